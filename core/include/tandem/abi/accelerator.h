@@ -1,0 +1,106 @@
+/* Accelerator plugins: devices, their memory, and the order of work on them.
+ *
+ * Work given to a stream runs in order, and may run after the call returns. Memory that such work
+ * uses stays untouched until an event recorded behind it has completed. Every function after
+ * `open` may be called from any thread, and each stream is used by one thread at a time. */
+#ifndef TANDEM_ABI_ACCELERATOR_H_
+#define TANDEM_ABI_ACCELERATOR_H_
+
+#include <dlpack/dlpack.h>
+
+#include "tandem/abi/plugin.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct TandemDevice TandemDevice;
+typedef struct TandemStream TandemStream;
+typedef struct TandemEvent TandemEvent;
+typedef struct TandemGraph TandemGraph;
+
+typedef struct TandemDeviceInfo {
+  size_t struct_size;
+  const char* description;    /* for people */
+  const char* runtime_device; /* the device's name in the manifest's runtime, such as "cpu" */
+  DLDevice device;
+  int32_t shares_host_memory; /* 1: it computes on TANDEM_MEMORY_HOST as is; copies are needless */
+  uint64_t free_bytes;        /* of its own memory when opened; 0 if it shares the host's */
+} TandemDeviceInfo;
+
+typedef struct TandemDeviceArgs {
+  size_t struct_size;
+  int32_t index;
+  int32_t threads;                /* CPU threads that the learner may use */
+  const TandemSettings* settings; /* the run manifest's "accelerator", such as the precision */
+} TandemDeviceArgs;
+
+typedef int32_t TandemMemory;
+enum {
+  TANDEM_MEMORY_DEVICE = 0,
+  TANDEM_MEMORY_HOST = 1 /* pinned where that speeds up copies; labelled kDLCPU */
+};
+
+typedef struct TandemAcceleratorApi {
+  size_t struct_size;
+
+  /* Counts the usable devices. With none, fails and says why. */
+  TandemStatus (*probe)(int32_t* devices, TandemError* error);
+  TandemStatus (*open)(const TandemDeviceArgs* args, TandemDevice** device, TandemError* error);
+  /* Called after everything made on the device is released. */
+  void (*close)(TandemDevice* device);
+  /* Owned by the device. */
+  const TandemDeviceInfo* (*describe)(const TandemDevice* device);
+
+  /* Given dtype, ndim and shape, sets the other fields to a new, compact, zeroed tensor. */
+  TandemStatus (*allocate)(TandemDevice* device, TandemMemory memory, DLTensor* tensor,
+                           TandemError* error);
+  void (*release)(TandemDevice* device, const DLTensor* tensor);
+
+  TandemStatus (*create_stream)(TandemDevice* device, TandemStream** stream, TandemError* error);
+  /* Waits for the stream's work first. */
+  void (*destroy_stream)(TandemStream* stream);
+  /* Sends the calling thread's runtime operations to `stream`, at the device's precision and
+   * thread count. */
+  TandemStatus (*bind_thread)(TandemStream* stream, TandemError* error);
+
+  /* Compact tensors of one shape and type, each in either kind of memory. */
+  TandemStatus (*copy)(TandemStream* stream, const DLTensor* from, const DLTensor* to,
+                       TandemError* error);
+  /* to[i] = from[rows[i]] along the first axis. All three are on the device; `rows` is int64. */
+  TandemStatus (*gather)(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
+                         const DLTensor* to, TandemError* error);
+  /* to[rows[i]] = from[i], likewise. The rows are distinct. */
+  TandemStatus (*scatter)(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
+                          const DLTensor* to, TandemError* error);
+
+  /* An event that was never recorded counts as complete. */
+  TandemStatus (*create_event)(TandemDevice* device, TandemEvent** event, TandemError* error);
+  void (*destroy_event)(TandemEvent* event);
+  /* The event completes when the work given to `stream` so far has. */
+  TandemStatus (*record)(TandemStream* stream, TandemEvent* event, TandemError* error);
+  /* Holds back the stream's later work, but not the caller, until the event completes. */
+  TandemStatus (*wait)(TandemStream* stream, TandemEvent* event, TandemError* error);
+  /* Blocks the caller until the event completes. */
+  TandemStatus (*synchronize)(TandemEvent* event, TandemError* error);
+
+  /* Optional, all three or none. Records, without running it, the work that `body` gives to the
+   * stream. That work uses fixed addresses and shapes and reads nothing back to the host. */
+  TandemStatus (*capture)(TandemStream* stream, TandemStatus (*body)(void*, TandemError*),
+                          void* context, TandemGraph** graph, TandemError* error);
+  TandemStatus (*replay)(TandemStream* stream, TandemGraph* graph, TandemError* error);
+  void (*destroy_graph)(TandemGraph* graph);
+
+  /* Optional, both or none. Joins the devices of `ranks` processes into a group. `broadcast`
+   * overwrites every rank's bytes with rank 0's. */
+  TandemStatus (*join)(TandemDevice* device, int32_t rank, int32_t ranks,
+                       TandemStatus (*broadcast)(void*, void* bytes, size_t size, TandemError*),
+                       void* context, TandemError* error);
+  /* Replaces a device tensor by its sum over the group, with the same bits on every rank. */
+  TandemStatus (*sum)(TandemStream* stream, const DLTensor* tensor, TandemError* error);
+} TandemAcceleratorApi;
+
+#ifdef __cplusplus
+}
+#endif
+#endif /* TANDEM_ABI_ACCELERATOR_H_ */
