@@ -1,0 +1,84 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace tandem::cli {
+namespace {
+
+constexpr double kPlainLineSeconds = 2;
+constexpr double kTerminalSeconds = 0.1;
+
+void put(const std::string& text, FILE* stream) {
+  std::fputs(text.c_str(), stream);
+  std::fflush(stream);
+}
+
+// A line that wrapped could not be rewritten.
+void rewrite(const std::string& line, FILE* terminal) {
+  winsize size{};
+  ::ioctl(::fileno(terminal), TIOCGWINSZ, &size);
+  const size_t width = size.ws_col > 0 ? size.ws_col - 1 : line.size();
+  put(fmt::format("\r{}\x1b[K", line.substr(0, width)), terminal);
+}
+
+}  // namespace
+
+void print_line(const std::string& text, FILE* stream) {
+  std::string safe = text;
+  const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
+  std::replace_if(safe.begin(), safe.end(), is_control, '?');
+  put(safe + "\n", stream);
+}
+
+void print_result(const Json& result, bool as_json) {
+  if (as_json) return put(pretty(result), stdout);
+  for (const auto& [name, value] : result.items()) {
+    const std::string text = value.is_string()         ? value.get<std::string>()
+                             : value.is_number_float() ? fmt::format("{:.6g}", value.get<double>())
+                                                       : value.dump();
+    print_line(fmt::format("{:<24} {}", name, text));
+  }
+}
+
+std::string clock_time(double seconds) {
+  const auto whole = std::llround(std::min(seconds, 1e15));
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+ProgressLine::ProgressLine(FILE* stream, int64_t iterations, double max_seconds)
+    : stream_(stream),
+      is_terminal_(::isatty(::fileno(stream)) != 0),
+      iterations_(iterations),
+      max_seconds_(max_seconds) {}
+
+ProgressLine::~ProgressLine() {
+  if (pending_.empty()) return;
+  if (is_terminal_) put("\r\x1b[K", stream_);
+  print_line(pending_, stream_);
+}
+
+void ProgressLine::show(const Json& metrics) {
+  const int64_t iteration = metrics.at("iteration");
+  diverged_ += metrics.at("diverged").get<int64_t>();
+  const double elapsed = running_.seconds();
+  double left =
+      elapsed / static_cast<double>(++done_) * static_cast<double>(iterations_ - iteration);
+  if (max_seconds_ > 0) left = std::min(left, std::max(0.0, max_seconds_ - elapsed));
+  pending_ = fmt::format("iteration {}/{}  {:.0f} steps/s  reward {:.3f}  {} left", iteration,
+                         iterations_, metrics.at("steps_per_s").get<double>(),
+                         metrics.at("reward").get<double>(), clock_time(left));
+  if (diverged_ > 0) pending_ += fmt::format("  {} diverged", diverged_);
+
+  const double interval = is_terminal_ ? kTerminalSeconds : kPlainLineSeconds;
+  if (done_ > 1 && since_shown_.seconds() < interval) return;
+  since_shown_ = {};
+  if (is_terminal_) return rewrite(pending_, stream_);
+  print_line(std::exchange(pending_, ""), stream_);
+}
+
+}  // namespace tandem::cli

@@ -1,0 +1,45 @@
+// What the program shows. A failure to print never ends a run.
+#pragma once
+
+#include <cstdio>
+#include <string>
+
+#include "host/json.hpp"
+#include "host/stopwatch.hpp"
+
+namespace tandem::cli {
+
+// Adds a newline. Control characters, which names from users' files may hold, are not passed on.
+void print_line(const std::string& text, FILE* stream = stdout);
+
+// As JSON, or as a line for each field.
+void print_result(const Json& result, bool as_json);
+
+// As in "4:05" or "1:02:03".
+std::string clock_time(double seconds);
+
+// One line that rewrites itself on a terminal; elsewhere a plain line every few seconds.
+class ProgressLine {
+ public:
+  // `max_seconds` is 0 if there is no limit.
+  ProgressLine(FILE* stream, int64_t iterations, double max_seconds);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  // Leaves the last state on the screen.
+  ~ProgressLine();
+
+  void show(const Json& metrics);
+
+  int64_t diverged() const { return diverged_; }
+
+ private:
+  FILE* stream_;
+  bool is_terminal_;
+  int64_t iterations_;
+  double max_seconds_;
+  Stopwatch running_, since_shown_;
+  int64_t done_ = 0, diverged_ = 0;
+  std::string pending_;
+};
+
+}  // namespace tandem::cli

@@ -1,0 +1,75 @@
+// tandem doctor
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "host/error.hpp"
+#include "host/loader.hpp"
+#include "host/machine.hpp"
+
+namespace tandem::cli {
+namespace {
+
+Json examine(const Catalog& catalog) {
+  Json report{{"version", TANDEM_VERSION},
+              {"abi", fmt::format("{}.{}", TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR)},
+              {"cores", available_cores()},
+              {"memory", memory_in_words(available_memory())},
+              {"searched", catalog.folders()},
+              {"plugins", Json::array()},
+              {"missing", Json::array()}};
+  std::vector<std::string> working;
+  for (const PluginManifest& plugin : catalog.plugins()) {
+    const std::string problem = plugin.problem.empty() ? try_in_child(plugin) : plugin.problem;
+    if (problem.empty()) working.push_back(plugin.kind);
+    report["plugins"].push_back({{"name", plugin.name},
+                                 {"version", plugin.version},
+                                 {"manifest", plugin.path.string()},
+                                 {"built_against", plugin.built_against},
+                                 {"problem", problem}});
+  }
+  for (const char* kind : {"physics", "terms", "accelerator", "algorithm"}) {
+    if (std::count(working.begin(), working.end(), kind) == 0) report["missing"].push_back(kind);
+  }
+  return report;
+}
+
+void print_report(const Json& report) {
+  print_line(fmt::format("Tandem {}, plugin ABI {}; {} cores, {} of memory available",
+                         report.value("version", ""), report.value("abi", ""),
+                         report.value("cores", 0), report.value("memory", "")));
+  for (const Json& folder : report.at("searched"))
+    print_line("Searched " + folder.get<std::string>());
+  for (const Json& plugin : report.at("plugins")) {
+    const std::string problem = plugin.value("problem", "");
+    std::string line = fmt::format("{:<7} {} {}", problem.empty() ? "ok" : "BROKEN",
+                                   plugin.value("name", ""), plugin.value("version", ""));
+    for (const auto& [library, version] : plugin.at("built_against").items()) {
+      line += fmt::format(", {} {}", library, version.get<std::string>());
+    }
+    print_line(line);
+    if (!problem.empty()) print_line("        " + problem);
+  }
+  for (const Json& kind : report.at("missing")) {
+    print_line(
+        fmt::format("MISSING a working {} plugin; build one, or add its folder to "
+                    "TANDEM_PLUGIN_PATH",
+                    kind.get<std::string>()));
+  }
+  if (report.at("missing").empty()) print_line("Ready to train.");
+}
+
+}  // namespace
+
+// A broken plugin harms only the runs that select it, so it alone is no failure.
+int doctor(const Arguments& arguments) {
+  const Json report = examine(Catalog());
+  if (arguments.json) {
+    print_result(report, true);
+  } else {
+    print_report(report);
+  }
+  return report.at("missing").empty() ? 0 : 1;
+}
+
+}  // namespace tandem::cli

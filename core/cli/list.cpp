@@ -1,0 +1,59 @@
+// tandem list. It reads manifests only, and loads no plugin.
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "host/error.hpp"
+
+namespace tandem::cli {
+namespace {
+
+// Under which word of `tandem list` an offer of this kind appears.
+std::string heading(const std::string& kind) {
+  if (kind == "task") return "tasks";
+  return std::count(kTermKinds.begin(), kTermKinds.end(), kind) != 0 ? "terms" : "plugins";
+}
+
+Json entry(const PluginManifest& plugin, const Offer& offer) {
+  Json entry{{"name", offer.name},        {"kind", offer.kind},
+             {"summary", offer.summary},  {"plugin", plugin.name},
+             {"version", plugin.version}, {"manifest", plugin.path.string()}};
+  if (!offer.file.empty()) entry["file"] = offer.file.string();
+  if (!plugin.problem.empty()) entry["problem"] = plugin.problem;
+  return entry;
+}
+
+}  // namespace
+
+int list(const Arguments& arguments) {
+  Config words({"list", "", nest({"WHAT"}, arguments.list)});
+  const std::string what = words.root().text("WHAT", sdk::kRequired, {"plugins", "tasks", "terms"});
+
+  const Catalog catalog;
+  Json entries = Json::array();
+  for (const PluginManifest& plugin : catalog.plugins()) {
+    const size_t before = entries.size();
+    for (const Offer& offer : plugin.offers) {
+      if (heading(offer.kind) == what) entries.push_back(entry(plugin, offer));
+    }
+    // A plugin of terms, or one too broken to say what it offers, goes by its own name.
+    if (what == "plugins" && entries.size() == before) {
+      entries.push_back(entry(plugin, {plugin.kind, plugin.name, "", ""}));
+    }
+  }
+
+  if (arguments.json) {
+    print_result(entries, true);
+    return 0;
+  }
+  for (const Json& item : entries) {
+    const std::string note =
+        item.contains("problem") ? "BROKEN; run `tandem doctor`" : item.value("summary", "");
+    print_line(
+        fmt::format("{:<20} {:<12} {}", item.value("name", ""), item.value("kind", ""), note));
+    if (item.contains("file")) print_line("  " + item.value("file", ""));
+  }
+  return 0;
+}
+
+}  // namespace tandem::cli

@@ -1,0 +1,199 @@
+// The tandem program: its flags, and its exit status.
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "host/error.hpp"
+#include "host/names.hpp"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace tandem::cli {
+namespace {
+
+constexpr int kWrongInput = 2;
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "tandem " TANDEM_VERSION);
+    app_.require_subcommand(1);
+    app_.option_defaults()->take_last();
+    add_train();
+    add_stored_run_commands();
+    add_inspection_commands();
+    add_bench();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      throw explain(error);
+    }
+    for (const std::string& assignment : assignments_) arguments_.request.assign(assignment);
+    return command_(arguments_);
+  }
+
+ private:
+  using Command = int (*)(const Arguments&);
+
+  CLI::App& command(CLI::App& parent, const char* name, const char* help, Command function) {
+    CLI::App* added = parent.add_subcommand(name, help);
+    added->callback([this, function] { command_ = function; });
+    added->add_flag("--json", arguments_.json, "Print one JSON document");
+    return *added;
+  }
+
+  // A flag that stands for a field of the run manifest, which checks its value.
+  CLI::Option* field(CLI::App& app, const std::string& flag, const std::string& type,
+                     const std::string& path, const std::string& help) {
+    const auto setter = type == "N" || type == "S" ? &Request::set : &Request::set_text;
+    const auto store = [=, this](const std::string& value) {
+      (arguments_.request.*setter)(flag, path, value);
+    };
+    return app.add_option_function<std::string>(flag, store, help)->type_name(type);
+  }
+  CLI::Option* task(CLI::App& app) {
+    return field(app, "--task", "NAME|FILE", "task", "A task of `tandem list tasks`, or a file");
+  }
+  CLI::Option* sim(CLI::App& app) {
+    return field(app, "--sim", "NAME", "physics.plugin", "The physics plugin");
+  }
+  void device(CLI::App& app) {
+    field(app, "--device", "NAME", "accelerator.plugin", "Where the learner runs, or auto");
+  }
+  void threads(CLI::App& app) {
+    field(app, "--threads", "N", "threads", "Threads for physics; by default every core");
+  }
+  CLI::Option* seed(CLI::App& app) { return field(app, "--seed", "N", "seed", "The random seed"); }
+  CLI::Option* set(CLI::App& app) {
+    return app
+        .add_option("--set", assignments_, "Set a field of the run manifest; may be repeated")
+        ->type_name("a.b=VALUE")
+        ->allow_extra_args(false)
+        ->take_all();
+  }
+  void envs(CLI::App& app) {
+    app.add_option("--envs", arguments_.envs, "Environments")->check(CLI::Range(1, 1 << 30));
+  }
+  CLI::Option* path(CLI::App& app, const char* name, std::optional<std::filesystem::path>& into,
+                    const char* help) {
+    return app.add_option_function<std::string>(
+        name, [&into](const std::string& value) { into = value; }, help);
+  }
+
+  void add_train() {
+    CLI::App& app = command(app_, "train", "Train a policy", train);
+    CLI::Option* resume =
+        app.add_option("--resume", arguments_.run, "Continue a run, or one of its checkpoints")
+            ->type_name("RUN");
+    for (CLI::Option* fixed_at_start :
+         {path(app, "MANIFEST", arguments_.request.manifest, "A run manifest; flags override it"),
+          task(app), field(app, "--algo", "NAME", "algorithm.plugin", "The algorithm"), sim(app),
+          field(app, "--preset", "NAME", "preset", "default, or reference for published settings"),
+          seed(app), field(app, "--envs", "N", "envs", "Environments"), set(app),
+          field(app, "--init-from", "RUN", "init_from", "Start from another run's weights"),
+          path(app, "--out", arguments_.out, "The run folder; by default a new one in runs/")}) {
+      resume->excludes(fixed_at_start);
+    }
+    device(app);
+    threads(app);
+    field(app, "--iterations", "N", "iterations", "Where to stop, counted from the run's start");
+    field(app, "--max-seconds", "S", "max_seconds", "Stop after training this long");
+  }
+
+  void add_stored_run_commands() {
+    CLI::App& scoring = command(app_, "eval", "Score a run's policy", eval);
+    CLI::App& exporting = command(app_, "export", "Write policy.onnx and policy.json", export_run);
+    for (CLI::App* app : {&scoring, &exporting}) {
+      app->add_option("RUN", arguments_.run, "A run folder, or one of its checkpoints")->required();
+      device(*app);
+    }
+    sim(scoring);
+    seed(scoring);
+    threads(scoring);
+    envs(scoring);
+    set(scoring);
+    path(exporting, "--to", arguments_.out, "The folder to write; by default RUN/export");
+  }
+
+  void add_inspection_commands() {
+    command(app_, "list", "List what is installed", list)
+        .add_option("WHAT", arguments_.list, "plugins, tasks or terms");
+    command(app_, "doctor", "Check the installation and every plugin", doctor);
+  }
+
+  void add_bench() {
+    CLI::App& bench = *app_.add_subcommand("bench", "Measure speed")->require_subcommand(1);
+    CLI::App& physics = command(bench, "physics", "Physics steps of a model", bench_physics);
+    CLI::App& env = command(bench, "env", "Control steps of a task", bench_env);
+    physics.add_option("--model", arguments_.model, "An MJCF file")->required();
+    physics.add_flag("--trajectories", arguments_.trajectories,
+                     "With --json, add the controls and final state of four environments");
+    task(env);
+    env.add_option("--steps", arguments_.steps, "Control steps")->check(CLI::Range(1, 1 << 30));
+    for (CLI::App* app : {&physics, &env}) {
+      sim(*app);
+      envs(*app);
+      threads(*app);
+      seed(*app);
+      set(*app);
+    }
+  }
+
+  Error explain(const CLI::ParseError& error) const {
+    const CLI::App* app = &app_;
+    std::string name = "tandem";
+    while (!app->get_subcommands().empty()) {
+      app = app->get_subcommands().front();
+      name += " " + app->get_name();
+    }
+    std::vector<std::string> choices;
+    for (const CLI::Option* option : app->get_options()) choices.push_back(option->get_name());
+    for (const CLI::App* other : app->get_subcommands({})) choices.push_back(other->get_name());
+    const std::vector<std::string> unknown = app->remaining();
+    return bad_input("{}\nSee `{} --help`.",
+                     unknown.empty() ? error.what() : unknown_name("argument", unknown[0], choices),
+                     name);
+  }
+
+  CLI::App app_{"Trains robot controllers by reinforcement learning.", "tandem"};
+  Arguments arguments_;
+  std::vector<std::string> assignments_;
+  Command command_ = nullptr;
+};
+
+// A learner frees and takes the same large tensors at every step. Returned to the system, their
+// pages would fault again each time.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+}  // namespace
+}  // namespace tandem::cli
+
+int main(int argc, char** argv) {
+  using namespace tandem::cli;
+  keep_freed_memory();
+  try {
+    return Parser().run(argc, argv);
+  } catch (const tandem::Error& error) {
+    if (error.status() == TANDEM_STOPPED) return status_after_signal();
+    print_line(std::string("error: ") + error.what(), stderr);
+    const bool can_mend =
+        error.status() == TANDEM_BAD_INPUT || error.status() == TANDEM_UNSUPPORTED;
+    return can_mend ? kWrongInput : 1;
+  } catch (const std::exception& error) {
+    print_line(std::string("error: ") + error.what(), stderr);
+    return 1;
+  }
+}

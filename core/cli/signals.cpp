@@ -1,0 +1,30 @@
+#include "cli/signals.hpp"
+
+#include <csignal>
+
+namespace tandem::cli {
+namespace {
+
+StopFlag stop = false;
+std::atomic<int> received = 0;
+
+void on_signal(int number) {
+  received = number;
+  stop = true;
+}
+
+}  // namespace
+
+const StopFlag& stop_on_signals() {
+  std::signal(SIGINT, on_signal);
+  std::signal(SIGTERM, on_signal);
+  // Under nohup, a hang-up is meant to pass unnoticed.
+  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return stop;
+}
+
+int status_after_signal() { return 128 + received; }
+
+}  // namespace tandem::cli

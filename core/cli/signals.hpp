@@ -1,0 +1,15 @@
+// Stopping in good order on a signal.
+#pragma once
+
+#include "host/stop.hpp"
+
+namespace tandem::cli {
+
+// From now on SIGINT, SIGTERM and SIGHUP set the flag, and neither a closed pipe nor a limit on
+// file size kills the process.
+const StopFlag& stop_on_signals();
+
+// 128 plus the signal that set the flag.
+int status_after_signal();
+
+}  // namespace tandem::cli

@@ -1,0 +1,138 @@
+#include "env/batch.hpp"
+
+#include <algorithm>
+
+#include "tandem/sdk/tensor.hpp"
+
+namespace tandem {
+namespace {
+
+using Arrays = TandemPhysicsArrays;
+
+constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 8> kArrays = {{
+    {"physics/qpos", &Arrays::qpos},
+    {"physics/qvel", &Arrays::qvel},
+    {"physics/parameters", &Arrays::parameters},
+    {"physics/ctrl", &Arrays::ctrl},
+    {"physics/wrenches", &Arrays::wrenches},
+    {"physics/forces", &Arrays::forces},
+    {"physics/frames", &Arrays::frames},
+    {"physics/contacts", &Arrays::contacts},
+}};
+constexpr const char* kDiverged = "physics/diverged";
+constexpr const char* kEngineState = "physics/engine";
+
+template <class Item>
+int32_t count(const std::vector<Item>& items) {
+  return static_cast<int32_t>(items.size());
+}
+
+Arrays with_widths(const TandemModelInfo& model, const BatchLayout& layout) {
+  auto arrays = sdk::sized<Arrays>();
+  arrays.qpos.width = model.nq;
+  arrays.qvel.width = model.nv;
+  arrays.parameters.width = count(layout.parameters);
+  arrays.ctrl.width = arrays.forces.width = model.actuators.count;
+  arrays.wrenches.width = count(layout.pushed_bodies) * TANDEM_WRENCH_WIDTH;
+  arrays.frames.width = count(layout.frames) * TANDEM_FRAME_WIDTH;
+  arrays.contacts.width = count(layout.contacts) * TANDEM_CONTACT_WIDTH;
+  return arrays;
+}
+
+TandemBatchArgs batch_args(const BatchLayout& layout, int envs, int workers, const Arrays* arrays) {
+  return {.struct_size = sizeof(TandemBatchArgs),
+          .envs = envs,
+          .workers = workers,
+          .timestep = layout.timestep,
+          .servo_count = count(layout.servos),
+          .parameter_count = count(layout.parameters),
+          .pushed_body_count = count(layout.pushed_bodies),
+          .frame_count = count(layout.frames),
+          .contact_count = count(layout.contacts),
+          .servos = layout.servos.data(),
+          .parameters = layout.parameters.data(),
+          .pushed_bodies = layout.pushed_bodies.data(),
+          .frames = layout.frames.data(),
+          .contacts = layout.contacts.data(),
+          .arrays = arrays};
+}
+
+double nominal(const Model& model, const BatchLayout& layout, TandemParameter parameter) {
+  for (const TandemServo& servo : layout.servos) {
+    if (servo.actuator != parameter.object) continue;
+    if (parameter.field == TANDEM_FIELD_KP) return servo.kp;
+    if (parameter.field == TANDEM_FIELD_KD) return servo.kd;
+  }
+  return model.nominal(parameter);
+}
+
+}  // namespace
+
+Batch::Batch(const Model& model, const BatchLayout& layout, int envs, int workers)
+    : model_(model), envs_(envs), diverged_(envs), arrays_(with_widths(model.info(), layout)) {
+  for (const TandemParameter& parameter : layout.parameters) {
+    nominal_parameters_.push_back(nominal(model, layout, parameter));
+  }
+  for (const auto& [name, member] : kArrays) {
+    TandemRows& rows = arrays_.*member;
+    rows.data = storage_.emplace_back(static_cast<size_t>(envs) * rows.width).data();
+  }
+  arrays_.diverged = diverged_.data();
+  const TandemBatchArgs args = batch_args(layout, envs, workers, &arrays_);
+  handle_ = create(model.api().destroy_batch, model.api().create_batch, model.handle(), &args);
+}
+
+double Batch::bytes(const Model& model, const BatchLayout& layout, int envs, int workers) {
+  const Arrays arrays = with_widths(model.info(), layout);
+  double bytes = 0;
+  for (const auto& [name, member] : kArrays) bytes += 8.0 * envs * (arrays.*member).width;
+  if (model.api().batch_bytes != nullptr) {
+    const TandemBatchArgs args = batch_args(layout, envs, workers, nullptr);
+    bytes += static_cast<double>(model.api().batch_bytes(model.handle(), &args));
+  }
+  return 2 * bytes;
+}
+
+void Batch::go_home(int env) const {
+  const auto fill = [env](TandemRows rows, const double* values) {
+    std::copy_n(values, rows.width, row(rows, env));
+  };
+  fill(arrays_.qpos, model_.info().home_qpos);
+  fill(arrays_.qvel, model_.info().home_qvel);
+  fill(arrays_.ctrl, model_.info().home_ctrl);
+  fill(arrays_.parameters, nominal_parameters_.data());
+  std::fill_n(row(arrays_.wrenches, env), arrays_.wrenches.width, 0.0);
+}
+
+void Batch::reset(TandemRange range, const uint8_t* mask) const {
+  sdk::call(model_.api().reset, handle_.get(), range, mask);
+}
+
+void Batch::step(TandemRange range, int substeps) const {
+  sdk::call(model_.api().step, handle_.get(), range, substeps);
+}
+
+void Batch::save(Archive& archive) const {
+  for (const auto& [name, member] : kArrays) {
+    const TandemRows rows = arrays_.*member;
+    archive.put(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
+  }
+  archive.put(kDiverged, *sdk::TensorView(diverged_));
+  const void* bytes = nullptr;
+  size_t size = 0;
+  sdk::call(model_.api().save, handle_.get(), &bytes, &size);
+  archive.put(kEngineState,
+              *sdk::TensorView(static_cast<const uint8_t*>(bytes), {static_cast<int64_t>(size)}));
+}
+
+void Batch::restore(const Archive& archive) {
+  for (const auto& [name, member] : kArrays) {
+    const TandemRows rows = arrays_.*member;
+    archive.get(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
+  }
+  archive.get(kDiverged, *sdk::TensorView(diverged_));
+  const std::string& bytes = archive.at(kEngineState).bytes;
+  sdk::call(model_.api().restore, handle_.get(), bytes.data(), bytes.size());
+}
+
+}  // namespace tandem

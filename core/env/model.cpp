@@ -1,0 +1,67 @@
+#include "env/model.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "host/error.hpp"
+#include "host/names.hpp"
+
+namespace tandem {
+namespace {
+
+// By TandemObjectType.
+const std::array<std::string, 5> kTypeNames = {"body", "joint", "geom", "site", "actuator"};
+
+Handle<TandemModel> load(const TandemPhysicsApi& api, const Section& physics,
+                         const std::string& path, int threads) {
+  const TandemModelArgs args{sizeof(args), path.c_str(), physics.table(), threads};
+  return create(api.destroy_model, api.load_model, &args);
+}
+
+int index_of(const sdk::Texts& names, const std::string& name) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  return name.empty() || found == names.end() ? -1 : static_cast<int>(found - names.begin());
+}
+
+}  // namespace
+
+Model::Model(const Catalog& catalog, const Section& physics, const std::string& path, int threads)
+    : provider_(catalog.select("physics", physics.text("plugin", "mujoco"), physics, "plugin")),
+      api_(load_physics(provider_)),
+      path_(path),
+      handle_(load(api_, physics, path, threads)),
+      info_(sdk::upgrade(api_.describe(handle()))) {
+  physics.settle("plugin", provider_.offer->name);
+  physics.finish();
+}
+
+sdk::Texts Model::names(TandemObjectType type) const {
+  const TandemNames names =
+      std::array{info_.bodies, info_.joints, info_.geoms, info_.sites, info_.actuators}.at(type);
+  return {names.names, names.names + names.count};
+}
+
+int Model::find(TandemObjectType type, const std::string& name, const sdk::Settings& settings,
+                const char* key) const {
+  const int index = index_of(names(type), name);
+  if (index >= 0) return index;
+  settings.reject(key, fmt::format("{} has no {} \"{}\"; {}", path_, kTypeNames.at(type), name,
+                                   suggest(name, names(type))));
+}
+
+TandemFrame Model::find_frame(const std::string& name, const sdk::Settings& settings,
+                              const char* key) const {
+  sdk::Texts choices;
+  for (const TandemObjectType type : {TANDEM_OBJECT_BODY, TANDEM_OBJECT_SITE, TANDEM_OBJECT_GEOM}) {
+    if (const std::string prefix = kTypeNames.at(type) + ":"; name.starts_with(prefix)) {
+      return {type, find(type, name.substr(prefix.size()), settings, key)};
+    }
+    const sdk::Texts of_type = names(type);
+    if (const int index = index_of(of_type, name); index >= 0) return {type, index};
+    choices.insert(choices.end(), of_type.begin(), of_type.end());
+  }
+  settings.reject(key, fmt::format("{} has no body, site or geom \"{}\"; {}", path_, name,
+                                   suggest(name, choices)));
+}
+
+}  // namespace tandem

@@ -1,0 +1,41 @@
+// A robot model, loaded by a physics plugin.
+#pragma once
+
+#include <string>
+
+#include "host/loader.hpp"
+
+namespace tandem {
+
+class Model {
+ public:
+  // `physics` is the run manifest's section: it selects the plugin, which reads the rest of it.
+  Model(const Catalog& catalog, const Section& physics, const std::string& path, int threads);
+
+  const Provider& provider() const { return provider_; }
+  const TandemPhysicsApi& api() const { return api_; }
+  const TandemModel* handle() const { return handle_.get(); }
+  const TandemModelInfo& info() const { return info_; }
+  const std::string& path() const { return path_; }
+
+  bool can(uint64_t capability) const { return (api_.capabilities & capability) != 0; }
+  int lanes() const { return api_.lanes != nullptr ? api_.lanes(handle()) : 1; }
+  double nominal(TandemParameter parameter) const { return api_.nominal(handle(), parameter); }
+
+  sdk::Texts names(TandemObjectType type) const;
+  // The index of a named object. If there is none, rejects `key` with the nearest name.
+  int find(TandemObjectType type, const std::string& name, const sdk::Settings& settings,
+           const char* key) const;
+  // A body, site or geom, in that order, unless a prefix such as "geom:" says which.
+  TandemFrame find_frame(const std::string& name, const sdk::Settings& settings,
+                         const char* key) const;
+
+ private:
+  Provider provider_;
+  TandemPhysicsApi api_;
+  std::string path_;
+  Handle<TandemModel> handle_;
+  TandemModelInfo info_;
+};
+
+}  // namespace tandem

@@ -1,0 +1,78 @@
+#include "env/robot.hpp"
+
+#include <algorithm>
+
+#include "host/error.hpp"
+
+namespace tandem {
+
+Robot::Robot(const Model& model, const Section& section, double control_dt)
+    : joint_names(section.texts("joints", sdk::kRequired)) {
+  bind_joints(model, section);
+  bind_base(model.info());
+
+  for (size_t i = 0; i < joints_.size(); ++i) {
+    default_pos.push_back(model.info().home_qpos[qpos_[i]]);
+    kp.push_back(model.nominal({TANDEM_FIELD_KP, actuators_[i], 0}));
+    kd.push_back(model.nominal({TANDEM_FIELD_KD, actuators_[i], 0}));
+  }
+  if (!section.has("kp") && std::count(kp.begin(), kp.end(), 0.0) != 0) {
+    section.reject("kp", "missing, and the model's actuators are not position servos; give a gain");
+  }
+  default_pos = section.numbers("default_pos", default_pos, joints_.size());
+  kp = section.numbers("kp", kp, joints_.size(), sdk::kNotNegative);
+  kd = section.numbers("kd", kd, joints_.size(), sdk::kNotNegative);
+  section.finish();
+
+  view_.control_dt = control_dt;
+  view_.joint_count = static_cast<int32_t>(joints_.size());
+  view_.joints = joints_.data();
+  view_.qpos = qpos_.data();
+  view_.qvel = qvel_.data();
+  view_.actuators = actuators_.data();
+  view_.default_pos = default_pos.data();
+}
+
+void Robot::bind_joints(const Model& model, const Section& section) {
+  const TandemModelInfo& info = model.info();
+  if (joint_names.empty()) section.reject("joints", "is empty; list the joints to drive");
+  for (const std::string& name : joint_names) {
+    const int joint = model.find(TANDEM_OBJECT_JOINT, name, section, "joints");
+    if (std::count(joints_.begin(), joints_.end(), joint) != 0) {
+      section.reject("joints", fmt::format("\"{}\" is listed twice; keep one", name));
+    }
+    const int32_t* end = info.actuator_joint + info.actuators.count;
+    const int32_t* actuator = std::find(info.actuator_joint, end, joint);
+    if (actuator == end) {
+      section.reject("joints", fmt::format("no motor or position actuator drives \"{}\" in {}; add "
+                                           "one, or remove the joint from this list",
+                                           name, model.path()));
+    }
+    joints_.push_back(joint);
+    qpos_.push_back(info.joint_qpos[joint]);
+    qvel_.push_back(info.joint_qvel[joint]);
+    actuators_.push_back(static_cast<int32_t>(actuator - info.actuator_joint));
+  }
+}
+
+// The base is the root of the first joint's tree, so a loose ball is never mistaken for it.
+void Robot::bind_base(const TandemModelInfo& model) {
+  int root = model.joint_body[joints_.front()];
+  while (model.body_parent[root] != 0) root = model.body_parent[root];
+  view_.base_body = view_.base_qpos = view_.base_qvel = -1;
+  for (int joint = 0; joint < model.joints.count; ++joint) {
+    if (model.joint_body[joint] == root && model.joint_type[joint] == TANDEM_JOINT_FREE) {
+      view_.base_body = root;
+      view_.base_qpos = model.joint_qpos[joint];
+      view_.base_qvel = model.joint_qvel[joint];
+    }
+  }
+}
+
+std::vector<TandemServo> Robot::servos() const {
+  std::vector<TandemServo> servos;
+  for (size_t i = 0; i < joints_.size(); ++i) servos.push_back({actuators_[i], kp[i], kd[i]});
+  return servos;
+}
+
+}  // namespace tandem

@@ -1,0 +1,31 @@
+// The "robot" section of a task, bound to its model by name.
+#pragma once
+
+#include <vector>
+
+#include "env/model.hpp"
+
+namespace tandem {
+
+// Lists follow the task's joint order.
+class Robot {
+ public:
+  Robot(const Model& model, const Section& section, double control_dt);
+  Robot(const Robot&) = delete;
+  Robot& operator=(const Robot&) = delete;
+
+  const TandemRobot& view() const { return view_; }
+  std::vector<TandemServo> servos() const;
+
+  sdk::Texts joint_names;
+  sdk::Numbers default_pos, kp, kd;
+
+ private:
+  void bind_joints(const Model& model, const Section& section);
+  void bind_base(const TandemModelInfo& model);
+
+  std::vector<int32_t> joints_, qpos_, qvel_, actuators_;
+  TandemRobot view_ = sdk::sized<TandemRobot>();
+};
+
+}  // namespace tandem

@@ -1,0 +1,65 @@
+#include "env/shards.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+namespace tandem {
+namespace {
+
+// Enough shards for each thread that the last one leaves the others idle only briefly, and few
+// enough environments in each that their rows stay in cache.
+int shard_size(int envs, int threads, int lanes) {
+  constexpr int kShardsPerThread = 16;
+  const int size = std::clamp(envs / (threads * kShardsPerThread), 1, 32);
+  return (size + lanes - 1) / lanes * lanes;
+}
+
+}  // namespace
+
+struct Shards::Pool {
+  tbb::task_arena arena;
+};
+
+Shards::Shards(const Model& model, int envs, int threads)
+    : envs_(envs),
+      threads_(threads),
+      size_(shard_size(envs, threads, model.lanes())),
+      engine_threads_itself_(model.can(TANDEM_PHYSICS_THREADS_ITSELF)),
+      pool_(new Pool{tbb::task_arena(std::min(threads, tbb::info::default_concurrency()))}) {}
+
+Shards::~Shards() = default;
+
+void Shards::each(const RangeFunction& work) const {
+  const auto run_shard = [&](int shard) {
+    const int first = shard * size_;
+    work({first, std::min(size_, envs_ - first), tbb::this_task_arena::current_thread_index()});
+  };
+  pool_->arena.execute([&] {
+    tbb::parallel_for(0, (envs_ + size_ - 1) / size_, run_shard, tbb::simple_partitioner());
+  });
+}
+
+void Shards::run(int steps, std::initializer_list<Stage> stages) const {
+  const auto in_order = [&](const auto& perform) {
+    for (int step = 0; step < steps; ++step) {
+      for (const Stage& stage : stages) perform(stage, step);
+    }
+  };
+  if (!engine_threads_itself_) {
+    each([&](TandemRange range) {
+      in_order([range](const Stage& stage, int step) { stage.work(range, step); });
+    });
+    return;
+  }
+  in_order([&](const Stage& stage, int step) {
+    if (stage.calls_engine) {
+      stage.work({0, envs_, 0}, step);
+    } else {
+      each([&](TandemRange range) { stage.work(range, step); });
+    }
+  });
+}
+
+}  // namespace tandem

@@ -1,0 +1,43 @@
+// Cutting environments into shards, and running the shards on oneTBB.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "env/model.hpp"
+
+namespace tandem {
+
+using RangeFunction = std::function<void(TandemRange)>;
+
+class Shards {
+ public:
+  static constexpr int kMostThreads = 1024;
+
+  // Shards respect the engine's lanes.
+  Shards(const Model& model, int envs, int threads);
+  ~Shards();
+
+  int workers() const { return threads_; }
+  int largest() const { return size_; }
+
+  // Runs `work` on every shard in parallel, and rethrows what it throws.
+  void each(const RangeFunction& work) const;
+
+  // One part of a step. `step` counts from 0.
+  struct Stage {
+    bool calls_engine;
+    std::function<void(TandemRange, int step)> work;
+  };
+  // Takes every environment through all stages, `steps` times over. A shard runs to the end with no
+  // barrier, unless the engine threads itself: its stages then get the whole batch, on this thread.
+  void run(int steps, std::initializer_list<Stage> stages) const;
+
+ private:
+  struct Pool;
+  int envs_, threads_, size_;
+  bool engine_threads_itself_;
+  std::unique_ptr<Pool> pool_;
+};
+
+}  // namespace tandem

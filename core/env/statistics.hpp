@@ -1,0 +1,43 @@
+// What happened in the environments, counted for each one and summed in their order.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "env/task.hpp"
+
+namespace tandem {
+
+using Metrics = std::vector<std::pair<std::string, double>>;
+
+// Sums over environments. Steps that diverged count in `diverged` alone.
+struct Tally {
+  double steps = 0, diverged = 0;
+  double episodes = 0, terminated = 0, episode_return = 0, episode_steps = 0;
+  std::vector<double> rewards{};  // weighted, and per second of simulated time
+  std::vector<double> scores{};
+
+  // Means. Those over episodes are left out if none ended.
+  Metrics metrics(const Task& task) const;
+};
+
+class Statistics {
+ public:
+  Statistics(const Task& task, int envs);
+
+  // Each may run concurrently for different environments.
+  void count_step(int env, const float* weighted_rewards, const float* scores);
+  void count_end(int env, uint8_t end, double episode_return, int episode_steps);
+
+  // Sums and clears the counts.
+  Tally take();
+
+ private:
+  enum Column { kSteps, kDiverged, kEpisodes, kTerminated, kReturn, kLength, kTerms };
+  double* counts(int env) { return &counts_[static_cast<size_t>(env) * width_]; }
+
+  int rewards_, scores_, width_;
+  std::vector<double> counts_;
+};
+
+}  // namespace tandem

@@ -1,0 +1,113 @@
+#include "env/term_setup.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "host/error.hpp"
+#include "host/json.hpp"
+#include "host/names.hpp"
+
+namespace tandem {
+namespace {
+
+// By TandemField.
+constexpr std::array kFieldNames = {
+    "mass", "the centre of mass", "friction", "armature", "kp", "kd", "gravity"};
+
+// The index of `item`, which is appended if it is new. Terms that ask for the same share it.
+template <class Item>
+int32_t slot(std::vector<Item>& items, const Item& item) {
+  static_assert(std::has_unique_object_representations_v<Item>);
+  const auto same = [&](const Item& other) {
+    return std::memcmp(&other, &item, sizeof(Item)) == 0;
+  };
+  const auto index = std::find_if(items.begin(), items.end(), same) - items.begin();
+  if (index == std::ssize(items)) items.push_back(item);
+  return static_cast<int32_t>(index);
+}
+
+struct Answers {
+  Task& task;
+  const Section& entry;
+  Term& term;
+
+  void require(bool able, const std::string& feature) const {
+    if (able) return;
+    entry.reject("", fmt::format("the physics plugin \"{}\" cannot {}; remove this term or choose "
+                                 "another --sim",
+                                 task.model.provider().offer->name, feature));
+  }
+
+  void object(const char* key, TandemObjectType type, const char* name, int32_t* index) {
+    *index = task.model.find(type, name, entry, key);
+  }
+  void frame(const char* key, const char* name, int32_t* column) {
+    *column =
+        slot(task.layout.frames, task.model.find_frame(name, entry, key)) * TANDEM_FRAME_WIDTH;
+  }
+  void contact(TandemContactPair pair, int32_t* column) {
+    require(task.model.can(TANDEM_PHYSICS_CONTACTS), "report contacts");
+    *column = slot(task.layout.contacts, pair) * TANDEM_CONTACT_WIDTH;
+  }
+  void wrench(int32_t body, int32_t* column) {
+    require(task.model.can(TANDEM_PHYSICS_PUSHES), "push bodies");
+    *column = slot(task.layout.pushed_bodies, body) * TANDEM_WRENCH_WIDTH;
+  }
+  void parameter(TandemParameter wanted, int32_t* column) {
+    const std::string field = kFieldNames.at(wanted.field);
+    require((task.model.api().fields >> wanted.field & 1) != 0, "randomise " + field);
+    *column = slot(task.layout.parameters, wanted);
+  }
+  void command(const char* key, const char* label, int32_t* column, int32_t* width) {
+    sdk::Texts labels;
+    for (const Term& listed : task.commands.terms) {
+      labels.push_back(listed.label);
+      if (listed.label != label) continue;
+      *column = listed.column;
+      *width = listed.info.width;
+      term.published.insert(listed.published.begin(), listed.published.end());
+      return;
+    }
+    entry.reject(key, fmt::format("needs \"{}\" among the task's commands; {}", label,
+                                  suggest(label, labels)));
+  }
+  void publish(const char* key, TandemValueType type, TandemValue value) {
+    term.published[key] = to_json(type, value).dump();
+  }
+};
+
+// The C callback for a member of Answers.
+template <auto kMember>
+struct Callback;
+template <class... Args, void (Answers::*kMember)(Args...)>
+struct Callback<kMember> {
+  static TandemStatus function(void* answers, Args... args, TandemError* error) {
+    return sdk::guard(error, [&] { (static_cast<Answers*>(answers)->*kMember)(args...); });
+  }
+};
+
+}  // namespace
+
+void set_up_term(Task& task, const Section& entry, Term& term) {
+  Answers answers{task, entry, term};
+  const TandemTermSetup setup{.struct_size = sizeof(TandemTermSetup),
+                              .kind = term.provider.offer->kind.c_str(),
+                              .name = term.provider.offer->name.c_str(),
+                              .settings = entry.table(),
+                              .model = &task.model.info(),
+                              .robot = &task.robot.view(),
+                              .action_width = task.action_width(),
+                              .context = &answers,
+                              .object = Callback<&Answers::object>::function,
+                              .frame = Callback<&Answers::frame>::function,
+                              .contact = Callback<&Answers::contact>::function,
+                              .wrench = Callback<&Answers::wrench>::function,
+                              .parameter = Callback<&Answers::parameter>::function,
+                              .command = Callback<&Answers::command>::function,
+                              .publish = Callback<&Answers::publish>::function};
+  term.handle = create(term.api.destroy, term.api.create, &setup);
+  term.info = sdk::upgrade(term.api.describe(term.handle.get()));
+}
+
+}  // namespace tandem

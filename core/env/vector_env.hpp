@@ -1,0 +1,115 @@
+// Many environments of one task, which reset themselves when an episode ends.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "env/shards.hpp"
+#include "env/statistics.hpp"
+#include "env/table.hpp"
+#include "host/stop.hpp"
+
+namespace tandem {
+
+// Where steps are recorded: arrays of [steps, envs, width]. Null records nothing.
+struct Transitions {
+  float *observation, *critic_observation, *action, *reward;
+  uint8_t* end;
+  float *next_observation, *next_critic_observation;
+};
+
+// What the caller of `roll` gets for a shard. Arrays have a row for each environment of the run.
+struct Decision {
+  TandemRange range;
+  int rollout_step;
+  uint64_t step;  // since the run began
+  const float* observation;
+  const int32_t* episode_step;
+  float* action;  // to be written
+};
+using Decide = std::function<void(const Decision&)>;
+
+struct EnvOptions {
+  int envs = 1;
+  int threads = 1;
+  uint64_t seed = 0;
+  bool stagger = false;  // cut first episodes short at random, so that time limits are spread out
+};
+
+class VectorEnv {
+ public:
+  static constexpr int kMostEnvs = 1 << 30;
+
+  // Call `start` or `restore` next.
+  VectorEnv(const Task& task, const EnvOptions& options);
+  // About what the constructor and one saved copy take.
+  static double bytes(const Task& task, const EnvOptions& options);
+
+  // Begins every environment's first episode.
+  void start(const StopFlag& stop);
+  // Advances every environment. If that is stopped or fails, `restore` before going on.
+  void roll(int steps, const Decide& decide, const Transitions* record, const StopFlag& stop);
+  // What happened since the last call.
+  Tally take_tally() { return statistics_.take(); }
+
+  void save(Archive& archive) const;
+  void restore(const Archive& archive);
+
+  int envs() const { return options_.envs; }
+  const Shards& shards() const { return shards_; }
+  const TandemPhysicsArrays& physics() const { return batch_.arrays(); }
+  // Time in the physics plugin so far, summed over threads.
+  double physics_seconds() const;
+
+ private:
+  enum class Phase { kRun, kReset, kMerge };
+  struct TermMemory {
+    uint64_t random_key;
+    Table<float> state;
+    std::vector<double> shared;
+  };
+  struct alignas(64) WorkerClock {
+    double seconds = 0;
+  };
+
+  void invoke(const Term& term, Phase phase, TandemRange range, uint64_t step,
+              Table<float>* output = nullptr);
+  void invoke(const TermList& list, Phase phase, TandemRange range, uint64_t step,
+              Table<float>* output = nullptr);
+  void merge_terms();
+
+  void apply_actions(TandemRange range, uint64_t step);
+  void evaluate(TandemRange range, uint64_t step);
+  void observe(TandemRange range, uint64_t step);
+  void settle(int env);
+  bool is_sound(int env) const;
+  void record_outcome(TandemRange range, size_t first_row, const Transitions& record) const;
+  void prepare_resets(TandemRange range, uint64_t step);
+  void finish_resets(TandemRange range, uint64_t step);
+  void step_physics(TandemRange range);
+  void reset_physics(TandemRange range);
+  std::vector<std::pair<std::string, sdk::TensorView>> saved_state() const;
+
+  const Task& task_;
+  const EnvOptions options_;
+  Shards shards_;
+  Batch batch_;
+  Statistics statistics_;
+  std::vector<WorkerClock> physics_clocks_;
+  TandemTermCall call_ = sdk::sized<TandemTermCall>();
+
+  uint64_t step_ = 0;
+  std::vector<TermMemory> terms_;
+  Table<float> action_, previous_action_, commands_, observation_, critic_observation_;
+  std::vector<int32_t> episode_step_, episode_limit_;
+  std::vector<double> episode_return_;
+  std::vector<uint8_t> spoiled_;  // 1: the episode began in a state that had already diverged
+
+  // Within one step.
+  Table<float> terminations_, rewards_, scores_;
+  std::vector<double> reward_weights_;
+  std::vector<float> reward_;
+  std::vector<uint8_t> end_;
+};
+
+}  // namespace tandem

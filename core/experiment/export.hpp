@@ -1,0 +1,11 @@
+// The two files that a robot's controller needs.
+#pragma once
+
+#include "experiment/session.hpp"
+
+namespace tandem {
+
+// Writes policy.onnx and policy.json from the learner's present weights.
+void export_policy(const Session& session, const std::filesystem::path& folder);
+
+}  // namespace tandem

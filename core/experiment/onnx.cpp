@@ -1,0 +1,115 @@
+#include "experiment/onnx.hpp"
+
+#include <protozero/pbf_writer.hpp>
+#include <span>
+
+#include "host/error.hpp"
+
+namespace tandem {
+namespace {
+
+using Writer = protozero::pbf_writer;
+
+constexpr int kIrVersion = 8;
+constexpr int kOpset = 17;
+
+// Field numbers and enumerations of onnx.proto.
+enum ModelField { kModelIrVersion = 1, kModelProducer = 2, kModelGraph = 7, kModelOpset = 8 };
+enum OpsetField { kOpsetVersion = 2 };
+enum GraphField {
+  kGraphNode = 1,
+  kGraphName = 2,
+  kGraphInitializer = 5,
+  kGraphInput = 11,
+  kGraphOutput = 12
+};
+enum NodeField { kNodeInput = 1, kNodeOutput = 2, kNodeOp = 4, kNodeAttribute = 5 };
+enum AttributeField { kAttributeName = 1, kAttributeType = 20 };
+enum TensorField { kTensorDims = 1, kTensorType = 2, kTensorName = 8, kTensorRawData = 9 };
+enum ValueField { kValueName = 1, kValueType = 2, kTypeTensor = 1, kElementType = 1, kShape = 2 };
+enum ShapeField { kShapeDimension = 1, kDimensionValue = 1, kDimensionName = 2 };
+enum ElementType { kFloat = 1, kInt64 = 7 };
+
+void add_constant(Writer& graph, const char* name, const DLTensor& tensor) {
+  const bool is_float = sdk::same_dtype(tensor.dtype, sdk::dtype_of<float>());
+  if (!is_float && !sdk::same_dtype(tensor.dtype, sdk::dtype_of<int64_t>())) {
+    throw failure("the ONNX constant \"{}\" is neither float32 nor int64", name);
+  }
+  Writer constant(graph, kGraphInitializer);
+  for (const int64_t extent : sdk::shape_of(tensor)) constant.add_int64(kTensorDims, extent);
+  constant.add_int32(kTensorType, is_float ? kFloat : kInt64);
+  constant.add_string(kTensorName, name);
+  constant.add_bytes(kTensorRawData, sdk::elements<char>(tensor), sdk::byte_size(tensor));
+}
+
+void add_attribute(Writer& node, const TandemOnnxAttribute& given) {
+  const bool is_list = (given.type & TANDEM_VALUE_LIST) != 0;
+  const bool is_float = (given.type & ~TANDEM_VALUE_LIST) == TANDEM_VALUE_NUMBER;
+  // FLOAT is 1, INT 2, FLOATS 6 and INTS 7; the field of each is the number after it.
+  const int type = (is_float ? 1 : 2) + (is_list ? 5 : 0);
+  Writer attribute(node, kNodeAttribute);
+  attribute.add_string(kAttributeName, given.name);
+  for (const double number : std::span(given.value.numbers, given.value.count)) {
+    if (is_float) {
+      attribute.add_float(type + 1, static_cast<float>(number));
+    } else {
+      attribute.add_int64(type + 1, static_cast<int64_t>(number));
+    }
+  }
+  attribute.add_int32(kAttributeType, type);
+}
+
+void add_node(Writer& graph, const char* op, TandemValue inputs, TandemValue outputs,
+              std::span<const TandemOnnxAttribute> attributes) {
+  Writer node(graph, kGraphNode);
+  for (const char* name : std::span(inputs.texts, inputs.count)) node.add_string(kNodeInput, name);
+  for (const char* name : std::span(outputs.texts, outputs.count))
+    node.add_string(kNodeOutput, name);
+  node.add_string(kNodeOp, op);
+  for (const TandemOnnxAttribute& attribute : attributes) add_attribute(node, attribute);
+}
+
+// A float32 tensor of [batch, width].
+void add_port(Writer& graph, GraphField field, const char* name, int width) {
+  Writer value(graph, field);
+  value.add_string(kValueName, name);
+  Writer type(value, kValueType);
+  Writer tensor(type, kTypeTensor);
+  tensor.add_int32(kElementType, kFloat);
+  Writer shape(tensor, kShape);
+  Writer(shape, kShapeDimension).add_string(kDimensionName, "batch");
+  Writer(shape, kShapeDimension).add_int64(kDimensionValue, width);
+}
+
+void add_graph(Writer& model, const Learner& learner, const Task& task) {
+  Writer graph(model, kModelGraph);
+  graph.add_string(kGraphName, "policy");
+  add_port(graph, kGraphInput, "obs", task.observation_width());
+  add_port(graph, kGraphOutput, "action", task.action_width());
+  learner.export_onnx(
+      {sizeof(TandemOnnxBuilder), &graph,
+       [](void* writer, const char* name, const DLTensor* tensor, TandemError* error) {
+         return sdk::guard(error,
+                           [&] { add_constant(*static_cast<Writer*>(writer), name, *tensor); });
+       },
+       [](void* writer, const char* op, TandemValue inputs, TandemValue outputs,
+          const TandemOnnxAttribute* attributes, size_t count, TandemError* error) {
+         return sdk::guard(error, [&] {
+           add_node(*static_cast<Writer*>(writer), op, inputs, outputs, {attributes, count});
+         });
+       }});
+}
+
+}  // namespace
+
+std::string onnx_model(const Learner& learner, const Task& task) {
+  std::string bytes;
+  Writer model(bytes);
+  model.add_int64(kModelIrVersion, kIrVersion);
+  model.add_string(kModelProducer, "tandem");
+  add_graph(model, learner, task);
+  Writer(model, kModelOpset).add_int64(kOpsetVersion, kOpset);
+  return bytes;
+}
+
+}  // namespace tandem

@@ -1,0 +1,172 @@
+#include "experiment/run_config.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "host/error.hpp"
+#include "host/files.hpp"
+#include "host/names.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kDefaultTask = "go2_joystick_flat";
+
+KeyPath split_field(const std::string& origin, const std::string& field) {
+  KeyPath path;
+  std::istringstream keys(field + ".");
+  for (std::string key; std::getline(keys, key, '.');) path.push_back(key);
+  if (std::count(path.begin(), path.end(), "") != 0 || path.size() > kMostJsonDepth) {
+    throw bad_input("{}: \"{:.80}\" is no field; write one such as algorithm.gamma", origin, field);
+  }
+  return path;
+}
+
+Json value_at(const Json& values, const char* section, const char* key) {
+  const bool present = values.contains(section) && values.at(section).contains(key);
+  return present ? values.at(section).at(key) : Json();
+}
+
+// Rather than changes to a task that lies elsewhere.
+bool is_whole_task(const Json& task) {
+  return !value_at(task, "robot", "model").is_null() &&
+         !value_at(task, "robot", "joints").is_null();
+}
+
+// A flag that picks another task or plugin leaves behind the manifest's settings for the old one.
+void drop_replaced_sections(Json& manifest, const Json& flag) {
+  for (const auto& [section, key] : {std::pair{"task", "from"},
+                                     {"physics", "plugin"},
+                                     {"accelerator", "plugin"},
+                                     {"algorithm", "plugin"}}) {
+    const Json before = value_at(manifest, section, key);
+    const Json after = value_at(flag, section, key);
+    const bool is_inline = manifest.contains(section) && is_whole_task(manifest.at(section));
+    const bool differs = before.is_string() && !equal_ignoring_case(before.dump(), after.dump());
+    if (after.is_string() && (is_inline || differs)) manifest.erase(section);
+  }
+}
+
+// The manifest, then the flags, with "task": NAME spelt out as "task": {"from": NAME}.
+std::vector<Layer> user_layers(const Request& request) {
+  std::vector<Layer> layers;
+  if (const auto& path = request.manifest) {
+    layers.push_back({*path, fs::absolute(*path).parent_path(), read_json_object(*path)});
+  }
+  layers.insert(layers.end(), request.flags.begin(), request.flags.end());
+  for (Layer& layer : layers) {
+    if (layer.values.contains("task") && layer.values["task"].is_string()) {
+      layer.values["task"] = nest({"from"}, layer.values["task"]);
+    }
+    if (request.manifest && &layer != layers.data()) {
+      drop_replaced_sections(layers.front().values, layer.values);
+    }
+  }
+  return layers;
+}
+
+}  // namespace
+
+void Request::set(const std::string& origin, const std::string& field, const std::string& value) {
+  const bool is_json = Json::accept(value) || value.starts_with('{') || value.starts_with('[');
+  flags.push_back(
+      {origin, "",
+       nest(split_field(origin, field), is_json ? parse_json(value, origin) : Json(value))});
+}
+
+void Request::set_text(const std::string& origin, const std::string& field,
+                       const std::string& text) {
+  flags.push_back({origin, "", nest(split_field(origin, field), text)});
+}
+
+void Request::assign(const std::string& assignment) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw bad_input("--set {:.80}: write FIELD=VALUE, such as algorithm.gamma=0.99", assignment);
+  }
+  set("--set", assignment.substr(0, equals), assignment.substr(equals + 1));
+}
+
+RunConfig::RunConfig(const Request& request) {
+  // A first reading of the user's layers finds the files that go beneath them.
+  const std::vector<Layer> layers = user_layers(request);
+  Config chosen;
+  for (const Layer& layer : layers) chosen.add(layer);
+  chosen.root().check_format(kManifestFormat);
+  if (chosen.root().has("robot")) {
+    chosen.root().reject("robot", "this is a task file, not a run manifest; pass it with --task");
+  }
+  const sdk::Texts plugin_path = chosen.root().paths("plugin_path", sdk::Texts{});
+  catalog_.emplace(plugin_path);
+  for (const PluginManifest& plugin : catalog().plugins()) {
+    if (plugin.problem.empty()) config_.add_plugin_folder(plugin.name, plugin.path.parent_path());
+  }
+
+  add_task(find_task(chosen).value_or(Layer{"", "", Json::object()}), chosen.root());
+  for (const Layer& layer : layers) config_.add(layer);
+
+  root().check_format(kManifestFormat);
+  root().paths("plugin_path", sdk::Texts{});
+  root().settle("preset", preset_);
+  root().section("task").text("from", "");
+}
+
+std::optional<Layer> RunConfig::find_task(Config& chosen) const {
+  const Section task = chosen.root().section("task");
+  if (!task.has("from") && task.has("robot") && is_whole_task(*chosen.find({"task"}))) {
+    return std::nullopt;
+  }
+  const std::string name = task.text("from", kDefaultTask);
+  const fs::path as_path = name;
+  const bool is_file = as_path.has_parent_path() || as_path.has_extension();
+  const fs::path file = is_file ? fs::path(task.path("from", sdk::kRequired))
+                                : catalog().select("task", name, task, "from").offer->file;
+  Json values = read_json_object(file);
+  if (!values.contains("name")) values["name"] = file.stem().string();
+  return Layer{file, file.parent_path(), std::move(values), {"task"}};
+}
+
+void RunConfig::add_task(Layer task, const Section& chosen) {
+  Config file({task.origin, task.folder, task.values});
+  if (file.root().has("from")) {
+    file.root().reject("from", "a task file stands alone; to vary a task, use a run manifest");
+  }
+  const Section presets = file.root().section("presets");
+  sdk::Texts names = presets.keys();
+  names.insert(names.end(), {"default", "reference"});
+  // A whole task in a manifest has its preset applied already, whatever that was called.
+  preset_ = chosen.text("preset", "default", task.values.empty() ? sdk::Texts{} : names);
+
+  const Section choice = chosen.section("algorithm");
+  const std::string algorithm = choice.text("plugin", "ppo");
+  task.values.erase("presets");
+  config_.add(task);
+  const Section tunings = presets.section(preset_);
+  for (const std::string& name : tunings.keys()) {
+    const Section tuning = tunings.section(name);
+    if (!equal_ignoring_case(name, algorithm)) {
+      const std::vector<Provider> installed = catalog().providers("algorithm");
+      const auto has_name = [&](const Provider& one) {
+        return equal_ignoring_case(one.offer->name, name);
+      };
+      if (std::none_of(installed.begin(), installed.end(), has_name)) {
+        warn(fmt::format("{}: no installed algorithm has this name",
+                         file.locate({"presets", preset_, name})));
+      }
+      continue;
+    }
+    for (const char* key : {"plugin_path", "preset"}) {
+      if (tuning.has(key)) tuning.reject(key, "belongs in the run manifest");
+    }
+    const KeyPath field{"presets", preset_, name};
+    config_.add({task.origin, task.folder, *file.find(field), {}, field});
+  }
+}
+
+Json RunConfig::resolved() const {
+  Json manifest = config_.resolved();
+  manifest["task"].erase("from");
+  return manifest;
+}
+
+}  // namespace tandem

@@ -1,0 +1,48 @@
+// Gathering a run's settings. From weakest to strongest: the plugins' defaults, the task file, its
+// preset, the run manifest, the flags.
+#pragma once
+
+#include <optional>
+
+#include "host/catalog.hpp"
+#include "host/config.hpp"
+
+namespace tandem {
+
+inline constexpr int kManifestFormat = 1;
+
+struct Request {
+  std::optional<std::filesystem::path> manifest{};
+  std::vector<Layer> flags{};
+
+  // A flag such as `--seed 3` for the dotted `field`. `value` is JSON, or else text.
+  void set(const std::string& origin, const std::string& field, const std::string& value);
+  // A flag whose value is text even if it looks like a number.
+  void set_text(const std::string& origin, const std::string& field, const std::string& text);
+  // `--set a.b=VALUE`
+  void assign(const std::string& assignment);
+};
+
+class RunConfig {
+ public:
+  explicit RunConfig(const Request& request);
+
+  const Catalog& catalog() const { return *catalog_; }
+  Section root() { return config_.root(); }
+  const std::string& preset() const { return preset_; }
+  // The merged value as it was given, or null.
+  const Json* given(const KeyPath& path) const { return config_.find(path); }
+  // Training from this repeats the run. Complete once every section has been read.
+  Json resolved() const;
+
+ private:
+  // The task file that the user's layers name, if they name one.
+  std::optional<Layer> find_task(Config& chosen) const;
+  void add_task(Layer task, const Section& chosen);
+
+  std::optional<Catalog> catalog_;
+  Config config_;
+  std::string preset_;
+};
+
+}  // namespace tandem

@@ -1,0 +1,141 @@
+#include "experiment/run_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <charconv>
+#include <functional>
+
+#include "host/error.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kCheckpoints = "checkpoints";
+constexpr const char* kExtension = ".ckpt";
+
+bool is_plain(unsigned char letter) {
+  return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
+}
+
+Checkpoint read(const fs::path& file) { return decode_checkpoint(read_file(file), file); }
+
+void make_folders(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (!error) return;
+  throw Error(error == std::errc::no_space_on_device ? TANDEM_FAILED : TANDEM_BAD_INPUT,
+              fmt::format("cannot make the folder {}: {}; choose another --out", path.string(),
+                          error.message()));
+}
+
+}  // namespace
+
+std::string shell_word(const std::string& text) {
+  const auto is_safe = [](char letter) {
+    return is_plain(letter) || letter == '/' || letter == '.';
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_safe)) return text;
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+RunFolder RunFolder::create(const fs::path& path) {
+  make_folders(path);
+  RunFolder folder(path);
+  folder.lock();
+  if (!fs::is_empty(path)) {
+    throw bad_input("{} already holds files; choose another --out, or continue with --resume {}",
+                    path.string(), shell_word(path));
+  }
+  return folder;
+}
+
+RunFolder RunFolder::create_under(const fs::path& parent, const std::string& name) {
+  std::string stem = name.substr(0, 100);
+  std::replace_if(stem.begin(), stem.end(), std::not_fn(is_plain), '_');
+  stem += fmt::format("_{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  make_folders(parent);
+  fs::path path = parent / stem;
+  for (int twin = 2; !fs::create_directory(path); ++twin) {
+    path = parent / fmt::format("{}_{}", stem, twin);
+  }
+  return create(path);
+}
+
+RunFolder RunFolder::open(const fs::path& path) {
+  const bool is_checkpoint = path.extension() == kExtension && !fs::is_directory(path);
+  RunFolder folder(is_checkpoint ? (path.parent_path() / "..").lexically_normal() : path);
+  if (is_checkpoint) folder.chosen_checkpoint_ = path;
+  if (!fs::is_regular_file(folder.manifest())) {
+    throw bad_input("{}: no run here, since {} is missing; give a folder that `tandem train` wrote",
+                    path.string(), folder.manifest().string());
+  }
+  return folder;
+}
+
+void RunFolder::lock() {
+  if (!lock_.emplace(path_, O_RDONLY).try_lock()) {
+    throw bad_input("{} is being trained by another process; stop that one first", path_.string());
+  }
+}
+
+std::map<int64_t, fs::path> RunFolder::checkpoints() const {
+  std::map<int64_t, fs::path> found;
+  std::error_code none_yet;
+  for (const auto& entry : fs::directory_iterator(path_ / kCheckpoints, none_yet)) {
+    const std::string name = entry.path().filename();
+    int64_t iteration = 0;
+    const auto [rest, error] = std::from_chars(name.data(), name.data() + name.size(), iteration);
+    if (error == std::errc() && std::string_view(rest) == kExtension) found[iteration] = entry;
+  }
+  return found;
+}
+
+Checkpoint RunFolder::read_checkpoint(const std::string& command) const {
+  const auto all = checkpoints();
+  if (all.empty()) {
+    throw bad_input("{} has no checkpoint; train again from {}", path_.string(),
+                    manifest().string());
+  }
+  const fs::path file = chosen_checkpoint_.value_or(all.rbegin()->second);
+  try {
+    return read(file);
+  } catch (const Error& problem) {
+    for (auto other = all.rbegin(); other != all.rend(); ++other) {
+      if (other->second.filename() >= file.filename()) continue;
+      try {
+        read(other->second);
+      } catch (const Error&) {
+        continue;
+      }
+      throw bad_input("{}. The checkpoint of iteration {} is whole; use it with\n  {} {}",
+                      problem.what(), other->first, command, shell_word(other->second));
+    }
+    throw bad_input("{}. No earlier checkpoint is whole", problem.what());
+  }
+}
+
+void RunFolder::write_checkpoint(const Checkpoint& checkpoint, int keep) const {
+  fs::create_directory(path_ / kCheckpoints);
+  // Left by a kill during a write.
+  for (const auto& entry : fs::directory_iterator(path_ / kCheckpoints)) {
+    if (entry.path().extension() == ".partial") fs::remove(entry);
+  }
+  write_atomically(
+      path_ / kCheckpoints / fmt::format("{:09}{}", checkpoint.progress.iteration, kExtension),
+      encode_checkpoint(checkpoint));
+  for (auto all = checkpoints(); std::ssize(all) > keep; all.erase(all.begin())) {
+    fs::remove(all.begin()->second);
+  }
+}
+
+void RunFolder::set_aside_after(int64_t iteration) const {
+  for (const auto& [number, file] : checkpoints()) {
+    if (number > iteration) fs::rename(file, fs::path(file) += ".superseded");
+  }
+}
+
+}  // namespace tandem

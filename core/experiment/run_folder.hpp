@@ -1,0 +1,49 @@
+// A run's folder: where its files lie, and which checkpoints it keeps.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "experiment/checkpoint.hpp"
+#include "host/files.hpp"
+
+namespace tandem {
+
+class RunFolder {
+ public:
+  // Makes the folder and locks it. Refuses one that holds anything.
+  static RunFolder create(const fs::path& path);
+  // Makes a folder under `parent` with a name that no other run has.
+  static RunFolder create_under(const fs::path& parent, const std::string& name);
+  // `path` is a run folder, which stands for its newest checkpoint, or one of its checkpoints.
+  static RunFolder open(const fs::path& path);
+
+  // Refuses a run that another process is training.
+  void lock();
+
+  const fs::path& path() const { return path_; }
+  fs::path manifest() const { return path_ / "manifest.json"; }
+  fs::path metrics() const { return path_ / "metrics.jsonl"; }
+  fs::path export_folder() const { return path_ / "export"; }
+
+  bool has_checkpoint() const { return !checkpoints().empty(); }
+  // If it is damaged, the error offers the newest earlier one that is whole, as `command` PATH.
+  Checkpoint read_checkpoint(const std::string& command) const;
+  // Then removes all but the newest `keep`.
+  void write_checkpoint(const Checkpoint& checkpoint, int keep) const;
+  // Renames the checkpoints after `iteration`, which a resumed run is about to supersede.
+  void set_aside_after(int64_t iteration) const;
+
+ private:
+  explicit RunFolder(fs::path path) : path_(std::move(path)) {}
+  std::map<int64_t, fs::path> checkpoints() const;
+
+  fs::path path_;
+  std::optional<fs::path> chosen_checkpoint_;
+  std::optional<File> lock_;
+};
+
+// `text` as one word of a shell command.
+std::string shell_word(const std::string& text);
+
+}  // namespace tandem

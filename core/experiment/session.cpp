@@ -1,0 +1,92 @@
+#include "experiment/session.hpp"
+
+#include "experiment/checkpoint.hpp"
+#include "host/error.hpp"
+#include "host/files.hpp"
+#include "host/machine.hpp"
+
+namespace tandem {
+namespace {
+
+// Beyond this, the small products of an update gain nothing from more threads.
+constexpr int kMostDefaultLearnerThreads = 8;
+
+}  // namespace
+
+RunSettings::RunSettings(const Section& root)
+    : seed(root.long_integer("seed", 1, sdk::kNotNegative)),
+      threads(root.integer("threads", available_cores(), {1, Shards::kMostThreads})) {
+  // Where the user gives none, the algorithm's choice is recorded once it is known.
+  root.settle("envs", 0);
+  root.settle("iterations", 0);
+  envs = root.has("envs") ? root.integer("envs", sdk::kRequired, {1, VectorEnv::kMostEnvs}) : 0;
+  iterations = root.has("iterations") ? root.long_integer("iterations", 0, sdk::kNotNegative) : -1;
+  max_seconds = root.number("max_seconds", 0, sdk::kNotNegative);
+  init_from = root.lazy_path("init_from");
+
+  const Section learner = root.section("learner");
+  learner_threads =
+      learner.integer("threads", std::min({threads, available_cores(), kMostDefaultLearnerThreads}),
+                      {1, Shards::kMostThreads});
+  learner.finish();
+  const Section checkpoint = root.section("checkpoint");
+  checkpoint_seconds = checkpoint.number("every_seconds", 10, sdk::kNotNegative);
+  checkpoints_kept = checkpoint.integer("keep", 3, {2});
+  checkpoint.finish();
+
+  for (const char* key : {"physics", "accelerator", "algorithm", "versions"}) root.section(key);
+  root.finish();
+}
+
+Session::Session(const Request& request)
+    : config(request),
+      settings(config.root()),
+      device(config.catalog(), config.root().section("accelerator"), settings.learner_threads),
+      task(config.catalog(), config.root().section("task"), config.root().section("physics"),
+           settings.threads),
+      learner(config.catalog(), config.root().section("algorithm"), task, device,
+              {config.preset(), settings.seed, settings.envs}) {
+  settings.envs = learner.plan().envs;
+  if (settings.iterations < 0) settings.iterations = learner.plan().iterations;
+  config.root().settle("envs", settings.envs);
+  config.root().settle("iterations", settings.iterations);
+  if (const Json* recorded = config.given({"versions"})) compare_versions(*recorded);
+}
+
+EnvOptions Session::env_options() const {
+  return {
+      .envs = settings.envs, .threads = settings.threads, .seed = settings.seed, .stagger = true};
+}
+
+Json Session::versions() const {
+  std::vector<const PluginManifest*> plugins{task.model.provider().plugin, device.provider().plugin,
+                                             learner.provider().plugin};
+  for (const Term* term : task.all_terms()) plugins.push_back(term->provider.plugin);
+  Json versions{{"tandem", TANDEM_VERSION},
+                {"abi", fmt::format("{}.{}", TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR)},
+                {"model_crc32", fmt::format("{:08x}", crc32(read_file(task.model.path())))}};
+  for (const PluginManifest* plugin : plugins) {
+    versions[plugin->name] = plugin->version;
+    if (!plugin->runtime.empty()) versions["runtime"] = plugin->runtime;
+    for (const auto& [library, version] : plugin->built_against) versions[library] = version;
+  }
+  return versions;
+}
+
+Json Session::manifest() const {
+  Json manifest = config.resolved();
+  manifest["versions"] = versions();
+  return manifest;
+}
+
+void Session::compare_versions(const Json& recorded) const {
+  const Json present = versions();
+  for (const auto& [name, version] : present.items()) {
+    if (recorded.contains(name) && recorded.at(name) != version) {
+      warn(fmt::format("{} was {} when the manifest was written and is {} now; results may differ",
+                       name, recorded.at(name).dump(), version.dump()));
+    }
+  }
+}
+
+}  // namespace tandem

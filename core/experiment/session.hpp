@@ -1,0 +1,44 @@
+// A request turned into loaded plugins, with every setting checked and nothing large allocated.
+#pragma once
+
+#include "env/vector_env.hpp"
+#include "experiment/run_config.hpp"
+#include "pipeline/learner.hpp"
+
+namespace tandem {
+
+// The settings that the host reads itself. docs/manifest.md explains each.
+struct RunSettings {
+  explicit RunSettings(const Section& root);
+
+  uint64_t seed;
+  int threads, learner_threads;
+  int envs;            // 0: the algorithm chooses
+  int64_t iterations;  // -1: the algorithm chooses
+  double max_seconds;  // 0: no limit
+  std::string init_from;
+  double checkpoint_seconds;
+  int checkpoints_kept;
+};
+
+class Session {
+ public:
+  explicit Session(const Request& request);
+
+  EnvOptions env_options() const;
+  // Every resolved setting, and the versions of what runs.
+  Json manifest() const;
+
+  RunConfig config;
+  RunSettings settings;
+  const Device device;  // first, because a runtime must be loaded by its accelerator
+  const Task task;
+  Learner learner;
+
+ private:
+  Json versions() const;
+  // Warns if the manifest that was read came from other versions, or from another model file.
+  void compare_versions(const Json& recorded) const;
+};
+
+}  // namespace tandem

@@ -1,0 +1,138 @@
+#include "host/catalog.hpp"
+
+#include <algorithm>
+#include <boost/dll/runtime_symbol_info.hpp>
+#include <cstdlib>
+#include <sstream>
+
+#include "host/config.hpp"
+#include "host/error.hpp"
+#include "host/files.hpp"
+#include "host/names.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kManifestName = "plugin.json";
+
+void read_offers(const Section& provides, PluginManifest& plugin) {
+  for (const std::string& kind : provides.keys()) {
+    const Section names = provides.section(kind);
+    for (const std::string& name : names.keys()) {
+      const Section entry = names.section(name);
+      plugin.offers.push_back({kind, name, entry.text("summary", ""),
+                               kind == "task" ? entry.path("file", sdk::kRequired) : ""});
+    }
+  }
+}
+
+// Unknown keys are allowed here, so that a plugin can also serve later hosts.
+void read_fields(const Section& fields, PluginManifest& plugin) {
+  fields.check_format(1);
+  plugin.name = fields.text("name", sdk::kRequired);
+  plugin.kind = fields.text("kind", sdk::kRequired);
+  plugin.version = fields.text("version", sdk::kRequired);
+  read_offers(fields.section("provides"), plugin);
+  plugin.runtime = fields.text("runtime", "");
+  plugin.priority = fields.integer("priority", 0, {});
+  const Section built_against = fields.section("built_against");
+  for (const std::string& key : built_against.keys()) {
+    plugin.built_against[key] = built_against.text(key.c_str(), sdk::kRequired);
+  }
+
+  std::istringstream abi(fields.text("abi", sdk::kRequired));
+  int major = 0;
+  int minor = 0;
+  char dot = 0;
+  if (!(abi >> major >> dot >> minor) || dot != '.') fields.reject("abi", "write it as \"1.0\"");
+  if (const std::string problem = abi_problem(major, minor); !problem.empty()) {
+    fields.reject("abi", problem);
+  }
+  plugin.library = fields.path("library", sdk::kRequired);
+}
+
+PluginManifest read_manifest(const fs::path& path) {
+  PluginManifest plugin;
+  plugin.path = path;
+  plugin.name = path.parent_path().filename();
+  try {
+    Config config({path, path.parent_path(), read_json_object(path)});
+    read_fields(config.root(), plugin);
+  } catch (const std::exception& error) {
+    plugin.problem = error.what();
+  }
+  return plugin;
+}
+
+}  // namespace
+
+std::string abi_problem(int major, int minor) {
+  if (major == TANDEM_ABI_MAJOR) return "";
+  return fmt::format("built for ABI {}.{}, but this host has ABI {}.{}; rebuild the plugin", major,
+                     minor, TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR);
+}
+
+Catalog::Catalog(const std::vector<std::string>& first) {
+  for (const std::string& folder : first) scan(folder);
+  const char* variable = std::getenv("TANDEM_PLUGIN_PATH");
+  std::istringstream list(variable != nullptr ? variable : "");
+  for (std::string folder; std::getline(list, folder, ':');) scan(folder);
+  scan(boost::dll::symbol_location(kManifestName).parent_path() / "tandem" / "plugins");
+}
+
+void Catalog::scan(const fs::path& folder) {
+  // An empty entry would mean the working directory, which is never searched unasked.
+  if (folder.empty()) return;
+  std::error_code ignored;
+  const fs::path root = fs::weakly_canonical(fs::absolute(folder), ignored);
+  if (root.empty() || std::count(folders_.begin(), folders_.end(), root) != 0) return;
+  folders_.push_back(root);
+
+  std::vector<fs::path> places{root};
+  for (const auto& entry : fs::directory_iterator(root, ignored)) places.push_back(entry.path());
+  std::sort(places.begin(), places.end());
+  for (const fs::path& place : places) {
+    if (fs::is_regular_file(place / kManifestName, ignored)) {
+      plugins_.push_back(read_manifest(place / kManifestName));
+    }
+  }
+}
+
+std::vector<Provider> Catalog::providers(const std::string& kind) const {
+  std::vector<Provider> found;
+  for (const PluginManifest& plugin : plugins_) {
+    for (const Offer& offer : plugin.offers) {
+      if (offer.kind == kind) found.push_back({&plugin, &offer});
+    }
+  }
+  return found;
+}
+
+Provider Catalog::select(const std::string& kind, const std::string& name,
+                         const sdk::Settings& settings, const char* key,
+                         const std::string& runtime) const {
+  std::vector<std::string> choices;
+  std::string obstacle;
+  for (const Provider& provider : providers(kind)) {
+    const PluginManifest& plugin = *provider.plugin;
+    if (!equal_ignoring_case(provider.offer->name, name)) {
+      if (plugin.problem.empty()) choices.push_back(provider.offer->name);
+    } else if (!plugin.problem.empty()) {
+      obstacle = plugin.problem;
+    } else if (!runtime.empty() && !plugin.runtime.empty() && plugin.runtime != runtime) {
+      obstacle = fmt::format("{} is built for {}, and the accelerator for {}; install that build",
+                             plugin.path.string(), plugin.runtime, runtime);
+    } else {
+      if (!obstacle.empty() && runtime.empty()) warn("passed over a broken plugin: " + obstacle);
+      return provider;
+    }
+  }
+  if (!obstacle.empty()) {
+    settings.reject(key, fmt::format("\"{}\" cannot be used: {}", name, obstacle));
+  }
+  const bool is_term = std::count(kTermKinds.begin(), kTermKinds.end(), kind) != 0;
+  const char* suffix = is_term ? " term" : kind == "task" ? "" : " plugin";
+  settings.reject(key, unknown_name(kind + suffix, name, choices));
+}
+
+}  // namespace tandem

@@ -1,0 +1,67 @@
+// Plugin discovery. It reads manifests and loads no library.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "host/section.hpp"
+
+namespace tandem {
+
+// One entry of a manifest's `provides`.
+struct Offer {
+  std::string kind;  // physics, accelerator, algorithm, task, or a kind of term
+  std::string name;
+  std::string summary;
+  std::filesystem::path file;  // of a task
+};
+
+struct PluginManifest {
+  std::filesystem::path path;
+  std::string name, kind, version;
+  std::filesystem::path library;
+  std::string runtime;  // such as a LibTorch build; empty if it works with any
+  int priority = 0;     // the highest accelerator with a device is "auto"
+  std::map<std::string, std::string> built_against;
+  std::vector<Offer> offers;
+  std::string problem;  // why it cannot be used; empty if it can
+};
+
+struct Provider {
+  const PluginManifest* plugin;
+  const Offer* offer;
+};
+
+inline const std::vector<std::string> kTermKinds = {
+    "action", "event", "command", "termination", "reward", "observation", "curriculum"};
+
+class Catalog {
+ public:
+  // Searches `first`, then TANDEM_PLUGIN_PATH, then the folder beside this library.
+  explicit Catalog(const std::vector<std::string>& first = {});
+  Catalog(const Catalog&) = delete;
+  Catalog& operator=(const Catalog&) = delete;
+
+  const std::vector<std::filesystem::path>& folders() const { return folders_; }
+  const std::vector<PluginManifest>& plugins() const { return plugins_; }
+  // In search order, broken plugins included.
+  std::vector<Provider> providers(const std::string& kind) const;
+
+  // The first sound provider of `name`, in any letter case, that works with `runtime`. Failing
+  // that, rejects `key` of `settings` with the reason.
+  Provider select(const std::string& kind, const std::string& name, const sdk::Settings& settings,
+                  const char* key, const std::string& runtime = "") const;
+
+ private:
+  void scan(const std::filesystem::path& folder);
+
+  std::vector<std::filesystem::path> folders_;
+  std::vector<PluginManifest> plugins_;
+};
+
+// Empty if the host can run a plugin built for this ABI version.
+std::string abi_problem(int major, int minor);
+
+}  // namespace tandem

@@ -1,0 +1,63 @@
+// Settings from several files and flags, merged, with each error traced to the one that caused it.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "host/json.hpp"
+#include "host/section.hpp"
+
+namespace tandem {
+
+// One source of settings.
+struct Layer {
+  std::string origin;            // a file or a flag, for messages
+  std::filesystem::path folder;  // that its paths are relative to
+  Json values;
+  KeyPath mount{};         // where `values` go in the merged settings
+  KeyPath field_prefix{};  // where `values` stand in the origin
+};
+
+class Config {
+ public:
+  Config() = default;
+  explicit Config(Layer layer) { add(std::move(layer)); }
+  Config(const Config&) = delete;
+  Config& operator=(const Config&) = delete;
+
+  // Later layers win. Objects merge key by key, and null removes a key.
+  void add(Layer layer);
+  // Makes paths of the form plugin://NAME/FILE resolve under `folder`.
+  void add_plugin_folder(const std::string& name, const std::filesystem::path& folder);
+
+  Section root() { return {*this, {}}; }
+  // Every setting that was read, defaults included.
+  const Json& resolved() const { return resolved_; }
+
+  // The merged value, or null if there is none.
+  const Json* find(const KeyPath& path) const;
+  // The resolved value, made if need be. Unread keys have none.
+  Json& record(const KeyPath& path);
+  // As in "run.json: algorithm.gamma".
+  std::string locate(const KeyPath& path) const;
+  // The file that `text`, given at `path`, refers to.
+  std::filesystem::path resolve_path(const KeyPath& path, const std::string& text) const;
+
+ private:
+  // The last layer that has the most of `path`.
+  const Layer* source(const KeyPath& path) const;
+
+  std::vector<Layer> layers_;
+  std::map<std::string, std::filesystem::path> plugin_folders_;
+  Json merged_ = Json::object();
+  Json resolved_ = Json::object();
+};
+
+inline constexpr std::string_view kPluginScheme = "plugin://";
+
+// `value` under the keys of `path`.
+Json nest(const KeyPath& path, Json value);
+
+}  // namespace tandem

@@ -1,0 +1,19 @@
+#include "host/error.hpp"
+
+#include <cstdio>
+#include <mutex>
+#include <set>
+
+namespace tandem {
+
+void warn(const std::string& message) {
+  constexpr size_t kMostWarnings = 100;
+  static std::mutex mutex;
+  static std::set<std::string> shown;
+  const std::lock_guard lock(mutex);
+  if (shown.size() < kMostWarnings && shown.insert(message).second) {
+    std::fprintf(stderr, "warning: %s\n", message.c_str());
+  }
+}
+
+}  // namespace tandem

@@ -1,0 +1,28 @@
+// The host's errors and warnings.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+
+#include "tandem/sdk/error.hpp"
+
+namespace tandem {
+
+using sdk::Error;
+
+// Something the user can mend. The message names the file, the field and the fix.
+template <class... Args>
+Error bad_input(fmt::format_string<Args...> format, Args&&... args) {
+  return {TANDEM_BAD_INPUT, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+template <class... Args>
+Error failure(fmt::format_string<Args...> format, Args&&... args) {
+  return {TANDEM_FAILED, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+// Prints to standard error, once for each distinct message. Any thread.
+void warn(const std::string& message);
+
+}  // namespace tandem

@@ -1,0 +1,38 @@
+// Files that are whole or absent. Every failure throws with the path and the system's reason.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tandem {
+
+namespace fs = std::filesystem;
+
+// An open file descriptor.
+class File {
+ public:
+  // `flags` are those of open(2).
+  File(fs::path path, int flags);
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  void write(std::string_view bytes) const;
+  // Returns when what was written would survive a power cut.
+  void sync() const;
+  // False if another process holds the lock. Closing the file, or dying, releases it.
+  bool try_lock() const;
+
+ private:
+  fs::path path_;
+  int descriptor_;
+};
+
+// Refuses a file of more than `limit` bytes.
+std::string read_file(const fs::path& path, size_t limit = SIZE_MAX);
+
+// Afterwards, and after any crash or failure, `path` has all of its old bytes or all of the new.
+void write_atomically(const fs::path& path, std::string_view bytes);
+
+}  // namespace tandem

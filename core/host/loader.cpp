@@ -1,0 +1,142 @@
+#include "host/loader.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/dll/shared_library.hpp>
+#include <csignal>
+#include <cstring>
+#include <mutex>
+
+#include "host/error.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr unsigned kChildSeconds = 60;
+
+const TandemHost kHost{sizeof(kHost), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
+                       [](const char* message) { warn(message); }};
+
+Error unusable(const PluginManifest& plugin, const std::string& reason) {
+  return bad_input("{}: {}", plugin.path.string(), reason);
+}
+
+TandemPlugin enter(const PluginManifest& plugin, boost::dll::shared_library& library) {
+  try {
+    library.load(plugin.library, boost::dll::load_mode::rtld_now);
+  } catch (const std::exception& error) {
+    throw unusable(plugin, fmt::format("cannot load its library: {}", error.what()));
+  }
+  if (!library.has("tandem_plugin")) {
+    throw unusable(plugin, plugin.library.string() + " does not export tandem_plugin");
+  }
+  TandemError error{};
+  const TandemPlugin* entry = library.get<decltype(tandem_plugin)>("tandem_plugin")(&kHost, &error);
+  if (entry == nullptr) throw unusable(plugin, error.message);
+  const TandemPlugin table = sdk::upgrade(entry);
+  if (const auto problem = abi_problem(table.abi_major, table.abi_minor); !problem.empty()) {
+    throw unusable(plugin, "its library was " + problem);
+  }
+  if (table.find == nullptr) throw unusable(plugin, "its library has no find function");
+  return table;
+}
+
+template <class Api, class... Member>
+Api load(const Provider& provider, Member... required) {
+  struct Loaded {
+    boost::dll::shared_library library;
+    TandemPlugin entry{};
+  };
+  // Never destroyed: runtimes keep threads and pointers inside their libraries.
+  static auto& libraries = *new std::map<std::filesystem::path, Loaded>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+
+  const auto& [plugin, offer] = provider;
+  Loaded& loaded = libraries[plugin->library];
+  if (loaded.entry.find == nullptr) loaded.entry = enter(*plugin, loaded.library);
+  const void* table = loaded.entry.find(offer->kind.c_str(), offer->name.c_str());
+  if (table == nullptr) {
+    throw unusable(*plugin, fmt::format("lists the {} \"{}\", which its library lacks", offer->kind,
+                                        offer->name));
+  }
+  const Api api = sdk::upgrade(static_cast<const Api*>(table));
+  if (((api.*required == nullptr) || ...)) {
+    throw unusable(
+        *plugin, fmt::format("the {} \"{}\" lacks a required function", offer->kind, offer->name));
+  }
+  return api;
+}
+
+void try_here(const PluginManifest& plugin) {
+  for (const Offer& offer : plugin.offers) {
+    const Provider provider{&plugin, &offer};
+    if (offer.kind == "physics") load_physics(provider);
+    if (offer.kind == "algorithm") load_algorithm(provider);
+    if (std::count(kTermKinds.begin(), kTermKinds.end(), offer.kind) != 0) load_term(provider);
+    if (offer.kind == "accelerator") {
+      int32_t devices = 0;
+      sdk::call(load_accelerator(provider).probe, &devices);
+    }
+  }
+}
+
+}  // namespace
+
+TandemPhysicsApi load_physics(const Provider& provider) {
+  using Api = TandemPhysicsApi;
+  return load<Api>(provider, &Api::load_model, &Api::destroy_model, &Api::describe, &Api::nominal,
+                   &Api::create_batch, &Api::destroy_batch, &Api::reset, &Api::step, &Api::save,
+                   &Api::restore);
+}
+
+TandemAcceleratorApi load_accelerator(const Provider& provider) {
+  using Api = TandemAcceleratorApi;
+  return load<Api>(provider, &Api::probe, &Api::open, &Api::close, &Api::describe, &Api::allocate,
+                   &Api::release, &Api::create_stream, &Api::destroy_stream, &Api::bind_thread,
+                   &Api::copy, &Api::gather, &Api::scatter, &Api::create_event, &Api::destroy_event,
+                   &Api::record, &Api::wait, &Api::synchronize);
+}
+
+TandemAlgorithmApi load_algorithm(const Provider& provider) {
+  using Api = TandemAlgorithmApi;
+  return load<Api>(provider, &Api::create, &Api::destroy, &Api::plan, &Api::start, &Api::update,
+                   &Api::snapshot, &Api::release, &Api::act, &Api::save, &Api::load,
+                   &Api::export_onnx);
+}
+
+TandemTermApi load_term(const Provider& provider) {
+  using Api = TandemTermApi;
+  return load<Api>(provider, &Api::create, &Api::destroy, &Api::describe);
+}
+
+std::string try_in_child(const PluginManifest& plugin) {
+  std::array<int, 2> pipe_ends{};
+  std::fflush(nullptr);
+  const pid_t child = ::pipe(pipe_ends.data()) == 0 ? ::fork() : -1;
+  if (child < 0) throw failure("cannot start a child process: {}", std::strerror(errno));
+
+  // One byte at least is written, so silence means that the library ended the process.
+  TandemError report{};
+  if (child == 0) {
+    ::alarm(kChildSeconds);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    sdk::guard(&report, [&] { try_here(plugin); });
+    ::_exit(::write(pipe_ends[1], report.message, std::strlen(report.message) + 1) > 0 ? 0 : 1);
+  }
+  ::close(pipe_ends[1]);
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  const bool answered = ::read(pipe_ends[0], report.message, sizeof(report.message)) > 0;
+  ::close(pipe_ends[0]);
+  if (answered) return report.message;
+  const char* cause = !WIFSIGNALED(status)          ? "it ended the process"
+                      : WTERMSIG(status) == SIGALRM ? "it did not answer"
+                                                    : ::strsignal(WTERMSIG(status));
+  return fmt::format("{}: its library failed while loading: {}", plugin.path.string(), cause);
+}
+
+}  // namespace tandem

@@ -1,0 +1,36 @@
+// Loading plugin libraries, and checking the tables that they offer.
+#pragma once
+
+#include <memory>
+
+#include "host/catalog.hpp"
+#include "tandem/abi/algorithm.h"
+#include "tandem/abi/terms.h"
+
+namespace tandem {
+
+// Each returns a table of the host's own size in which every required function is present.
+// A library is loaded once and never unloaded.
+TandemPhysicsApi load_physics(const Provider& provider);
+TandemAcceleratorApi load_accelerator(const Provider& provider);
+TandemAlgorithmApi load_algorithm(const Provider& provider);
+TandemTermApi load_term(const Provider& provider);
+
+// Loads everything that the plugin provides, and probes for its devices. It does so in a child
+// process, so that a crash, a hang or a second runtime cannot harm this one. Call it before any
+// thread starts. Returns the problem, or an empty string.
+std::string try_in_child(const PluginManifest& plugin);
+
+// Owns an object of a plugin's.
+template <class Object>
+using Handle = std::unique_ptr<Object, void (*)(Object*)>;
+
+// Calls an ABI function whose last result is a new object.
+template <class Object, class Create, class... Args>
+Handle<Object> create(void (*destroy)(Object*), Create function, Args... args) {
+  Object* object = nullptr;
+  sdk::call(function, args..., &object);
+  return {object, destroy};
+}
+
+}  // namespace tandem

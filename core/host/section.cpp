@@ -1,0 +1,224 @@
+#include "host/section.hpp"
+
+#include <cmath>
+#include <list>
+
+#include "host/config.hpp"
+#include "host/error.hpp"
+#include "host/files.hpp"
+#include "host/names.hpp"
+
+namespace tandem {
+namespace {
+
+std::string shown(const Json& value) {
+  return fmt::format("{:.60}", value.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+std::string bounds_in_words(const TandemSetting& setting) {
+  const sdk::Bounds none;
+  if (setting.maximum < none.high) {
+    return fmt::format(" from {} to {}", setting.minimum, setting.maximum);
+  }
+  return setting.minimum > none.low ? fmt::format(" of at least {}", setting.minimum) : "";
+}
+
+// As in "an integer from 1 to 8".
+std::string expectation(const TandemSetting& setting) {
+  switch (setting.type & ~TANDEM_VALUE_LIST) {
+    case TANDEM_VALUE_FLAG:
+      return "true or false";
+    case TANDEM_VALUE_INTEGER:
+      return "an integer" + bounds_in_words(setting);
+    case TANDEM_VALUE_NUMBER:
+      return "a number" + bounds_in_words(setting);
+    default:
+      return "text in double quotes";
+  }
+}
+
+bool fits(const TandemSetting& setting, const Json& item) {
+  const TandemValueType type = setting.type & ~TANDEM_VALUE_LIST;
+  if (type == TANDEM_VALUE_FLAG) return item.is_boolean();
+  if (type >= TANDEM_VALUE_TEXT) return item.is_string();
+  if (!item.is_number()) return false;
+  const auto number = item.get<double>();
+  return number >= setting.minimum && number <= setting.maximum &&
+         (type == TANDEM_VALUE_NUMBER || number == std::floor(number));
+}
+
+}  // namespace
+
+class Section::Reader {
+ public:
+  Reader(Config& config, KeyPath path) : config(config), path(std::move(path)) {
+    const Json* given = config.find(this->path);
+    if (given != nullptr && !given->is_object()) {
+      throw problem("", fmt::format("expected an object {{...}}, found {}", shown(*given)));
+    }
+    Json& recorded = config.record(this->path);
+    if (recorded.is_null()) recorded = Json::object();
+  }
+
+  KeyPath at(const std::string& key) const {
+    KeyPath longer = path;
+    if (!key.empty()) longer.push_back(key);
+    return longer;
+  }
+
+  Error problem(const std::string& key, const std::string& text) const {
+    return bad_input("{}: {}", config.locate(at(key)), text);
+  }
+
+  std::vector<std::string> given_keys() const {
+    std::vector<std::string> keys;
+    if (const Json* given = config.find(path)) {
+      for (const auto& item : given->items()) keys.push_back(item.key());
+    }
+    return keys;
+  }
+
+  Config& config;
+  const KeyPath path;
+  const TandemSettings table{
+      sizeof(table), this,
+      [](void* self, const TandemSetting* setting, TandemValue* value, TandemError* error) {
+        return sdk::guard(
+            error, [&] { *value = static_cast<Reader*>(self)->read(sdk::upgrade(setting)); });
+      },
+      [](void* self, const char* key, const char* text, TandemError* error) {
+        return sdk::guard(error, [&] { throw static_cast<Reader*>(self)->problem(key, text); });
+      }};
+
+ private:
+  TandemValue read(const TandemSetting& setting) {
+    const Json* given = config.find(at(setting.key));
+    if (given == nullptr && setting.fallback == nullptr) throw missing(setting);
+    Json items = as_list(setting, given ? *given : to_json(setting.type, *setting.fallback));
+
+    sdk::Numbers& numbers = lent_numbers_.emplace_back();
+    sdk::Texts texts;
+    for (Json& item : items) {
+      if (!fits(setting, item)) {
+        throw problem(setting.key,
+                      fmt::format("expected {}, found {}", expectation(setting), shown(item)));
+      }
+      if (item.is_string()) {
+        texts.push_back(read_text(setting, item.get_ref<std::string&>()));
+      } else {
+        numbers.push_back(item.is_boolean() ? item.get<bool>() : item.get<double>());
+      }
+    }
+    config.record(at(setting.key)) = (setting.type & TANDEM_VALUE_LIST) != 0 ? items : items[0];
+    return {items.size(), numbers.data(), lent_texts_.emplace_back(std::move(texts)).value().texts};
+  }
+
+  Json as_list(const TandemSetting& setting, const Json& value) const {
+    if ((setting.type & TANDEM_VALUE_LIST) == 0 || !value.is_array()) {
+      return Json::array_t(std::max<size_t>(setting.length, 1), value);
+    }
+    if (setting.length != 0 && value.size() != setting.length) {
+      throw problem(setting.key, fmt::format("expected a list of {} values, or one value, found {}",
+                                             setting.length, value.size()));
+    }
+    return value;
+  }
+
+  // Returns what the caller gets, and leaves in `text` what the manifest records.
+  std::string read_text(const TandemSetting& setting, std::string& text) const {
+    if (setting.choices != nullptr) {
+      const sdk::Texts choices(setting.choices->texts,
+                               setting.choices->texts + setting.choices->count);
+      for (const std::string& choice : choices) {
+        if (equal_ignoring_case(choice, text)) return text = choice;
+      }
+      throw problem(setting.key, unknown_name("choice", text, choices));
+    }
+    if ((setting.type & ~TANDEM_VALUE_LIST) != TANDEM_VALUE_PATH || text.empty()) return text;
+
+    const fs::path file = config.resolve_path(at(setting.key), text);
+    std::error_code error;
+    const fs::path existing = fs::canonical(file, error);
+    if (error) {
+      throw problem(setting.key,
+                    fmt::format("cannot find {}: {}. A path in a file is relative to that file",
+                                file.string(), error.message()));
+    }
+    // A plugin's files move with the installation, so their paths stay symbolic.
+    if (!text.starts_with(kPluginScheme)) text = existing;
+    return existing;
+  }
+
+  // A required key is most often absent because it is misspelt.
+  Error missing(const TandemSetting& setting) const {
+    for (const std::string& key : given_keys()) {
+      if (!config.record(path).contains(key) && edit_distance(key, setting.key) <= 2) {
+        return problem(key, unknown_name("key", key, {setting.key}));
+      }
+    }
+    const char* list = (setting.type & TANDEM_VALUE_LIST) != 0 ? "a list, each item " : "";
+    return problem(setting.key, fmt::format("missing; give {}{}", list, expectation(setting)));
+  }
+
+  std::list<sdk::Numbers> lent_numbers_;
+  std::list<sdk::TextList> lent_texts_;
+};
+
+Section::Section(Config& config, KeyPath path)
+    : Section(std::make_unique<Reader>(config, std::move(path))) {}
+Section::Section(std::unique_ptr<Reader> reader)
+    : Settings(&reader->table), reader_(std::move(reader)) {}
+Section::Section(Section&&) noexcept = default;
+Section::~Section() = default;
+
+Section Section::section(const std::string& key) const {
+  if (key.empty()) reject("", "has an empty key; name it");
+  return {reader_->config, reader_->at(key)};
+}
+
+bool Section::has(const std::string& key) const {
+  return reader_->config.find(reader_->at(key)) != nullptr;
+}
+
+std::vector<std::string> Section::keys() const { return reader_->given_keys(); }
+
+int64_t Section::long_integer(const char* key, int64_t fallback, sdk::Bounds bounds) const {
+  bounds.high = std::min(bounds.high, 0x1p53 - 1);
+  return static_cast<int64_t>(
+      scalar(key, TANDEM_VALUE_INTEGER, static_cast<double>(fallback), bounds));
+}
+
+std::string Section::lazy_path(const char* key) const {
+  std::string path = text(key, "");
+  if (!path.empty()) path = reader_->config.resolve_path(reader_->at(key), path).lexically_normal();
+  settle(key, path);
+  return path;
+}
+
+void Section::check_format(int newest) const {
+  // Files without the key stay at format 1 for good.
+  if (const int format = integer("format", 1, {1}); format > newest) {
+    reject("format",
+           fmt::format("is {}, and this release reads up to {}; upgrade Tandem", format, newest));
+  }
+}
+
+void Section::settle(const std::string& key, const std::string& value) const {
+  reader_->config.record(reader_->at(key)) = value;
+}
+
+void Section::settle(const std::string& key, int64_t value) const {
+  reader_->config.record(reader_->at(key)) = value;
+}
+
+void Section::finish() const {
+  const Json& read = reader_->config.record(reader_->path);
+  for (const std::string& key : keys()) {
+    if (read.contains(key)) continue;
+    std::vector<std::string> known;
+    for (const auto& item : read.items()) known.push_back(item.key());
+    throw reader_->problem(key, unknown_name("key", key, known));
+  }
+}
+
+}  // namespace tandem

@@ -1,0 +1,45 @@
+// One object of a Config, read with types and bounds by the host or, through table(), by a plugin.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tandem/sdk/settings.hpp"
+
+namespace tandem {
+
+class Config;
+using KeyPath = std::vector<std::string>;
+
+class Section : public sdk::Settings {
+ public:
+  Section(Config& config, KeyPath path);
+  Section(Section&&) noexcept;
+  ~Section();
+
+  // An absent section reads as an empty one.
+  Section section(const std::string& key) const;
+  bool has(const std::string& key) const;
+  // In the order of the file.
+  std::vector<std::string> keys() const;
+  // For counts beyond the range of int. Exact up to 2^53.
+  int64_t long_integer(const char* key, int64_t fallback, sdk::Bounds bounds) const;
+  // An optional path, made absolute, that need not exist until it is used.
+  std::string lazy_path(const char* key) const;
+  // Refuses a file whose "format" is newer than this release reads.
+  void check_format(int newest) const;
+  // Records a choice that was made for the user, in place of what was read.
+  void settle(const std::string& key, const std::string& value) const;
+  void settle(const std::string& key, int64_t value) const;
+
+  // Rejects any key that was not read, naming the nearest that was.
+  void finish() const;
+
+ private:
+  class Reader;
+  explicit Section(std::unique_ptr<Reader> reader);
+  std::unique_ptr<Reader> reader_;
+};
+
+}  // namespace tandem

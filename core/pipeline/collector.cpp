@@ -1,0 +1,61 @@
+#include "pipeline/collector.hpp"
+
+#include "tandem/sdk/random.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kPolicyState = "collector/policy_state";
+
+}  // namespace
+
+Collector::Collector(const Task& task, const Learner& learner, const EnvOptions& options)
+    : learner_(learner),
+      env_(task, options),
+      random_key_(sdk::derive_key(options.seed, "exploration")),
+      policy_state_(options.envs, learner.plan().state_width),
+      scratch_(env_.shards().workers(), env_.shards().largest() * learner.plan().scratch_width) {}
+
+void Collector::act(const TandemPolicy& policy, const Decision& decision, bool explore,
+                    float* extra) {
+  const TandemActArgs args{.struct_size = sizeof(TandemActArgs),
+                           .range = decision.range,
+                           .explore = explore ? 1 : 0,
+                           .random_key = random_key_,
+                           .step = decision.step,
+                           .observation = decision.observation,
+                           .episode_step = decision.episode_step,
+                           .action = decision.action,
+                           .extra = extra,
+                           .state = policy_state_[0],
+                           .scratch = scratch_[decision.range.worker]};
+  sdk::call(learner_.api().act, &policy, &args);
+}
+
+void Collector::collect(const TandemPolicy& policy, const Rollout& rollout, const StopFlag& stop) {
+  const TandemPlan& plan = learner_.plan();
+  const size_t extra_per_step = static_cast<size_t>(plan.envs) * plan.extra_width;
+  const auto decide = [&](const Decision& decision) {
+    act(policy, decision, true, rollout.extra() + decision.rollout_step * extra_per_step);
+  };
+  env_.roll(plan.steps, decide, &rollout.transitions(), stop);
+}
+
+void Collector::exploit(const TandemPolicy& policy, int steps, const StopFlag& stop) {
+  Table<float> extra(env_.envs(), learner_.plan().extra_width);
+  env_.roll(
+      steps, [&](const Decision& decision) { act(policy, decision, false, extra[0]); }, nullptr,
+      stop);
+}
+
+void Collector::save(Archive& archive) const {
+  env_.save(archive);
+  archive.put(kPolicyState, *policy_state_.view());
+}
+
+void Collector::restore(const Archive& archive) {
+  env_.restore(archive);
+  archive.get(kPolicyState, *policy_state_.view());
+}
+
+}  // namespace tandem

@@ -1,0 +1,33 @@
+// Running a policy in the environments.
+#pragma once
+
+#include "pipeline/learner.hpp"
+#include "pipeline/rollout.hpp"
+
+namespace tandem {
+
+class Collector {
+ public:
+  Collector(const Task& task, const Learner& learner, const EnvOptions& options);
+
+  VectorEnv& env() { return env_; }
+
+  // Fills the rollout, exploring.
+  void collect(const TandemPolicy& policy, const Rollout& rollout, const StopFlag& stop);
+  // Acts as the exported policy would, and records nothing.
+  void exploit(const TandemPolicy& policy, int steps, const StopFlag& stop);
+
+  void save(Archive& archive) const;
+  void restore(const Archive& archive);
+
+ private:
+  void act(const TandemPolicy& policy, const Decision& decision, bool explore, float* extra);
+
+  const Learner& learner_;
+  VectorEnv env_;
+  uint64_t random_key_;
+  Table<float> policy_state_;
+  Table<float> scratch_;  // a row for each worker
+};
+
+}  // namespace tandem

@@ -1,0 +1,60 @@
+#include "pipeline/device.hpp"
+
+#include <algorithm>
+
+#include "host/error.hpp"
+#include "host/names.hpp"
+
+namespace tandem {
+namespace {
+
+Provider choose(const Catalog& catalog, const Section& accelerator) {
+  const std::string name = accelerator.text("plugin", "auto");
+  if (!equal_ignoring_case(name, "auto")) {
+    return catalog.select("accelerator", name, accelerator, "plugin");
+  }
+  std::vector<Provider> candidates = catalog.providers("accelerator");
+  std::erase_if(candidates, [](const Provider& one) { return !one.plugin->problem.empty(); });
+  std::stable_sort(candidates.begin(), candidates.end(), [](const Provider& a, const Provider& b) {
+    return a.plugin->priority > b.plugin->priority;
+  });
+  for (const Provider& candidate : candidates) {
+    // The last one needs no probe: if it fails, its own error is the one to show.
+    if (&candidate == &candidates.back() || try_in_child(*candidate.plugin).empty()) {
+      return candidate;
+    }
+  }
+  accelerator.reject("plugin", "no accelerator plugin can be used; run `tandem doctor`");
+}
+
+}  // namespace
+
+Device::Device(const Catalog& catalog, const Section& accelerator, int threads)
+    : provider_(choose(catalog, accelerator)), api_(load_accelerator(provider_)) {
+  accelerator.settle("plugin", provider_.offer->name);
+  int32_t devices = 0;
+  sdk::call(api_.probe, &devices);
+  const int index = accelerator.integer("index", 0, {0, devices - 1.0});
+  const TandemDeviceArgs args{sizeof(args), index, threads, accelerator.table()};
+  handle_ = create(api_.close, api_.open, &args);
+  accelerator.finish();
+  info_ = sdk::upgrade(api_.describe(handle()));
+  stream_ = create(api_.destroy_stream, api_.create_stream, handle());
+  event_ = create(api_.destroy_event, api_.create_event, handle());
+  sdk::call(api_.bind_thread, stream());
+}
+
+void Device::synchronize() const {
+  sdk::call(api_.record, stream(), event_.get());
+  sdk::call(api_.synchronize, event_.get());
+}
+
+Buffer::Buffer(const Device& device, TandemMemory memory, DLDataType dtype,
+               std::vector<int64_t> shape)
+    : device_(device), view_(nullptr, dtype, std::move(shape)) {
+  sdk::call(device.api().allocate, device.handle(), memory, view_.get());
+}
+
+Buffer::~Buffer() { device_.api().release(device_.handle(), view_.get()); }
+
+}  // namespace tandem

@@ -1,0 +1,43 @@
+// An algorithm plugin's learner.
+#pragma once
+
+#include "env/statistics.hpp"
+#include "host/archive.hpp"
+#include "host/stop.hpp"
+#include "pipeline/device.hpp"
+
+namespace tandem {
+
+struct LearnerOptions {
+  std::string preset;
+  uint64_t seed = 0;
+  int envs = 0;  // 0: the algorithm chooses
+};
+
+class Learner {
+ public:
+  // `algorithm` is the run manifest's section. Nothing large is allocated before `start`.
+  Learner(const Catalog& catalog, const Section& algorithm, const Task& task, const Device& device,
+          const LearnerOptions& options);
+
+  const Provider& provider() const { return provider_; }
+  const TandemAlgorithmApi& api() const { return api_; }
+  const TandemPlan& plan() const { return plan_; }
+
+  void start();
+  // If this is stopped or fails, `load` before going on.
+  Metrics update(const TandemExperience& experience, const StopFlag& stop);
+  Handle<TandemPolicy> snapshot() const;
+  void save(Archive& archive) const;
+  void load(const Archive& archive, TandemLoad what);
+  void export_onnx(const TandemOnnxBuilder& builder) const;
+
+ private:
+  const Device& device_;
+  Provider provider_;
+  TandemAlgorithmApi api_;
+  Handle<TandemLearner> handle_{nullptr, nullptr};
+  TandemPlan plan_{};
+};
+
+}  // namespace tandem
