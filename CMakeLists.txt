@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(Tandem VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TANDEM_WITH_TORCH "Build the plugins that need LibTorch" ON)
+option(TANDEM_BUILD_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra -Wpedantic)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(TandemPlugin)
+
+# MuJoCo and LibTorch come from the wheels in .venv, unless CMAKE_PREFIX_PATH has them first.
+file(GLOB wheels ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/mujoco
+                 ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/torch)
+list(APPEND CMAKE_PREFIX_PATH ${wheels})
+
+# The program and its plugins, without the tests.
+add_custom_target(product)
+
+add_subdirectory(core)
+add_subdirectory(plugins/physics_mujoco)
+add_subdirectory(plugins/tasks)
+if(TANDEM_WITH_TORCH)
+  find_package(LibTorch 2.11 REQUIRED)
+  add_subdirectory(plugins/accel_cpu)
+  add_subdirectory(plugins/algos)
+endif()
+get_property(plugins GLOBAL PROPERTY TANDEM_PLUGINS)
+add_dependencies(product tandem ${plugins})
+
+if(TANDEM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

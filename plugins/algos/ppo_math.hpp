@@ -1,0 +1,30 @@
+// The formulas of PPO (Schulman et al., arXiv 1707.06347). T steps, N environments, B rows, A
+// actions.
+#pragma once
+
+#include "tensors.hpp"
+
+namespace tandem::algos {
+
+// `action` and `mean` are [B, A], `sigma` is [A]. Gives [B].
+Tensor log_density(const Tensor& action, const Tensor& mean, const Tensor& sigma);
+Tensor entropy(const Tensor& sigma);
+// The mean over rows of KL(old || new).
+Tensor mean_kl(const Tensor& old_mean, const Tensor& old_sigma, const Tensor& mean,
+               const Tensor& sigma);
+
+// Generalised advantage estimates. All are [T, N]; `next_value` is that of the observation after
+// the step, before any reset. A diverged step has advantage 0, and the one before it bootstraps.
+Tensor advantages(const Tensor& reward, const Tensor& end, const Tensor& value,
+                  const Tensor& next_value, double gamma, double lambda);
+
+// To mean 0 and unbiased deviation 1, over the rows of all peers.
+Tensor standardize(const Tensor& values, const Peers& peers);
+
+Tensor surrogate_loss(const Tensor& ratio, const Tensor& advantage, double clip);
+Tensor value_loss(const Tensor& value, const Tensor& old_value, const Tensor& target, double clip);
+
+// The learning rate that steers `kl` toward `target`.
+Tensor adapt_rate(const Tensor& rate, const Tensor& kl, double target);
+
+}  // namespace tandem::algos

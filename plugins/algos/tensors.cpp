@@ -1,0 +1,83 @@
+#include "tensors.hpp"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/full.h>
+
+#include "tandem/sdk/error.hpp"
+#include "tandem/sdk/sized.hpp"
+#include "tandem/sdk/tensor.hpp"
+
+namespace tandem::algos {
+namespace {
+
+sdk::TensorView lend(const Tensor& tensor, DLDevice device = {kDLCPU, 0}) {
+  const DLDataType dtype{static_cast<uint8_t>(tensor.is_floating_point() ? kDLFloat : kDLInt),
+                         static_cast<uint8_t>(8 * tensor.element_size()), 1};
+  return {tensor.data_ptr(), dtype, tensor.sizes().vec(), device};
+}
+
+}  // namespace
+
+Tensor borrow(const DLTensor& tensor, at::Device device) {
+  const at::ScalarType type = tensor.dtype.code == kDLFloat ? at::kFloat : at::kByte;
+  return at::from_blob(sdk::elements(tensor), sdk::shape_of(tensor),
+                       at::device(device).dtype(type));
+}
+
+std::vector<float> to_vector(const Tensor& tensor) {
+  const Tensor floats = tensor.detach().to(at::kCPU, at::kFloat).contiguous();
+  return {floats.data_ptr<float>(), floats.data_ptr<float>() + floats.numel()};
+}
+
+void save_tensors(const NamedTensors& tensors, const TandemArchive& archive) {
+  for (const auto& [name, tensor] : tensors) {
+    const Tensor on_host = tensor.detach().cpu().contiguous();
+    sdk::call(archive.transfer, archive.context, name.c_str(), lend(on_host).get());
+  }
+}
+
+void load_tensors(const NamedTensors& tensors, const TandemArchive& archive) {
+  const at::NoGradGuard no_gradients;
+  for (const auto& [name, tensor] : tensors) {
+    const Tensor on_host = at::empty(tensor.sizes(), tensor.scalar_type());
+    sdk::call(archive.transfer, archive.context, name.c_str(), lend(on_host).get());
+    tensor.copy_(on_host);
+  }
+}
+
+Peers::Peers(const TandemPeers* peers, DLDevice device) : device_(device) {
+  if (peers != nullptr) peers_ = sdk::upgrade(peers);
+}
+
+void Peers::sum(const Tensor& tensor) const {
+  if (peers_.ranks <= 1) return;
+  sdk::call(peers_.sum, peers_.context,
+            (tensor.is_cpu() ? lend(tensor) : lend(tensor, device_)).get());
+}
+
+void Peers::average(const Tensor& tensor) const {
+  if (peers_.ranks <= 1) return;
+  sum(tensor);
+  tensor.div_(peers_.ranks);
+}
+
+Moments moments(const Tensor& rows, const Peers& peers) {
+  // Deviations from the local mean are summed on the device, where float32 holds them well.
+  const auto count = static_cast<double>(rows.size(0));
+  const Tensor local_mean = rows.mean(0);
+  const Tensor squares = (rows - local_mean).square_().sum(0).cpu().to(at::kDouble);
+  const Tensor mean = local_mean.cpu().to(at::kDouble);
+  const Tensor sums =
+      at::cat({at::full({1}, count, at::kDouble), mean * count, squares + mean.square() * count});
+  peers.sum(sums);
+
+  const auto total = sums[0].item<double>();
+  const auto parts = (sums.slice(0, 1) / total).chunk(2);
+  return {total, parts[0], (parts[1] - parts[0].square()).clamp_min(0)};
+}
+
+}  // namespace tandem::algos

@@ -1,0 +1,48 @@
+// LibTorch tensors at the C ABI: experience coming in, state going out, sums between learners.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tandem/abi/algorithm.h"
+
+namespace tandem::algos {
+
+using at::Tensor;
+
+// Shares the memory of a float32 or uint8 tensor.
+Tensor borrow(const DLTensor& tensor, at::Device device);
+
+std::vector<float> to_vector(const Tensor& tensor);
+
+// What a learner stores, by name.
+using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
+void save_tensors(const NamedTensors& tensors, const TandemArchive& archive);
+void load_tensors(const NamedTensors& tensors, const TandemArchive& archive);
+
+// The other learners of the same weights. With none, every call leaves its tensor as it is.
+class Peers {
+ public:
+  Peers() = default;
+  Peers(const TandemPeers* peers, DLDevice device);
+
+  int rank() const { return peers_.rank; }
+  void sum(const Tensor& tensor) const;
+  void average(const Tensor& tensor) const;
+
+ private:
+  TandemPeers peers_{};
+  DLDevice device_{};
+};
+
+// Of each column, over the rows of all peers. They are float64, so they live on the CPU.
+struct Moments {
+  double count;
+  Tensor mean, variance;  // biased
+};
+Moments moments(const Tensor& rows, const Peers& peers);
+
+}  // namespace tandem::algos

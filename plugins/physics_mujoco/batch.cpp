@@ -1,0 +1,152 @@
+#include "batch.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "errors.hpp"
+#include "readout.hpp"
+#include "tandem/sdk/sized.hpp"
+
+namespace tandem::mujoco {
+namespace {
+
+// Everything that carries over between steps, less the inputs that are written before each.
+constexpr int kState =
+    mjSTATE_INTEGRATION & ~(mjSTATE_CTRL | mjSTATE_QFRC_APPLIED | mjSTATE_XFRC_APPLIED);
+constexpr mjtNum kStateFormat = 1;
+
+double* row(TandemRows rows, ptrdiff_t env) { return rows.data + env * rows.width; }
+
+bool any_bad(const mjtNum* values, mjtSize count) {
+  return std::any_of(values, values + count,
+                     [](mjtNum value) { return !(std::abs(value) <= mjMAXVAL); });
+}
+
+// MuJoCo answers a bad number by resetting the data, so only its counters tell. It checks before
+// each substep, which leaves the state after the last one to check here.
+bool has_diverged(const mjModel& m, const mjData& d) {
+  if (d.warning[mjWARN_CONTACTFULL].number + d.warning[mjWARN_CNSTRFULL].number > 0) {
+    throw EngineError("no room for all contacts; raise <size memory> in the model");
+  }
+  for (const int warning : {mjWARN_BADQPOS, mjWARN_BADQVEL, mjWARN_BADQACC, mjWARN_BADCTRL}) {
+    if (d.warning[warning].number > 0) return true;
+  }
+  return any_bad(d.qpos, m.nq) || any_bad(d.qvel, m.nv);
+}
+
+}  // namespace
+
+Batch::Worker::Worker(const mjModel& prototype, std::span<const TandemParameter> parameters)
+    : model(mj_copyModel(nullptr, &prototype), mj_deleteModel),
+      data(mj_makeData(model.get()), mj_deleteData),
+      variation(*model, parameters) {}
+
+Batch::Batch(const Model& model, const TandemBatchArgs& args)
+    : prototype_(model.specialise(args)),
+      envs_(args.envs),
+      arrays_(sdk::upgrade(args.arrays)),
+      parameters_(args.parameters, args.parameters + args.parameter_count),
+      pushed_bodies_(args.pushed_bodies, args.pushed_bodies + args.pushed_body_count),
+      frames_(args.frames, args.frames + args.frame_count),
+      contacts_(args.contacts, args.contacts + args.contact_count),
+      workers_(args.workers),
+      state_size_(mj_stateSize(prototype_.get(), kState)),
+      patch_size_(worker(0).variation.bytes()),
+      fresh_state_(state_size_),
+      states_(kHeaderSize + envs_ * state_size_),
+      patches_(envs_ * patch_size_) {
+  states_[0] = kStateFormat;
+  mjData* data = worker(0).data.get();
+  // The keyframe also holds activations and mocap poses, which the host's rows do not.
+  mj_resetDataKeyframe(prototype_.get(), data, 0);
+  mj_getState(prototype_.get(), data, fresh_state_.data(), kState);
+}
+
+uint64_t Batch::bytes(const Model& model, const TandemBatchArgs& args) {
+  mjModel m = model.compiled();  // shallow: a Variation only notes addresses
+  const Variation variation(m, std::span(args.parameters, args.parameter_count));
+  const uint64_t per_env = mj_stateSize(&m, kState) * sizeof(mjtNum) + variation.bytes();
+  return args.envs * per_env + (args.workers + 1) * static_cast<uint64_t>(m.nbuffer);
+}
+
+// Made on first use, by the thread that will use it.
+Batch::Worker& Batch::worker(int index) {
+  std::unique_ptr<Worker>& worker = workers_.at(index);
+  if (!worker) worker = std::make_unique<Worker>(*prototype_, parameters_);
+  return *worker;
+}
+
+template <class Advance>
+void Batch::simulate(Worker& worker, int env, Advance advance) {
+  const mjModel& m = *worker.model;
+  mjData& d = *worker.data;
+  std::copy_n(row(arrays_.ctrl, env), m.nu, d.ctrl);
+  const double* wrench = row(arrays_.wrenches, env);
+  for (const ptrdiff_t body : pushed_bodies_) {
+    std::copy_n(wrench, TANDEM_WRENCH_WIDTH, d.xfrc_applied + 6 * body);
+    wrench += TANDEM_WRENCH_WIDTH;
+  }
+
+  bool diverged = true;
+  try {
+    advance(m, d);
+    diverged = has_diverged(m, d);
+  } catch (const EngineError& error) {
+    warn(std::string(error.what()) + " (the environment counts as diverged)");
+  }
+  arrays_.diverged[env] = diverged ? 1 : 0;
+  if (diverged) {
+    mj_resetData(&m, &d);
+    return;
+  }
+  std::copy_n(d.actuator_force, m.nu, row(arrays_.forces, env));
+  read_contacts(m, d, contacts_, row(arrays_.contacts, env));
+  read_frames(m, d, frames_, row(arrays_.frames, env));
+}
+
+void Batch::reset(TandemRange range, const uint8_t* mask) {
+  Worker& mine = worker(range.worker);
+  for (int env = range.first; env < range.first + range.count; ++env) {
+    if (mask[env] == 0) continue;
+    mine.variation.make_patch(row(arrays_.parameters, env), *mine.data, patch(env));
+    simulate(mine, env, [&](const mjModel& m, mjData& d) {
+      mj_setState(&m, &d, fresh_state_.data(), kState);
+      std::copy_n(row(arrays_.qpos, env), m.nq, d.qpos);
+      std::copy_n(row(arrays_.qvel, env), m.nv, d.qvel);
+      mj_getState(&m, &d, state(env), kState);
+      mj_checkPos(&m, &d);
+      mj_checkVel(&m, &d);
+      mj_forward(&m, &d);
+    });
+  }
+}
+
+void Batch::step(TandemRange range, int substeps) {
+  Worker& mine = worker(range.worker);
+  for (int env = range.first; env < range.first + range.count; ++env) {
+    if (arrays_.diverged[env] != 0) continue;
+    mine.variation.apply(patch(env));
+    simulate(mine, env, [&](const mjModel& m, mjData& d) {
+      mj_setState(&m, &d, state(env), kState);
+      for (int substep = 0; substep < substeps; ++substep) mj_step(&m, &d);
+      mj_getState(&m, &d, state(env), kState);
+      std::copy_n(d.qpos, m.nq, row(arrays_.qpos, env));
+      std::copy_n(d.qvel, m.nv, row(arrays_.qvel, env));
+    });
+  }
+}
+
+void Batch::restore(std::span<const std::byte> bytes) {
+  if (bytes.size() != save().size() ||
+      !std::equal(bytes.begin(), bytes.begin() + sizeof(kStateFormat), save().begin())) {
+    throw sdk::Error(TANDEM_BAD_INPUT,
+                     "the saved MuJoCo state is of another model, or of a newer release");
+  }
+  std::memcpy(states_.data(), bytes.data(), bytes.size());
+  Worker& mine = worker(0);
+  for (int env = 0; env < envs_; ++env) {
+    mine.variation.make_patch(row(arrays_.parameters, env), *mine.data, patch(env));
+  }
+}
+
+}  // namespace tandem::mujoco

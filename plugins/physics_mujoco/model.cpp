@@ -1,0 +1,174 @@
+#include "model.hpp"
+
+#include <array>
+#include <limits>
+
+#include "errors.hpp"
+#include "variation.hpp"
+
+namespace tandem::mujoco {
+namespace {
+
+static_assert(int{mjJNT_FREE} == TANDEM_JOINT_FREE && int{mjJNT_BALL} == TANDEM_JOINT_BALL &&
+              int{mjJNT_SLIDE} == TANDEM_JOINT_SLIDE && int{mjJNT_HINGE} == TANDEM_JOINT_HINGE);
+
+// The joint that the actuator can drive as a servo, or -1.
+int driven_joint(const mjModel& m, ptrdiff_t actuator) {
+  if (m.actuator_trntype[actuator] != mjTRN_JOINT || m.actuator_dyntype[actuator] != mjDYN_NONE ||
+      m.actuator_gaintype[actuator] != mjGAIN_FIXED || m.actuator_plugin[actuator] >= 0) {
+    return -1;
+  }
+  const int joint = m.actuator_trnid[2 * actuator];
+  return m.jnt_type[joint] == mjJNT_HINGE || m.jnt_type[joint] == mjJNT_SLIDE ? joint : -1;
+}
+
+void scale_range(mjtNum* range, double factor) {
+  range[0] *= factor;
+  range[1] *= factor;
+  if (factor < 0) std::swap(range[0], range[1]);
+}
+
+// Afterwards the control is a joint position and the force a joint torque, whatever the gear was.
+void make_servo(mjModel& m, const TandemServo& servo) {
+  const ptrdiff_t i = servo.actuator;
+  mjtNum* force_range = m.actuator_forcerange + 2 * i;
+  mjtNum* ctrl_range = m.actuator_ctrlrange + 2 * i;
+  if (m.actuator_biastype[i] == mjBIAS_NONE && m.actuator_ctrllimited[i]) {
+    // A motor's control range is its torque limit.
+    if (!m.actuator_forcelimited[i]) {
+      mju_copy(force_range, ctrl_range, 2);
+      scale_range(force_range, m.actuator_gainprm[mjNGAIN * i]);
+      m.actuator_forcelimited[i] = true;
+    }
+    m.actuator_ctrllimited[i] = false;
+  }
+  mjtNum& gear = m.actuator_gear[6 * i];
+  scale_range(force_range, gear);
+  scale_range(ctrl_range, 1 / gear);
+  gear = 1;
+  m.actuator_biastype[i] = mjBIAS_AFFINE;
+  m.actuator_biasprm[mjNBIAS * i] = 0;
+  set_parameter(m, {TANDEM_FIELD_KP, servo.actuator, 0}, servo.kp);
+  set_parameter(m, {TANDEM_FIELD_KD, servo.actuator, 0}, servo.kd);
+}
+
+}  // namespace
+
+Model::Model(std::string path) : path_(std::move(path)), model_(compile({})) {
+  const auto refuse = [&](const char* feature) {
+    throw sdk::Error(TANDEM_UNSUPPORTED, path_ + ": " + feature);
+  };
+  if ((model_->opt.enableflags & mjENBL_SLEEP) != 0) {
+    refuse("sleeping cannot be saved for each environment; remove sleep=\"enable\" from <flag>");
+  }
+  if (model_->nu != model_->nactuator || model_->nout != model_->nactuator) {
+    refuse("each actuator must have one control and one force; replace those that have several");
+  }
+  describe();
+}
+
+ModelPointer Model::compile(std::span<const TandemParameter> varying) const {
+  const auto fail = [&](const char* reason) {
+    return sdk::Error(TANDEM_BAD_INPUT, path_ + ": MuJoCo cannot load it: " + reason);
+  };
+  std::array<char, 1024> reason{};
+  const std::unique_ptr<mjSpec, void (*)(mjSpec*)> spec(
+      mj_parseXML(path_.c_str(), nullptr, reason.data(), reason.size()), mj_deleteSpec);
+  if (!spec) throw fail(reason.data());
+  ModelPointer model(mj_compile(spec.get(), nullptr), mj_deleteModel);
+  if (!model) throw fail(mjs_getError(spec.get()));
+
+  // A body compiled as "simple", such as a free box, cannot have its centre of mass moved.
+  bool changed = false;
+  for (mjsElement* body = mjs_firstElement(spec.get(), mjOBJ_BODY); body != nullptr;
+       body = mjs_nextElement(spec.get(), body)) {
+    for (const TandemParameter& parameter : varying) {
+      if (parameter.field == TANDEM_FIELD_COM && parameter.object == mjs_getId(body)) {
+        mjs_asBody(body)->simple = 0;
+        changed = true;
+      }
+    }
+  }
+  if (changed) model.reset(mj_compile(spec.get(), nullptr));
+  if (!model) throw fail(mjs_getError(spec.get()));
+  return model;
+}
+
+TandemNames Model::names(mjtObj type, mjtSize count) {
+  std::vector<const char*>& names = names_.emplace_back();
+  for (int i = 0; i < count; ++i) {
+    const char* name = mj_id2name(model_.get(), type, i);
+    names.push_back(name != nullptr ? name : "");
+  }
+  return {static_cast<int32_t>(count), names.data()};
+}
+
+void Model::describe() {
+  const mjModel& m = *model_;
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  for (ptrdiff_t i = 0; i < m.njnt; ++i) {
+    joint_range_.push_back(m.jnt_limited[i] ? m.jnt_range[2 * i] : -kInfinity);
+    joint_range_.push_back(m.jnt_limited[i] ? m.jnt_range[2 * i + 1] : kInfinity);
+  }
+  for (int i = 0; i < m.nu; ++i) actuator_joint_.push_back(driven_joint(m, i));
+  zeros_.resize(m.nv + m.nu);
+  info_ = {.struct_size = sizeof(TandemModelInfo),
+           .timestep = m.opt.timestep,
+           .nq = static_cast<int32_t>(m.nq),
+           .nv = static_cast<int32_t>(m.nv),
+           .bodies = names(mjOBJ_BODY, m.nbody),
+           .joints = names(mjOBJ_JOINT, m.njnt),
+           .geoms = names(mjOBJ_GEOM, m.ngeom),
+           .sites = names(mjOBJ_SITE, m.nsite),
+           .actuators = names(mjOBJ_ACTUATOR, m.nu),
+           .body_parent = m.body_parentid,
+           .geom_body = m.geom_bodyid,
+           .joint_body = m.jnt_bodyid,
+           .joint_type = m.jnt_type,
+           .joint_qpos = m.jnt_qposadr,
+           .joint_qvel = m.jnt_dofadr,
+           .joint_range = joint_range_.data(),
+           .actuator_joint = actuator_joint_.data(),
+           .home_qpos = m.nkey > 0 ? m.key_qpos : m.qpos0,
+           .home_qvel = m.nkey > 0 ? m.key_qvel : zeros_.data(),
+           .home_ctrl = m.nkey > 0 ? m.key_ctrl : zeros_.data()};
+}
+
+double Model::nominal(TandemParameter parameter) const {
+  const mjModel& m = *model_;
+  const double value = parameter_slots(*model_, parameter)[0][0];
+  if (parameter.field != TANDEM_FIELD_KP && parameter.field != TANDEM_FIELD_KD) return value;
+  if (m.actuator_biastype[parameter.object] != mjBIAS_AFFINE) return 0;
+  // Gains are stored negated, and act on the joint through the gear twice.
+  const double gear = m.actuator_gear[ptrdiff_t{6} * parameter.object];
+  return 0.0 - value * gear * gear;
+}
+
+ModelPointer Model::specialise(const TandemBatchArgs& args) const {
+  const std::span<const TandemParameter> varying(args.parameters, args.parameter_count);
+  bool moves_simple_body = false;
+  bool moves_com = false;
+  for (const TandemParameter& parameter : varying) {
+    if (affects_inertia(parameter) && model_->nflex > 0) {
+      throw sdk::Error(TANDEM_UNSUPPORTED,
+                       path_ + ": inertia cannot be randomised in a model that has a <flex>");
+    }
+    if (parameter.field != TANDEM_FIELD_COM) continue;
+    moves_com = true;
+    moves_simple_body |= model_->body_simple[parameter.object] != 0;
+  }
+  ModelPointer model = moves_simple_body
+                           ? compile(varying)
+                           : ModelPointer(mj_copyModel(nullptr, model_.get()), mj_deleteModel);
+  model->opt.timestep = args.timestep;
+  // The ABI reads no sensor.
+  model->opt.disableflags |= mjDSBL_SENSOR;
+  // The mid-phase's bounding boxes are stored relative to the nominal centre of mass.
+  if (moves_com) model->opt.disableflags |= mjDSBL_MIDPHASE;
+  for (const TandemServo& servo : std::span(args.servos, args.servo_count)) {
+    make_servo(*model, servo);
+  }
+  return model;
+}
+
+}  // namespace tandem::mujoco

@@ -1,0 +1,45 @@
+// A compiled MJCF file, and its description for the host.
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tandem/abi/physics.h"
+
+namespace tandem::mujoco {
+
+using ModelPointer = std::unique_ptr<mjModel, void (*)(mjModel*)>;
+using DataPointer = std::unique_ptr<mjData, void (*)(mjData*)>;
+
+class Model {
+ public:
+  explicit Model(std::string path);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+
+  const mjModel& compiled() const { return *model_; }
+  const TandemModelInfo& info() const { return info_; }
+  double nominal(TandemParameter parameter) const;
+
+  // A copy with the batch's timestep and servos, in which its parameters can vary.
+  ModelPointer specialise(const TandemBatchArgs& args) const;
+
+ private:
+  ModelPointer compile(std::span<const TandemParameter> varying) const;
+  void describe();
+  TandemNames names(mjtObj type, mjtSize count);
+
+  std::string path_;
+  ModelPointer model_;
+  TandemModelInfo info_{};
+  std::list<std::vector<const char*>> names_;
+  std::vector<double> joint_range_, zeros_;
+  std::vector<int32_t> actuator_joint_;
+};
+
+}  // namespace tandem::mujoco

@@ -1,0 +1,19 @@
+// Reading frames and contacts out of an mjData, in the ABI's conventions.
+#pragma once
+
+#include <mujoco/mujoco.h>
+
+#include <span>
+
+#include "tandem/abi/physics.h"
+
+namespace tandem::mujoco {
+
+// The contacts of the last forward pass.
+void read_contacts(const mjModel& m, const mjData& d, std::span<const TandemContactPair> pairs,
+                   double* row);
+
+// mj_step leaves poses one substep behind qpos, so this recomputes them first.
+void read_frames(const mjModel& m, mjData& d, std::span<const TandemFrame> frames, double* row);
+
+}  // namespace tandem::mujoco

@@ -1,0 +1,44 @@
+// The frame that a term's "frame" setting names; by default the robot's base.
+#pragma once
+
+#include "rotation.hpp"
+#include "terms.hpp"
+
+namespace tandem::tasks {
+
+class Frame {
+ public:
+  explicit Frame(const Setup& setup) {
+    const std::string name = setup.text("frame", "");
+    // The base's motion is in qpos and qvel already, so physics need not report it.
+    if (name.empty()) {
+      qpos_ = setup.free_base().base_qpos;
+      qvel_ = setup.free_base().base_qvel;
+    } else {
+      column_ = setup.frame("frame", name);
+    }
+  }
+
+  const double* position(const Env& env) const {
+    return column_ < 0 ? env.qpos() + qpos_ : env.frames() + column_;
+  }
+  const double* quaternion(const Env& env) const { return position(env) + TANDEM_FRAME_QUATERNION; }
+
+  // Both in the frame's own axes.
+  Vector linear_velocity(const Env& env) const {
+    return into_frame(quaternion(env), column_ < 0 ? env.qvel() + qvel_
+                                                   : position(env) + TANDEM_FRAME_LINEAR_VELOCITY);
+  }
+  Vector angular_velocity(const Env& env) const {
+    if (column_ >= 0) {
+      return into_frame(quaternion(env), position(env) + TANDEM_FRAME_ANGULAR_VELOCITY);
+    }
+    const double* local = env.qvel() + qvel_ + 3;
+    return {local[0], local[1], local[2]};
+  }
+
+ private:
+  int column_ = -1, qpos_ = 0, qvel_ = 0;
+};
+
+}  // namespace tandem::tasks

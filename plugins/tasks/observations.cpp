@@ -1,0 +1,87 @@
+// Terms that a policy or its critic sees.
+#include <numbers>
+
+#include "frame.hpp"
+
+namespace tandem::tasks {
+namespace {
+
+// A vector in the axes of the chosen frame. Deployment assumes the base, so any other is published.
+template <class Measure>
+Term frame_vector(const Setup& setup, Measure measure) {
+  const Frame frame(setup);
+  if (const std::string name = setup.text("frame", ""); !name.empty()) setup.publish("frame", name);
+  const auto write = [=](const Env& env) {
+    const Vector vector = measure(frame, env);
+    for (int i = 0; i < 3; ++i) env.output()[i] = static_cast<float>(vector[i]);
+  };
+  return {.width = 3, .run = for_each_env(write)};
+}
+
+Term base_ang_vel(const Setup& setup) {
+  return frame_vector(setup, std::mem_fn(&Frame::angular_velocity));
+}
+
+Term base_lin_vel(const Setup& setup) {
+  return frame_vector(setup, std::mem_fn(&Frame::linear_velocity));
+}
+
+Term projected_gravity(const Setup& setup) {
+  return frame_vector(setup, [](const Frame& frame, const Env& env) {
+    return into_frame(frame.quaternion(env), kDown.data());
+  });
+}
+
+Term joint_pos(const Setup& setup) {
+  const TandemRobot& robot = setup.robot();
+  return vector_term(robot.joint_count, [robot](const Env& env, int i) {
+    return env.qpos()[robot.qpos[i]] - robot.default_pos[i];
+  });
+}
+
+Term joint_vel(const Setup& setup) {
+  const TandemRobot& robot = setup.robot();
+  return vector_term(robot.joint_count,
+                     [robot](const Env& env, int i) { return env.qvel()[robot.qvel[i]]; });
+}
+
+Term last_action(const Setup& setup) {
+  return vector_term(setup.action_width(), [](const Env& env, int i) { return env.action()[i]; });
+}
+
+Term command(const Setup& setup) {
+  const Setup::Command source = setup.command("velocity");
+  return vector_term(source.width,
+                     [source](const Env& env, int i) { return env.commands()[source.column + i]; });
+}
+
+Term gait_phase(const Setup& setup) {
+  const int clock = setup.command("gait", 1).column;
+  const Numbers offsets = setup.numbers("offsets", Numbers{0});
+  setup.publish("offsets", offsets);
+  const int count = static_cast<int>(offsets.size());
+  const auto write = [=](const Env& env) {
+    for (int i = 0; i < count; ++i) {
+      const auto angle =
+          static_cast<float>(2 * std::numbers::pi * (env.commands()[clock] + offsets[i]));
+      env.output()[i] = std::sin(angle);
+      env.output()[count + i] = std::cos(angle);
+    }
+  };
+  return {.width = 2 * count, .run = for_each_env(write)};
+}
+
+}  // namespace
+
+Makers observations() {
+  return {{"base_ang_vel", base_ang_vel},
+          {"base_lin_vel", base_lin_vel},
+          {"projected_gravity", projected_gravity},
+          {"joint_pos", joint_pos},
+          {"joint_vel", joint_vel},
+          {"last_action", last_action},
+          {"command", command},
+          {"gait_phase", gait_phase}};
+}
+
+}  // namespace tandem::tasks

@@ -1,0 +1,39 @@
+// The built-in terms, by kind. plugin.json lists the same names, and docs/tasks.md explains them.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "tandem/sdk/term.hpp"
+
+namespace tandem::tasks {
+
+using sdk::Bounds;
+using sdk::Env;
+using sdk::for_each_env;
+using sdk::kRequired;
+using sdk::Numbers;
+using sdk::scalar_term;
+using sdk::Setup;
+using sdk::Term;
+using sdk::vector_term;
+
+using Makers = std::map<std::string_view, sdk::TermMaker>;
+
+Makers actions();
+Makers commands();
+Makers curricula();
+Makers events();
+Makers observations();
+Makers rewards();
+Makers terminations();
+
+// The nearest whole number of control steps.
+inline int steps_in(const Setup& setup, double seconds) {
+  return static_cast<int>(std::lround(seconds / setup.robot().control_dt));
+}
+
+// The longest time that a setting may give; it keeps counts of steps within an int.
+inline constexpr double kMostSeconds = 1e4;
+
+}  // namespace tandem::tasks
