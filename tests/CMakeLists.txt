@@ -1,0 +1,44 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(TEST_PLUGINS ${PROJECT_BINARY_DIR}/test-plugins)
+# Test code runs for moments, so it is built for compile time.
+add_compile_options(-O0)
+# C99 has no unnamed parameters.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-unused-parameter>)
+add_subdirectory(plugins/linear_learner)
+add_subdirectory(plugins/odd_physics)
+add_subdirectory(plugins/staged_device)
+
+add_library(test_support INTERFACE)
+target_include_directories(test_support INTERFACE .)
+target_link_libraries(test_support INTERFACE libtandem GTest::gmock GTest::gtest_main)
+target_compile_definitions(test_support INTERFACE
+  TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
+  TEST_PLUGINS="${TEST_PLUGINS}"
+  GO2_MODEL="${PROJECT_SOURCE_DIR}/plugins/tasks/robots/go2.xml")
+
+function(add_suite name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(${name} product linear_learner odd_physics staged_device)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+add_suite(host_tests
+  host/checkpoint_test.cpp
+  host/config_test.cpp
+  host/env_test.cpp
+  host/plugins_test.cpp
+  host/terms_test.cpp
+  host/training_test.cpp)
+
+find_package(MuJoCo REQUIRED)
+add_suite(physics_tests physics/mujoco_test.cpp)
+target_link_libraries(physics_tests PRIVATE MuJoCo::mujoco)
+
+if(TANDEM_WITH_TORCH)
+  add_suite(algos_tests algos/ppo_test.cpp)
+  target_link_libraries(algos_tests PRIVATE algos_parts)
+  add_suite(accelerator_tests algos/accel_cpu_test.cpp)
+endif()

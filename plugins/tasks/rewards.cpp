@@ -99,6 +99,10 @@ Term alive(const Setup& /*setup*/) {
   return scalar_term([](const Env& /*env*/) { return 1; });
 }
 
+Term failure(const Setup& /*setup*/) {
+  return scalar_term([](const Env& env) { return env.end() == TANDEM_END_TERMINATED; });
+}
+
 // Whether the gait clock wants foot i on the ground, as a function of the environment and i.
 auto stance(const Setup& setup, size_t feet) {
   const int clock = setup.command("gait", 1).column;
@@ -154,6 +158,7 @@ Makers rewards() {
           {"pose", pose},
           {"torque", torque},
           {"alive", alive},
+          {"failure", failure},
           {"gait_contact", gait_contact},
           {"gait_swing", gait_swing}};
 }

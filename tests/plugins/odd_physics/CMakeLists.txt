@@ -1,0 +1,3 @@
+tandem_add_plugin(odd_physics SOURCES plugin.cpp FOLDER ${TEST_PLUGINS})
+target_compile_definitions(odd_physics PRIVATE MUJOCO_PLUGIN="$<TARGET_FILE:physics_mujoco>")
+target_link_libraries(odd_physics PRIVATE ${CMAKE_DL_LIBS})
