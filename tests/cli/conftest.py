@@ -1,0 +1,74 @@
+"""Runs the built program as a user would, in a scratch working directory."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+PROGRAM = BUILD / "bin/tandem"
+GO2 = ROOT / "plugins/tasks/robots/go2.xml"
+ARM = ROOT / "tests/data/arm.json"
+
+# Resets and randomisation happen within a few iterations.
+SMALL = [
+    *("--envs", 24),
+    *("--set", "learner.threads=1"),
+    *("--set", "task.episode_seconds=0.5"),
+    *("--set", "task.events.mass.add=[-1,1]"),
+]
+
+
+def tandem(*args, status=0, env=None, **options):
+    result = subprocess.run(
+        [PROGRAM, *map(str, args)],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        timeout=200,
+        **options,
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def tandem_json(*args, **options):
+    return json.loads(tandem(*args, "--json", **options).stdout)
+
+
+def start(*args, **options):
+    return subprocess.Popen([PROGRAM, *map(str, args)], **{"stdout": subprocess.DEVNULL, **options})
+
+
+def metrics(run):
+    text = (Path(run) / "metrics.jsonl").read_text()
+    return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+def policy(run):
+    return (Path(run) / "export/policy.onnx").read_bytes()
+
+
+def wait_for_iteration(process, run, iteration):
+    deadline = time.monotonic() + 100
+    while not (Path(run) / "metrics.jsonl").exists() or len(metrics(run)) < iteration:
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.fixture(autouse=True)
+def scratch_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TANDEM_PLUGIN_PATH", raising=False)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A run of six iterations that nothing disturbed. Copy it before changing it."""
+    run = tmp_path_factory.mktemp("finished") / "run"
+    tandem("train", *SMALL, "--iterations", 6, "--set", "checkpoint.every_seconds=0", "--out", run)
+    return run
