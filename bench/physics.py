@@ -30,9 +30,9 @@ def largest_difference(path: Path) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, default=[GO2])
-    parser.add_argument("--envs", type=int, default=256)
+    parser.add_argument("--envs", type=int, default=128)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--repeats", type=int, default=21)
     parser.add_argument(
         "--uni-python", help="a Python with mujoco-uni-runtime, which needs a MuJoCo before 3.12"
     )
@@ -57,9 +57,10 @@ def main() -> int:
         print(f"{model}: largest difference from mj_step {difference:g}")
         for name, theirs in rates.items():
             ratios = [a / b for a, b in zip(rates["tandem"], theirs, strict=True)]
+            low, median, high = statistics.quantiles(ratios)
             print(
-                f"  {name:<11}{statistics.median(theirs):8.0f} steps/s  Tandem is"
-                f" {statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
+                f"  {name:<11}{statistics.median(theirs):8.0f} steps/s"
+                f"  Tandem is {median:.2f}x (quartiles {low:.2f} and {high:.2f})"
             )
     return 0 if exact else 1
 

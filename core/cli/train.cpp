@@ -10,7 +10,10 @@ namespace {
 
 Training set_up(const Arguments& arguments, const StopFlag& stop) {
   if (arguments.run.empty()) return {arguments.request, arguments.out, stop};
-  return {RunFolder::open(arguments.run), arguments.request.flags, stop};
+  // A time limit belongs to the command that gave it.
+  std::vector<Layer> flags{{"--resume", "", nest({"max_seconds"}, 0)}};
+  flags.insert(flags.end(), arguments.request.flags.begin(), arguments.request.flags.end());
+  return {RunFolder::open(arguments.run), flags, stop};
 }
 
 void announce(const Training& training, FILE* stream) {

@@ -58,6 +58,8 @@ Json bench_physics(const Model& model, const EnvOptions& options, bool trajector
     if (step == 0) batch.reset(range, everyone.data());
     batch.step(range, substeps);
   };
+  // Untimed, one step starts the threads and has the engine allocate for each.
+  shards.run(1, {{false, control}, {true, advance}});
   const Stopwatch watch;
   shards.run(kControlSteps, {{false, control}, {true, advance}});
   const double seconds = watch.seconds();

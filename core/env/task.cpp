@@ -93,6 +93,7 @@ void Task::read_list(const Catalog& catalog, const Section& list, const std::str
     }
     into.terms.push_back(std::move(term));
   }
+  list.finish();
 }
 
 Term Task::read_term(const Catalog& catalog, const Section& entry, const std::string& id,

@@ -49,6 +49,20 @@ Json& Config::record(const KeyPath& path) {
   return *node;
 }
 
+std::vector<std::string> Config::removed_in_vain(const KeyPath& path) const {
+  std::map<std::string, bool> has_value;
+  for (const Layer& layer : layers_) {
+    const auto [depth, node] = descend(layer.values, path);
+    if (depth < path.size() || !node->is_object()) continue;
+    for (const auto& [key, value] : node->items()) has_value[key] |= !value.is_null();
+  }
+  std::vector<std::string> keys;
+  for (const auto& [key, given] : has_value) {
+    if (!given) keys.push_back(key);
+  }
+  return keys;
+}
+
 const Layer* Config::source(const KeyPath& path) const {
   const Layer* best = nullptr;
   size_t best_depth = 0;

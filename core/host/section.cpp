@@ -213,7 +213,9 @@ void Section::settle(const std::string& key, int64_t value) const {
 
 void Section::finish() const {
   const Json& read = reader_->config.record(reader_->path);
-  for (const std::string& key : keys()) {
+  std::vector<std::string> mentioned = reader_->config.removed_in_vain(reader_->path);
+  for (const std::string& key : keys()) mentioned.push_back(key);
+  for (const std::string& key : mentioned) {
     if (read.contains(key)) continue;
     std::vector<std::string> known;
     for (const auto& item : read.items()) known.push_back(item.key());

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ARM, BUILD, ROOT, SMALL, policy, tandem, tandem_json
+from conftest import ARM, BUILD, ROOT, SMALL, metrics, policy, tandem, tandem_json
 
 
 def test_a_windows_manifest_with_comments_and_relative_paths():
@@ -84,6 +84,9 @@ def test_a_wrong_command_line_exits_2(args, word):
 def test_the_reference_preset_has_the_published_settings():
     tandem("train", "--preset", "reference", "--max-seconds", 1e-9, "--out", "run")
     manifest = json.loads(Path("run/manifest.json").read_text())
+    assert metrics("run") == []
+    tandem("train", "--resume", "run", "--iterations", 1)
+    assert metrics("run")[0]["env_steps"] == 1024 * 24
     assert (manifest["envs"], manifest["iterations"]) == (1024, 151)
     assert manifest["algorithm"] == {
         "plugin": "ppo",

@@ -110,6 +110,7 @@ TEST(Task, WrongInputNamesTheFieldAndTheNearestChoice) {
   EXPECT_THAT(error({"task.rewards.alife.weight=1"}), HasSubstr("mean \"alive\""));
   EXPECT_THAT(error({"task.rewards.pose.wieght=1"}), HasSubstr("mean \"weight\""));
   EXPECT_THAT(error({"task.reward.pose.weight=1"}), HasSubstr("mean \"rewards\""));
+  EXPECT_THAT(error({"task.rewards.psoe=null"}), HasSubstr("mean \"pose\""));
   EXPECT_THAT(error({"task.rewards.pose=1"}), HasSubstr("expected an object"));
   EXPECT_THAT(error({"task.rewards.track_lin.frame=imv"}), HasSubstr("mean \"imu\""));
   EXPECT_THAT(error({"task.commands.gait=null"}), HasSubstr("needs \"gait\""));
