@@ -13,7 +13,7 @@ StoredPolicy::StoredPolicy(const fs::path& run, std::vector<Layer> flags,
       checkpoint(folder.read_checkpoint(command)),
       session({folder.manifest(), std::move(flags)}) {
   session.learner.start();
-  session.learner.load(checkpoint.archive, TANDEM_LOAD_WEIGHTS);
+  session.load_weights(checkpoint.archive);
 }
 
 Json evaluate(const Session& session, int envs, const StopFlag& stop) {

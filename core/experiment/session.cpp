@@ -11,6 +11,19 @@ namespace {
 // Beyond this, the small products of an update gain nothing from more threads.
 constexpr int kMostDefaultLearnerThreads = 8;
 
+constexpr const char* kInputs = "task/inputs";
+
+std::string input_order(const Task& task) {
+  std::string order;
+  for (const TermList* list : {&task.actor, &task.critic}) {
+    order += list == &task.actor ? "actor" : "; critic";
+    for (const Term& term : list->terms) {
+      order += fmt::format(" {}@{}", term.provider.offer->name, term.column);
+    }
+  }
+  return order;
+}
+
 }  // namespace
 
 RunSettings::RunSettings(const Section& root)
@@ -56,6 +69,26 @@ Session::Session(const Request& request)
 EnvOptions Session::env_options() const {
   return {
       .envs = settings.envs, .threads = settings.threads, .seed = settings.seed, .stagger = true};
+}
+
+void Session::record_inputs(Archive& archive) const {
+  const std::string order = input_order(task);
+  archive.put(kInputs, *sdk::TensorView(std::vector<uint8_t>(order.begin(), order.end())));
+}
+
+void Session::check_inputs(const Archive& archive) const {
+  const std::string& stored = archive.at(kInputs).bytes;
+  if (const std::string order = input_order(task); order != stored) {
+    throw bad_input(
+        "{} was trained on other observations; list task.observations as they were.\n  then: {}\n"
+        "  now:  {}",
+        archive.origin, stored, order);
+  }
+}
+
+void Session::load_weights(const Archive& archive) {
+  check_inputs(archive);
+  learner.load(archive, TANDEM_LOAD_WEIGHTS);
 }
 
 Json Session::versions() const {

@@ -46,6 +46,7 @@ Training::Training(RunFolder folder, std::vector<Layer> flags, const StopFlag& s
   if (folder_->has_checkpoint() || has_trained) {
     latest_ = folder_->read_checkpoint("tandem train --resume");
     saved_iteration_ = progress().iteration;
+    session_.check_inputs(latest_.archive);
     schedule_->restore(latest_.archive);
   } else {
     begin();  // It ended before its first checkpoint was whole.
@@ -71,12 +72,11 @@ void Training::allocate() {
 
 void Training::begin() {
   if (const std::string& source = session_.settings.init_from; !source.empty()) {
-    session_.learner.load(
-        RunFolder::open(source).read_checkpoint("tandem train --init-from").archive,
-        TANDEM_LOAD_WEIGHTS);
+    session_.load_weights(
+        RunFolder::open(source).read_checkpoint("tandem train --init-from").archive);
   }
   schedule_->start(stop_);
-  schedule_->save(latest_.archive);
+  remember({});
 }
 
 void Training::open_files() {
@@ -97,11 +97,15 @@ Json Training::iterate(double seconds_before, const Stopwatch& watch) {
             {"steps_per_s", static_cast<double>(steps) / (next.seconds - progress().seconds)}};
   add_metrics(metrics, line);
   log_->append(line);
+  remember(next);
+  return line;
+}
 
-  Checkpoint completed{next, {}};
+void Training::remember(const Progress& progress) {
+  Checkpoint completed{progress, {}};
+  session_.record_inputs(completed.archive);
   schedule_->save(completed.archive);
   latest_ = std::move(completed);
-  return line;
 }
 
 void Training::save() {

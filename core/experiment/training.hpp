@@ -32,6 +32,7 @@ class Training {
   void begin();
   void open_files();
   Json iterate(double seconds_before, const Stopwatch& watch);
+  void remember(const Progress& progress);
   void save();
 
   const StopFlag& stop_;

@@ -21,7 +21,8 @@ double number_in(const std::filesystem::path& path, const std::string& label = "
   std::ifstream file(path);
   for (std::string word; word != label && file >> word;) continue;
   double number = 0;
-  return file >> number ? number : kUnlimited;
+  if (file >> number) return number;
+  return kUnlimited;
 }
 
 // Containers and batch schedulers limit the process's control group or one above it.

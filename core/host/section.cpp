@@ -213,13 +213,19 @@ void Section::settle(const std::string& key, int64_t value) const {
 
 void Section::finish() const {
   const Json& read = reader_->config.record(reader_->path);
-  std::vector<std::string> mentioned = reader_->config.removed_in_vain(reader_->path);
-  for (const std::string& key : keys()) mentioned.push_back(key);
+  const std::vector<std::string> nulls = reader_->config.removed_in_vain(reader_->path);
+  std::vector<std::string> mentioned = keys();
+  mentioned.insert(mentioned.end(), nulls.begin(), nulls.end());
   for (const std::string& key : mentioned) {
     if (read.contains(key)) continue;
     std::vector<std::string> known;
     for (const auto& item : read.items()) known.push_back(item.key());
     throw reader_->problem(key, unknown_name("key", key, known));
+  }
+  if (!nulls.empty()) {
+    throw reader_->problem(nulls.front(),
+                           "is null, which only removes what another file gives; write a value, or "
+                           "leave the key out");
   }
 }
 

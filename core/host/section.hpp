@@ -33,7 +33,8 @@ class Section : public sdk::Settings {
   void settle(const std::string& key, const std::string& value) const;
   void settle(const std::string& key, int64_t value) const;
 
-  // Rejects any key that was not read, even one set to null, naming the nearest that was.
+  // Rejects any key that was not read, naming the nearest that was, and any null that removes
+  // nothing.
   void finish() const;
 
  private:

@@ -25,6 +25,7 @@ def test_a_windows_manifest_with_comments_and_relative_paths():
     [
         ({"sead": 1}, ["run.json: sead", '"seed"']),
         ({"seed": "one"}, ["run.json: seed", "integer"]),
+        ({"seed": None}, ["run.json: seed", "null"]),
         ({"envs": 0}, ["run.json: envs", "from 1"]),
         ({"format": 2}, ["run.json: format", "upgrade"]),
         ({"physics": {"plugin": "mujoko"}}, ["physics.plugin", '"mujoco"']),

@@ -1,5 +1,6 @@
 """Runs repeat exactly, and survive signals, crashes and full disks."""
 
+import json
 import resource
 import shlex
 import shutil
@@ -98,6 +99,13 @@ def test_a_damaged_checkpoint_is_named_and_the_offered_command_works(finished):
     assert f"{newest} is damaged" in message
     assert "after iteration 5\n" in tandem(*shlex.split(message.splitlines()[-1])[1:]).stdout
     assert policy("my run") == policy(finished)
+
+
+@pytest.mark.parametrize("command", [["train", "--resume"], ["export"], ["eval"]])
+def test_weights_are_refused_once_a_tool_has_sorted_the_observations(finished, command):
+    manifest = shutil.copytree(finished, Path("run")) / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()), sort_keys=True))
+    assert "other observations" in tandem(*command, "run", status=2).stderr
 
 
 def test_an_existing_run_is_never_overwritten(finished):

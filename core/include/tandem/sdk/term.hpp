@@ -28,7 +28,10 @@ class Setup : public Settings {
   int action_width() const { return setup_->action_width; }
   // The robot, for terms that need it to have a free joint.
   const TandemRobot& free_base() const {
-    if (robot().base_body < 0) reject("", "needs a robot with a free joint; remove this term");
+    if (robot().base_body < 0) {
+      reject("",
+             "the robot has no free joint, so no base; name a frame or body, or remove this term");
+    }
     return robot();
   }
 
