@@ -139,6 +139,9 @@ void RunConfig::add_task(Layer task, const Section& chosen) {
 
   const Section choice = chosen.section("algorithm");
   const std::string algorithm = choice.text("plugin", "ppo");
+  // Taken as written: merging, as `file` has done, drops the nulls with which a preset removes
+  // terms.
+  const Json written = task.values.value("presets", Json());
   task.values.erase("presets");
   config_.add(task);
   const Section tunings = presets.section(preset_);
@@ -159,7 +162,7 @@ void RunConfig::add_task(Layer task, const Section& chosen) {
       if (tuning.has(key)) tuning.reject(key, "belongs in the run manifest");
     }
     const KeyPath field{"presets", preset_, name};
-    config_.add({task.origin, task.folder, *file.find(field), {}, field});
+    config_.add({task.origin, task.folder, written.at(preset_).at(name), {}, field});
   }
 }
 

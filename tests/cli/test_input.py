@@ -88,6 +88,7 @@ def test_the_reference_preset_has_the_published_settings():
     assert metrics("run") == []
     tandem("train", "--resume", "run", "--iterations", 1)
     assert metrics("run")[0]["env_steps"] == 1024 * 24
+    assert not {"orientation", "failure"} & manifest["task"]["rewards"].keys()
     assert (manifest["envs"], manifest["iterations"]) == (1024, 151)
     assert manifest["algorithm"] == {
         "plugin": "ppo",
