@@ -21,4 +21,6 @@ if(MuJoCo_FOUND AND NOT TARGET MuJoCo::mujoco)
   add_library(MuJoCo::mujoco SHARED IMPORTED)
   set_target_properties(MuJoCo::mujoco PROPERTIES
     IMPORTED_LOCATION ${MuJoCo_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${MuJoCo_INCLUDE_DIR})
+  # Seeing this macro, MuJoCo's headers assume that its library was built with the sanitizer too.
+  target_compile_options(MuJoCo::mujoco INTERFACE -U__SANITIZE_ADDRESS__)
 endif()
