@@ -30,19 +30,25 @@ add_library(libtandem SHARED
   env/shards.cpp
   env/statistics.cpp
   env/task.cpp
+  env/task_mirrors.cpp
   env/term_setup.cpp
   env/vector_env.cpp
   pipeline/collector.cpp
+  pipeline/columns.cpp
   pipeline/device.cpp
+  pipeline/feed.cpp
   pipeline/learner.cpp
-  pipeline/on_policy.cpp
-  pipeline/rollout.cpp
+  pipeline/pipeline.cpp
+  pipeline/pipeline_settings.cpp
+  pipeline/replay.cpp
+  pipeline/timeline.cpp
   experiment/checkpoint.cpp
   experiment/evaluation.cpp
   experiment/event_file.cpp
   experiment/export.cpp
   experiment/metrics_log.cpp
   experiment/onnx.cpp
+  experiment/replay_files.cpp
   experiment/run_config.cpp
   experiment/run_folder.cpp
   experiment/session.cpp

@@ -12,7 +12,7 @@ namespace tandem::cli {
 struct Arguments {
   Request request;
   std::string run;  // the run to resume, score or export
-  std::optional<std::filesystem::path> out;
+  std::optional<std::filesystem::path> out, trace;
   bool json = false;
   std::string list = "plugins";
   std::string model;

@@ -69,7 +69,7 @@ class Parser {
     field(app, "--device", "NAME", "accelerator.plugin", "Where the learner runs, or auto");
   }
   void threads(CLI::App& app) {
-    field(app, "--threads", "N", "threads", "Threads for physics; by default every core");
+    field(app, "--threads", "N", "threads", "The most threads at work; by default every core");
   }
   CLI::Option* seed(CLI::App& app) { return field(app, "--seed", "N", "seed", "The random seed"); }
   CLI::Option* set(CLI::App& app) {
@@ -106,6 +106,8 @@ class Parser {
     threads(app);
     field(app, "--iterations", "N", "iterations", "Where to stop, counted from the run's start");
     field(app, "--max-seconds", "S", "max_seconds", "Stop after training this long");
+    path(app, "--trace", arguments_.trace, "Write a timeline that Perfetto opens")
+        ->type_name("FILE");
   }
 
   void add_stored_run_commands() {

@@ -6,11 +6,12 @@ namespace tandem::cli {
 namespace {
 
 StopFlag stop = false;
+StopFlag again = false;
 std::atomic<int> received = 0;
 
 void on_signal(int number) {
   received = number;
-  stop = true;
+  if (stop.exchange(true)) again = true;
 }
 
 }  // namespace
@@ -24,6 +25,8 @@ const StopFlag& stop_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
   return stop;
 }
+
+const StopFlag& signalled_again() { return again; }
 
 int status_after_signal() { return 128 + received; }
 

@@ -9,6 +9,9 @@ namespace tandem::cli {
 // file size kills the process.
 const StopFlag& stop_on_signals();
 
+// Set by a second signal.
+const StopFlag& signalled_again();
+
 // 128 plus the signal that set the flag.
 int status_after_signal();
 

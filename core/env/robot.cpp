@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/error.hpp"
+#include "host/names.hpp"
 
 namespace tandem {
 
@@ -22,6 +23,7 @@ Robot::Robot(const Model& model, const Section& section, double control_dt)
   default_pos = section.numbers("default_pos", default_pos, joints_.size());
   kp = section.numbers("kp", kp, joints_.size(), sdk::kNotNegative);
   kd = section.numbers("kd", kd, joints_.size(), sdk::kNotNegative);
+  if (section.has("mirror")) read_mirror(section.section("mirror"));
   section.finish();
 
   view_.control_dt = control_dt;
@@ -31,6 +33,7 @@ Robot::Robot(const Model& model, const Section& section, double control_dt)
   view_.qvel = qvel_.data();
   view_.actuators = actuators_.data();
   view_.default_pos = default_pos.data();
+  view_.mirror = mirror_.view();
 }
 
 void Robot::bind_joints(const Model& model, const Section& section) {
@@ -67,6 +70,38 @@ void Robot::bind_base(const TandemModelInfo& model) {
       view_.base_qvel = model.joint_qvel[joint];
     }
   }
+}
+
+void Robot::read_mirror(const Section& section) {
+  const auto listed = [&](const char* key) {
+    std::vector<int32_t> joints;
+    for (const std::string& name : section.texts(key, sdk::Texts{})) {
+      const auto found = std::find(joint_names.begin(), joint_names.end(), name);
+      if (found == joint_names.end()) {
+        section.reject(key, unknown_name("driven joint", name, joint_names));
+      }
+      joints.push_back(static_cast<int32_t>(found - joint_names.begin()));
+    }
+    return joints;
+  };
+  const std::vector<int32_t> left = listed("left");
+  const std::vector<int32_t> right = listed("right");
+  const std::vector<int32_t> negated = listed("negate");
+  section.finish();
+  if (left.size() != right.size()) {
+    section.reject("right", "list one joint for each in \"left\", in the same order");
+  }
+
+  mirror_ = sdk::Mirror::in_place(std::vector<float>(joints_.size(), 1));
+  std::vector<int32_t>& source = mirror_.source;
+  for (size_t i = 0; i < left.size(); ++i) {
+    if (left[i] == right[i] || source[left[i]] != left[i] || source[right[i]] != right[i]) {
+      section.reject("", fmt::format("\"{}\" or \"{}\" is listed twice; pair each joint once",
+                                     joint_names[left[i]], joint_names[right[i]]));
+    }
+    std::swap(source[left[i]], source[right[i]]);
+  }
+  for (const int32_t joint : negated) mirror_.sign[joint] = mirror_.sign[source[joint]] = -1;
 }
 
 std::vector<TandemServo> Robot::servos() const {

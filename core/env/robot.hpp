@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "env/model.hpp"
+#include "tandem/sdk/mirror.hpp"
 
 namespace tandem {
 
@@ -23,7 +24,9 @@ class Robot {
  private:
   void bind_joints(const Model& model, const Section& section);
   void bind_base(const TandemModelInfo& model);
+  void read_mirror(const Section& section);
 
+  sdk::Mirror mirror_;
   std::vector<int32_t> joints_, qpos_, qvel_, actuators_;
   TandemRobot view_ = sdk::sized<TandemRobot>();
 };

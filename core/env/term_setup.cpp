@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "env/task_mirrors.hpp"
 #include "host/error.hpp"
 #include "host/json.hpp"
 #include "host/names.hpp"
@@ -91,6 +92,7 @@ struct Callback<kMember> {
 
 void set_up_term(Task& task, const Section& entry, Term& term) {
   Answers answers{task, entry, term};
+  const sdk::Mirror commands = mirror_of(task.commands);
   const TandemTermSetup setup{.struct_size = sizeof(TandemTermSetup),
                               .kind = term.provider.offer->kind.c_str(),
                               .name = term.provider.offer->name.c_str(),
@@ -105,7 +107,9 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
                               .wrench = Callback<&Answers::wrench>::function,
                               .parameter = Callback<&Answers::parameter>::function,
                               .command = Callback<&Answers::command>::function,
-                              .publish = Callback<&Answers::publish>::function};
+                              .publish = Callback<&Answers::publish>::function,
+                              .action_mirror = task.action.info.mirror,
+                              .command_mirror = commands.view()};
   term.handle = create(term.api.destroy, term.api.create, &setup);
   term.info = sdk::upgrade(term.api.describe(term.handle.get()));
 }

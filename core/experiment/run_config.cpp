@@ -6,6 +6,7 @@
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
+#include "pipeline/learner.hpp"
 
 namespace tandem {
 namespace {
@@ -138,7 +139,7 @@ void RunConfig::add_task(Layer task, const Section& chosen) {
   preset_ = chosen.text("preset", "default", task.values.empty() ? sdk::Texts{} : names);
 
   const Section choice = chosen.section("algorithm");
-  const std::string algorithm = choice.text("plugin", "ppo");
+  const std::string algorithm = choice.text("plugin", kDefaultAlgorithm);
   // Taken as written: merging, as `file` has done, drops the nulls with which a preset removes
   // terms.
   const Json written = task.values.value("presets", Json());

@@ -120,10 +120,7 @@ Checkpoint RunFolder::read_checkpoint(const std::string& command) const {
 
 void RunFolder::write_checkpoint(const Checkpoint& checkpoint, int keep) const {
   fs::create_directory(path_ / kCheckpoints);
-  // Left by a kill during a write.
-  for (const auto& entry : fs::directory_iterator(path_ / kCheckpoints)) {
-    if (entry.path().extension() == ".partial") fs::remove(entry);
-  }
+  remove_partial_files(path_ / kCheckpoints);
   write_atomically(
       path_ / kCheckpoints / fmt::format("{:09}{}", checkpoint.progress.iteration, kExtension),
       encode_checkpoint(checkpoint));

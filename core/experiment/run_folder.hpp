@@ -25,8 +25,11 @@ class RunFolder {
   fs::path manifest() const { return path_ / "manifest.json"; }
   fs::path metrics() const { return path_ / "metrics.jsonl"; }
   fs::path export_folder() const { return path_ / "export"; }
+  fs::path replay_folder() const { return path_ / "replay"; }
 
   bool has_checkpoint() const { return !checkpoints().empty(); }
+  // Its iteration. The run has a checkpoint.
+  int64_t oldest_checkpoint() const { return checkpoints().begin()->first; }
   // If it is damaged, the error offers the newest earlier one that is whole, as `command` PATH.
   Checkpoint read_checkpoint(const std::string& command) const;
   // Then removes all but the newest `keep`.

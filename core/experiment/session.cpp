@@ -8,9 +8,6 @@
 namespace tandem {
 namespace {
 
-// Beyond this, the small products of an update gain nothing from more threads.
-constexpr int kMostDefaultLearnerThreads = 8;
-
 constexpr const char* kInputs = "task/inputs";
 
 std::string input_order(const Task& task) {
@@ -37,28 +34,31 @@ RunSettings::RunSettings(const Section& root)
   max_seconds = root.number("max_seconds", 0, sdk::kNotNegative);
   init_from = root.lazy_path("init_from");
 
-  const Section learner = root.section("learner");
-  learner_threads =
-      learner.integer("threads", std::min({threads, available_cores(), kMostDefaultLearnerThreads}),
-                      {1, Shards::kMostThreads});
-  learner.finish();
   const Section checkpoint = root.section("checkpoint");
   checkpoint_seconds = checkpoint.number("every_seconds", 10, sdk::kNotNegative);
   checkpoints_kept = checkpoint.integer("keep", 3, {2});
+  saves_replay = checkpoint.flag("replay", true);
   checkpoint.finish();
 
-  for (const char* key : {"physics", "accelerator", "algorithm", "versions"}) root.section(key);
+  for (const char* key :
+       {"physics", "accelerator", "algorithm", "pipeline", "learner", "versions"}) {
+    root.section(key);
+  }
   root.finish();
 }
 
 Session::Session(const Request& request)
     : config(request),
       settings(config.root()),
-      device(config.catalog(), config.root().section("accelerator"), settings.learner_threads),
+      device(config.catalog(), config.root().section("accelerator")),
       task(config.catalog(), config.root().section("task"), config.root().section("physics"),
            settings.threads),
       learner(config.catalog(), config.root().section("algorithm"), task, device,
-              {config.preset(), settings.seed, settings.envs}) {
+              {config.preset(), settings.seed, settings.envs}),
+      pipeline(config.root().section("pipeline"), config.root().section("learner"),
+               settings.threads, learner.plan(), device),
+      versions_(find_versions()) {
+  device.bind(pipeline.learner_threads);
   settings.envs = learner.plan().envs;
   if (settings.iterations < 0) settings.iterations = learner.plan().iterations;
   config.root().settle("envs", settings.envs);
@@ -67,8 +67,17 @@ Session::Session(const Request& request)
 }
 
 EnvOptions Session::env_options() const {
-  return {
-      .envs = settings.envs, .threads = settings.threads, .seed = settings.seed, .stagger = true};
+  return {.envs = settings.envs,
+          .threads = pipeline.collector_threads,
+          .seed = settings.seed,
+          .stagger = true};
+}
+
+FeedLayout Session::feed_layout() const {
+  const RowWidths widths{task.observation_width(), task.critic_observation_width(),
+                         task.action_width(), learner.plan().extra_width};
+  return {device,       learner.plan(),  widths,
+          pipeline.lag, pipeline.replay, learner.api().observe != nullptr};
 }
 
 void Session::record_inputs(Archive& archive) const {
@@ -88,10 +97,10 @@ void Session::check_inputs(const Archive& archive) const {
 
 void Session::load_weights(const Archive& archive) {
   check_inputs(archive);
-  learner.load(archive, TANDEM_LOAD_WEIGHTS);
+  learner.load(archive, TANDEM_PART_WEIGHTS);
 }
 
-Json Session::versions() const {
+Json Session::find_versions() const {
   std::vector<const PluginManifest*> plugins{task.model.provider().plugin, device.provider().plugin,
                                              learner.provider().plugin};
   for (const Term* term : task.all_terms()) plugins.push_back(term->provider.plugin);
@@ -108,13 +117,12 @@ Json Session::versions() const {
 
 Json Session::manifest() const {
   Json manifest = config.resolved();
-  manifest["versions"] = versions();
+  manifest["versions"] = versions_;
   return manifest;
 }
 
 void Session::compare_versions(const Json& recorded) const {
-  const Json present = versions();
-  for (const auto& [name, version] : present.items()) {
+  for (const auto& [name, version] : versions_.items()) {
     if (recorded.contains(name) && recorded.at(name) != version) {
       warn(fmt::format("{} was {} when the manifest was written and is {} now; results may differ",
                        name, recorded.at(name).dump(), version.dump()));

@@ -4,6 +4,7 @@
 #include "env/vector_env.hpp"
 #include "experiment/run_config.hpp"
 #include "pipeline/learner.hpp"
+#include "pipeline/pipeline_settings.hpp"
 
 namespace tandem {
 
@@ -12,13 +13,14 @@ struct RunSettings {
   explicit RunSettings(const Section& root);
 
   uint64_t seed;
-  int threads, learner_threads;
+  int threads;
   int envs;            // 0: the algorithm chooses
   int64_t iterations;  // -1: the algorithm chooses
   double max_seconds;  // 0: no limit
   std::string init_from;
   double checkpoint_seconds;
   int checkpoints_kept;
+  bool saves_replay;
 };
 
 class Session {
@@ -26,6 +28,7 @@ class Session {
   explicit Session(const Request& request);
 
   EnvOptions env_options() const;
+  FeedLayout feed_layout() const;
   // Every resolved setting, and the versions of what runs.
   Json manifest() const;
 
@@ -41,11 +44,14 @@ class Session {
   const Device device;  // first, because a runtime must be loaded by its accelerator
   const Task task;
   Learner learner;
+  const PipelineSettings pipeline;
 
  private:
-  Json versions() const;
+  Json find_versions() const;
   // Warns if the manifest that was read came from other versions, or from another model file.
   void compare_versions(const Json& recorded) const;
+
+  const Json versions_;
 };
 
 }  // namespace tandem

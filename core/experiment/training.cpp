@@ -7,38 +7,48 @@
 namespace tandem {
 namespace {
 
-void require_room(const Session& session) {
-  const TandemPlan& plan = session.learner.plan();
-  const TandemDeviceInfo& device = session.device.info();
-  const double rollout = Rollout::bytes(session.task, plan);
-  const auto learner = static_cast<double>(plan.device_bytes);
-  const std::string remedy = fmt::format(
-      "lower envs ({}), algorithm.steps ({}) or the network sizes", plan.envs, plan.steps);
-  const bool shared = device.shares_host_memory != 0;
+void require_room(const Session& session, const FeedLayout& layout) {
+  const TandemPlan& plan = layout.plan;
+  std::string remedy = fmt::format("lower envs ({}), ", plan.envs);
+  remedy += plan.schedule == TANDEM_SCHEDULE_OFF_POLICY
+                ? fmt::format("algorithm.replay_steps ({}), algorithm.batch_rows ({})",
+                              plan.replay_steps, plan.batch_rows)
+                : fmt::format("algorithm.steps ({})", plan.steps);
+  remedy += " or the network sizes";
+  // Each slot carries a copy of the environments' state.
   require_memory(
-      VectorEnv::bytes(session.task, session.env_options()) + rollout + (shared ? learner : 0),
+      layout.slots * VectorEnv::bytes(session.task, session.env_options()) + layout.host_bytes,
       remedy);
-  if (const auto free = static_cast<double>(device.free_bytes);
-      !shared && rollout + learner > free) {
-    throw bad_input("this needs about {} of memory on {}, and {} is free; {}",
-                    memory_in_words(rollout + learner), device.description, memory_in_words(free),
-                    remedy);
+  const TandemDeviceInfo& device = session.device.info();
+  if (const auto free = static_cast<double>(device.free_bytes); layout.device_bytes > free) {
+    throw bad_input(
+        "this needs about {} of memory on {}, and {} is free; {}{}",
+        memory_in_words(layout.device_bytes), device.description, memory_in_words(free),
+        layout.batch_rows > 0 && layout.replay.on_device ? "set pipeline.replay to host, or " : "",
+        remedy);
   }
+}
+
+int64_t steps_per_iteration(const TandemPlan& plan) {
+  return int64_t{plan.envs} * plan.steps * plan.cycles;
 }
 
 }  // namespace
 
-Training::Training(const Request& request, const std::optional<fs::path>& out, const StopFlag& stop)
-    : stop_(stop), session_(request) {
+Training::Training(const Request& request, const std::optional<fs::path>& out, Controls controls)
+    : controls_(std::move(controls)), session_(request) {
   allocate();
   begin();
   const std::string name = session_.task.name + "_" + session_.learner.provider().offer->name;
   folder_.emplace(out ? RunFolder::create(*out) : RunFolder::create_under("runs", name));
+  attach_folder();
   open_files();
 }
 
-Training::Training(RunFolder folder, std::vector<Layer> flags, const StopFlag& stop)
-    : stop_(stop), folder_(std::move(folder)), session_({folder_->manifest(), std::move(flags)}) {
+Training::Training(RunFolder folder, std::vector<Layer> flags, Controls controls)
+    : controls_(std::move(controls)),
+      folder_(std::move(folder)),
+      session_({folder_->manifest(), std::move(flags)}) {
   allocate();
   folder_->lock();
   std::error_code absent;
@@ -47,7 +57,7 @@ Training::Training(RunFolder folder, std::vector<Layer> flags, const StopFlag& s
     latest_ = folder_->read_checkpoint("tandem train --resume");
     saved_iteration_ = progress().iteration;
     session_.check_inputs(latest_.archive);
-    schedule_->restore(latest_.archive);
+    pipeline_->restore(latest_.archive, progress().iteration);
   } else {
     begin();  // It ended before its first checkpoint was whole.
   }
@@ -56,18 +66,18 @@ Training::Training(RunFolder folder, std::vector<Layer> flags, const StopFlag& s
         "{} has done {} iterations already; --iterations counts from the start of the run",
         folder_->path().string(), progress().iteration);
   }
+  attach_folder();
+  load_replay();
   folder_->set_aside_after(progress().iteration);
   open_files();
 }
 
 void Training::allocate() {
-  if (session_.learner.plan().schedule != TANDEM_SCHEDULE_ON_POLICY) {
-    throw bad_input("the algorithm \"{}\" needs a schedule that this release of Tandem lacks",
-                    session_.learner.provider().offer->name);
-  }
-  require_room(session_);
+  const FeedLayout layout = session_.feed_layout();
+  require_room(session_, layout);
   session_.learner.start();
-  schedule_.emplace(session_.task, session_.device, session_.learner, session_.env_options());
+  pipeline_.emplace(session_.task, session_.device, session_.learner, layout, session_.pipeline,
+                    session_.env_options(), timeline_);
 }
 
 void Training::begin() {
@@ -75,8 +85,28 @@ void Training::begin() {
     session_.load_weights(
         RunFolder::open(source).read_checkpoint("tandem train --init-from").archive);
   }
-  schedule_->start(stop_);
+  pipeline_->start(controls_.stop);
   remember({});
+}
+
+void Training::attach_folder() {
+  // Not sooner, since the trace may go into the folder.
+  if (controls_.trace) timeline_.write_to(*controls_.trace);
+  if (Replay* replay = pipeline_->replay()) {
+    replay_files_.emplace(*folder_, *replay, steps_per_iteration(session_.learner.plan()),
+                          session_.feed_layout().widths.bytes());
+  }
+}
+
+void Training::load_replay() {
+  if (!replay_files_) return;
+  if (const int64_t missing = replay_files_->load(progress().iteration, controls_.stop)) {
+    warn(fmt::format(
+        "{} lacks {} rows of replay; training goes on without them, so it will differ from an "
+        "unbroken run",
+        folder_->replay_folder().string(), missing));
+  }
+  replay_files_->set_aside_after(progress().iteration);
 }
 
 void Training::open_files() {
@@ -86,8 +116,8 @@ void Training::open_files() {
 }
 
 Json Training::iterate(double seconds_before, const Stopwatch& watch) {
-  const Metrics metrics = schedule_->iterate(stop_);
-  const int64_t steps = int64_t{session_.learner.plan().envs} * session_.learner.plan().steps;
+  const Metrics metrics = pipeline_->iterate(controls_.stop);
+  const int64_t steps = steps_per_iteration(session_.learner.plan());
   const Progress next{progress().iteration + 1, progress().env_steps + steps,
                       seconds_before + watch.seconds()};
   Json line{{"iteration", next.iteration},
@@ -104,15 +134,23 @@ Json Training::iterate(double seconds_before, const Stopwatch& watch) {
 void Training::remember(const Progress& progress) {
   Checkpoint completed{progress, {}};
   session_.record_inputs(completed.archive);
-  schedule_->save(completed.archive);
+  timeline_.time(Side::kLearner, "copy state", progress.iteration * session_.learner.plan().cycles,
+                 [&] { pipeline_->save(completed.archive); });
   latest_ = std::move(completed);
 }
 
 void Training::save() {
-  if (saved_iteration_ == progress().iteration) return;
-  log_->sync();
-  folder_->write_checkpoint(latest_, session_.settings.checkpoints_kept);
-  saved_iteration_ = progress().iteration;
+  const int64_t iteration = progress().iteration;
+  timeline_.time(Side::kLearner, "checkpoint", iteration * session_.learner.plan().cycles, [&] {
+    if (saved_iteration_ != iteration) {
+      log_->sync();
+      folder_->write_checkpoint(latest_, session_.settings.checkpoints_kept);
+      saved_iteration_ = iteration;
+    }
+    if (replay_files_ && session_.settings.saves_replay) {
+      replay_files_->save(iteration, controls_.skip_replay);
+    }
+  });
 }
 
 Ending Training::run(const std::function<void(const Json&)>& report) {
@@ -133,8 +171,10 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
         since_save = {};
       }
     }
+    pipeline_->halt();
     save();
   } catch (const std::exception& problem) {
+    pipeline_->halt();
     const auto* ours = dynamic_cast<const Error*>(&problem);
     const TandemStatus status = ours != nullptr ? ours->status() : TANDEM_FAILED;
     TandemError unsaved{};
@@ -148,7 +188,7 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
                       shell_word(folder_->path())));
     }
     ending = Ending::kStopped;
-    session_.learner.load(latest_.archive, TANDEM_LOAD_ALL);
+    session_.learner.load(latest_.archive, TANDEM_PART_ALL);
   }
   export_policy(session_, folder_->export_folder());
   return ending;

@@ -19,6 +19,7 @@ class Archive {
  public:
   // Copies a compact tensor in host memory.
   void put(const std::string& name, const DLTensor& tensor);
+  void add(const Archive& other) { tensors.insert(other.tensors.begin(), other.tensors.end()); }
   // Fills `tensor`, whose type and shape must be the stored ones.
   void get(const std::string& name, const DLTensor& tensor) const;
   const StoredTensor& at(const std::string& name) const;

@@ -85,4 +85,10 @@ void write_atomically(const fs::path& path, std::string_view bytes) {
   File(fs::absolute(path).parent_path(), O_RDONLY).sync();
 }
 
+void remove_partial_files(const fs::path& folder) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".partial") fs::remove(entry);
+  }
+}
+
 }  // namespace tandem

@@ -34,5 +34,7 @@ std::string read_file(const fs::path& path, size_t limit = SIZE_MAX);
 
 // Afterwards, and after any crash or failure, `path` has all of its old bytes or all of the new.
 void write_atomically(const fs::path& path, std::string_view bytes);
+// Removes what a kill during `write_atomically` left in the folder.
+void remove_partial_files(const fs::path& folder);
 
 }  // namespace tandem

@@ -32,13 +32,20 @@ void Collector::act(const TandemPolicy& policy, const Decision& decision, bool e
   sdk::call(learner_.api().act, &policy, &args);
 }
 
-void Collector::collect(const TandemPolicy& policy, const Rollout& rollout, const StopFlag& stop) {
+void Collector::collect(const TandemPolicy& policy, const Columns& rollout, const StopFlag& stop) {
   const TandemPlan& plan = learner_.plan();
   const size_t extra_per_step = static_cast<size_t>(plan.envs) * plan.extra_width;
   const auto decide = [&](const Decision& decision) {
-    act(policy, decision, true, rollout.extra() + decision.rollout_step * extra_per_step);
+    act(policy, decision, true, rollout.data(kExtra) + decision.rollout_step * extra_per_step);
   };
-  env_.roll(plan.steps, decide, &rollout.transitions(), stop);
+  const Transitions record{rollout.data(kObservation),
+                           rollout.data(kCriticObservation),
+                           rollout.data(kAction),
+                           rollout.data(kReward),
+                           rollout.data<uint8_t>(kEnd),
+                           rollout.data(kNextObservation),
+                           rollout.data(kNextCriticObservation)};
+  env_.roll(plan.steps, decide, &record, stop);
 }
 
 void Collector::exploit(const TandemPolicy& policy, int steps, const StopFlag& stop) {

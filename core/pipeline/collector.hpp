@@ -1,8 +1,9 @@
 // Running a policy in the environments.
 #pragma once
 
+#include "env/vector_env.hpp"
+#include "pipeline/columns.hpp"
 #include "pipeline/learner.hpp"
-#include "pipeline/rollout.hpp"
 
 namespace tandem {
 
@@ -13,7 +14,7 @@ class Collector {
   VectorEnv& env() { return env_; }
 
   // Fills the rollout, exploring.
-  void collect(const TandemPolicy& policy, const Rollout& rollout, const StopFlag& stop);
+  void collect(const TandemPolicy& policy, const Columns& rollout, const StopFlag& stop);
   // Acts as the exported policy would, and records nothing.
   void exploit(const TandemPolicy& policy, int steps, const StopFlag& stop);
 

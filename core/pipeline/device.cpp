@@ -29,19 +29,18 @@ Provider choose(const Catalog& catalog, const Section& accelerator) {
 
 }  // namespace
 
-Device::Device(const Catalog& catalog, const Section& accelerator, int threads)
+Device::Device(const Catalog& catalog, const Section& accelerator)
     : provider_(choose(catalog, accelerator)), api_(load_accelerator(provider_)) {
   accelerator.settle("plugin", provider_.offer->name);
   int32_t devices = 0;
   sdk::call(api_.probe, &devices);
   const int index = accelerator.integer("index", 0, {0, devices - 1.0});
-  const TandemDeviceArgs args{sizeof(args), index, threads, accelerator.table()};
+  const TandemDeviceArgs args{sizeof(args), index, accelerator.table()};
   handle_ = create(api_.close, api_.open, &args);
   accelerator.finish();
   info_ = sdk::upgrade(api_.describe(handle()));
-  stream_ = create(api_.destroy_stream, api_.create_stream, handle());
-  event_ = create(api_.destroy_event, api_.create_event, handle());
-  sdk::call(api_.bind_thread, stream());
+  stream_ = create_stream();
+  event_ = create_event();
 }
 
 void Device::synchronize() const {
@@ -56,5 +55,13 @@ Buffer::Buffer(const Device& device, TandemMemory memory, DLDataType dtype,
 }
 
 Buffer::~Buffer() { device_.api().release(device_.handle(), view_.get()); }
+
+sdk::TensorView Buffer::rows(int64_t first, int64_t count) const {
+  std::vector<int64_t> shape = sdk::shape_of(tensor());
+  shape[0] = count;
+  sdk::TensorView view(tensor().data, tensor().dtype, std::move(shape), tensor().device);
+  view.get()->byte_offset = tensor().byte_offset + first * row_bytes();
+  return view;
+}
 
 }  // namespace tandem

@@ -9,15 +9,27 @@ namespace tandem {
 class Device {
  public:
   // `accelerator` is the run manifest's section. "auto" probes in child processes, so no thread may
-  // have started yet. Binds the device's stream to the calling thread.
-  Device(const Catalog& catalog, const Section& accelerator, int threads);
+  // have started yet.
+  Device(const Catalog& catalog, const Section& accelerator);
 
   const Provider& provider() const { return provider_; }
   const TandemAcceleratorApi& api() const { return api_; }
   const TandemDeviceInfo& info() const { return info_; }
   TandemDevice* handle() const { return handle_.get(); }
   TandemStream* stream() const { return stream_.get(); }
+  bool shares_host_memory() const { return info_.shares_host_memory != 0; }
 
+  // Makes the calling thread the learner's.
+  void bind(int threads) const { sdk::call(api_.bind_thread, stream(), threads); }
+  Handle<TandemStream> create_stream() const {
+    return create(api_.destroy_stream, api_.create_stream, handle());
+  }
+  Handle<TandemEvent> create_event() const {
+    return create(api_.destroy_event, api_.create_event, handle());
+  }
+  void copy(TandemStream* stream, const DLTensor& from, const DLTensor& to) const {
+    sdk::call(api_.copy, stream, &from, &to);
+  }
   // Blocks until the stream's work is done.
   void synchronize() const;
 
@@ -39,6 +51,9 @@ class Buffer {
   ~Buffer();
 
   const DLTensor& tensor() const { return *view_; }
+  size_t row_bytes() const { return sdk::byte_size(tensor()) / tensor().shape[0]; }
+  // Along the first axis.
+  sdk::TensorView rows(int64_t first, int64_t count) const;
 
  private:
   const Device& device_;

@@ -1,21 +1,53 @@
 #include "pipeline/learner.hpp"
 
+#include <algorithm>
+
+#include "env/task_mirrors.hpp"
+
 namespace tandem {
 namespace {
 
-const std::string kPrefix = "learner/";
+// The part of an archive that a plugin sees.
+struct Shelf {
+  Archive& archive;
+  const std::string& prefix;
+};
 
-int32_t contains(void* archive, const char* name) {
-  return static_cast<const Archive*>(archive)->tensors.contains(kPrefix + name) ? 1 : 0;
+int32_t contains(void* context, const char* name) {
+  const auto& [archive, prefix] = *static_cast<Shelf*>(context);
+  return archive.tensors.contains(prefix + name) ? 1 : 0;
 }
 
-TandemStatus put(void* archive, const char* name, const DLTensor* tensor, TandemError* error) {
-  return sdk::guard(error, [&] { static_cast<Archive*>(archive)->put(kPrefix + name, *tensor); });
+TandemStatus put(void* context, const char* name, const DLTensor* tensor, TandemError* error) {
+  const Shelf& shelf = *static_cast<Shelf*>(context);
+  return sdk::guard(error, [&] { shelf.archive.put(shelf.prefix + name, *tensor); });
 }
 
-TandemStatus get(void* archive, const char* name, const DLTensor* tensor, TandemError* error) {
-  return sdk::guard(error,
-                    [&] { static_cast<const Archive*>(archive)->get(kPrefix + name, *tensor); });
+TandemStatus get(void* context, const char* name, const DLTensor* tensor, TandemError* error) {
+  const Shelf& shelf = *static_cast<Shelf*>(context);
+  return sdk::guard(error, [&] { shelf.archive.get(shelf.prefix + name, *tensor); });
+}
+
+// What is wrong with a plan, or null.
+const char* fault_in(const TandemPlan& plan) {
+  // Far above any memory, and low enough that counts of rows cannot overflow.
+  constexpr double kMostRows = 1e15;
+  if (plan.envs < 1 || plan.steps < 1) return "plans no steps";
+  if (1.0 * plan.envs * plan.steps * (1.0 * plan.cycles + plan.staged_rollouts) > kMostRows) {
+    return "plans more steps than any memory holds; lower envs or its steps";
+  }
+  switch (plan.schedule) {
+    case TANDEM_SCHEDULE_ON_POLICY:
+      return nullptr;
+    case TANDEM_SCHEDULE_ASYNC_ON_POLICY:
+      return plan.staged_rollouts < 1 ? "plans to stage no rollout" : nullptr;
+    case TANDEM_SCHEDULE_OFF_POLICY:
+      return std::min({plan.replay_steps, plan.batches, plan.batch_rows, plan.return_steps}) < 1
+                 ? "plans to draw nothing from replay"
+                 : nullptr;
+    default:
+      return "needs a schedule that this release of Tandem lacks";
+  }
 }
 
 }  // namespace
@@ -23,22 +55,32 @@ TandemStatus get(void* archive, const char* name, const DLTensor* tensor, Tandem
 Learner::Learner(const Catalog& catalog, const Section& algorithm, const Task& task,
                  const Device& device, const LearnerOptions& options)
     : device_(device),
-      provider_(catalog.select("algorithm", algorithm.text("plugin", "ppo"), algorithm, "plugin",
-                               device.provider().plugin->runtime)),
+      provider_(catalog.select("algorithm", algorithm.text("plugin", kDefaultAlgorithm), algorithm,
+                               "plugin", device.provider().plugin->runtime)),
       api_(load_algorithm(provider_)) {
   algorithm.settle("plugin", provider_.offer->name);
-  const TandemLearnerArgs args{.struct_size = sizeof(TandemLearnerArgs),
-                               .settings = algorithm.table(),
-                               .preset = options.preset.c_str(),
-                               .seed = options.seed,
-                               .envs = options.envs,
-                               .observation_width = task.observation_width(),
-                               .critic_observation_width = task.critic_observation_width(),
-                               .action_width = task.action_width(),
-                               .device = &device.info()};
+  const TaskMirrors mirrors(task);
+  const TandemLearnerArgs args{
+      .struct_size = sizeof(TandemLearnerArgs),
+      .settings = algorithm.table(),
+      .preset = options.preset.c_str(),
+      .seed = options.seed,
+      .envs = options.envs,
+      .observation_width = task.observation_width(),
+      .critic_observation_width = task.critic_observation_width(),
+      .action_width = task.action_width(),
+      .device = &device.info(),
+      .observation_mirror = mirrors.observation.view(),
+      .critic_observation_mirror = mirrors.critic_observation.view(),
+      .action_mirror = mirrors.action.view(),
+      .mirror_problem = mirrors.problem.empty() ? nullptr : mirrors.problem.c_str()};
   handle_ = create(api_.destroy, api_.create, &args);
   algorithm.finish();
   plan_ = sdk::upgrade(api_.plan(handle_.get()));
+  plan_.cycles = std::max(plan_.cycles, 1);
+  if (const char* fault = fault_in(plan_)) {
+    algorithm.reject("plugin", "\"" + provider_.offer->name + "\" " + fault);
+  }
 }
 
 void Learner::start() {
@@ -55,7 +97,7 @@ Metrics Learner::update(const TandemExperience& experience, const StopFlag& stop
   sdk::call(api_.update, handle_.get(), &args);
   Metrics metrics;
   for (size_t i = 0; i < values.size(); ++i) {
-    metrics.emplace_back(kPrefix + plan_.metrics.texts[i], values[i]);
+    metrics.emplace_back(std::string(kPrefix) + plan_.metrics.texts[i], values[i]);
   }
   return metrics;
 }
@@ -64,14 +106,16 @@ Handle<TandemPolicy> Learner::snapshot() const {
   return create(api_.release, api_.snapshot, handle_.get());
 }
 
-void Learner::save(Archive& archive) const {
-  const TandemArchive table{sizeof(table), &archive, put, contains};
-  sdk::call(api_.save, handle_.get(), &table);
+void Learner::save(Archive& archive, TandemPart part, const std::string& prefix) const {
+  Shelf shelf{archive, prefix};
+  const TandemArchive table{sizeof(table), &shelf, put, contains};
+  sdk::call(api_.save, handle_.get(), &table, part);
 }
 
-void Learner::load(const Archive& archive, TandemLoad what) {
-  const TandemArchive table{sizeof(table), const_cast<Archive*>(&archive), get, contains};
-  sdk::call(api_.load, handle_.get(), &table, what);
+void Learner::load(const Archive& archive, TandemPart part, const std::string& prefix) {
+  Shelf shelf{const_cast<Archive&>(archive), prefix};
+  const TandemArchive table{sizeof(table), &shelf, get, contains};
+  sdk::call(api_.load, handle_.get(), &table, part);
 }
 
 void Learner::export_onnx(const TandemOnnxBuilder& builder) const {

@@ -8,6 +8,8 @@
 
 namespace tandem {
 
+inline constexpr const char* kDefaultAlgorithm = "ppo";
+
 struct LearnerOptions {
   std::string preset;
   uint64_t seed = 0;
@@ -25,14 +27,20 @@ class Learner {
   const TandemPlan& plan() const { return plan_; }
 
   void start();
+  void observe(const TandemExperience& rollout) {
+    sdk::call(api_.observe, handle_.get(), &rollout);
+  }
   // If this is stopped or fails, `load` before going on.
   Metrics update(const TandemExperience& experience, const StopFlag& stop);
   Handle<TandemPolicy> snapshot() const;
-  void save(Archive& archive) const;
-  void load(const Archive& archive, TandemLoad what);
+  // The tensors' names begin with `prefix`.
+  void save(Archive& archive, TandemPart part, const std::string& prefix = kPrefix) const;
+  void load(const Archive& archive, TandemPart part, const std::string& prefix = kPrefix);
   void export_onnx(const TandemOnnxBuilder& builder) const;
 
  private:
+  static constexpr const char* kPrefix = "learner/";
+
   const Device& device_;
   Provider provider_;
   TandemAlgorithmApi api_;

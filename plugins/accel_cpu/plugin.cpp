@@ -11,13 +11,10 @@
 #include "tandem/sdk/tensor.hpp"
 
 struct TandemDevice {
-  int threads;
   std::string description;
   TandemDeviceInfo info{};
 };
-struct TandemStream {
-  const TandemDevice* device;
-};
+struct TandemStream {};
 struct TandemEvent {};
 
 namespace tandem::cpu {
@@ -28,8 +25,8 @@ using sdk::guard;
 // LibTorch's own, so that its kernels take the same path on these tensors in every run.
 constexpr size_t kAlignment = 64;
 
-TandemDevice* open(const TandemDeviceArgs& args) {
-  auto* device = new TandemDevice{args.threads, "CPU (" + at::get_cpu_capability() + ")"};
+TandemDevice* open() {
+  auto* device = new TandemDevice{"CPU (" + at::get_cpu_capability() + ")"};
   device->info = {.struct_size = sizeof(TandemDeviceInfo),
                   .description = device->description.c_str(),
                   .runtime_device = "cpu",
@@ -93,21 +90,21 @@ const TandemAcceleratorApi kApi{
     .struct_size = sizeof(TandemAcceleratorApi),
     .probe = [](int32_t* devices,
                 TandemError* error) { return guard(error, [&] { *devices = 1; }); },
-    .open = [](const TandemDeviceArgs* args, TandemDevice** device,
-               TandemError* error) { return guard(error, [&] { *device = open(*args); }); },
+    .open = [](const TandemDeviceArgs*, TandemDevice** device,
+               TandemError* error) { return guard(error, [&] { *device = open(); }); },
     .close = [](TandemDevice* device) { delete device; },
     .describe = [](const TandemDevice* device) { return &device->info; },
     .allocate = [](TandemDevice*, TandemMemory, DLTensor* tensor,
                    TandemError* error) { return guard(error, [&] { allocate(*tensor); }); },
     .release = [](TandemDevice*, const DLTensor* tensor) { std::free(tensor->data); },
     .create_stream =
-        [](TandemDevice* device, TandemStream** stream, TandemError* error) {
-          return guard(error, [&] { *stream = new TandemStream{device}; });
+        [](TandemDevice*, TandemStream** stream, TandemError* error) {
+          return guard(error, [&] { *stream = new TandemStream; });
         },
     .destroy_stream = [](TandemStream* stream) { delete stream; },
     .bind_thread =
-        [](TandemStream* stream, TandemError* error) {
-          return guard(error, [&] { at::set_num_threads(stream->device->threads); });
+        [](TandemStream*, int32_t threads, TandemError* error) {
+          return guard(error, [&] { at::set_num_threads(threads); });
         },
     .copy = [](TandemStream*, const DLTensor* from, const DLTensor* to,
                TandemError* error) { return guard(error, [&] { copy(*from, *to); }); },

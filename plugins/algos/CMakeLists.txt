@@ -2,8 +2,29 @@ find_package(hwy REQUIRED)
 
 # A library apart from the plugin, so that tests reach its parts.
 add_library(algos_parts STATIC
-  dense_kernel.cpp gaussian_policy.cpp network.cpp onnx_writer.cpp ppo.cpp ppo_math.cpp
-  ppo_settings.cpp tensors.cpp)
+  appo.cpp
+  cpu_layers.cpp
+  dense_kernel.cpp
+  fastsac.cpp
+  fasttd3.cpp
+  flashsac.cpp
+  frozen_network.cpp
+  layers.cpp
+  mlp.cpp
+  norm_kernels.cpp
+  normalizers.cpp
+  off_policy_learner.cpp
+  off_policy_math.cpp
+  off_policy_settings.cpp
+  on_policy_learner.cpp
+  on_policy_math.cpp
+  on_policy_settings.cpp
+  onnx_writer.cpp
+  parameters.cpp
+  policies.cpp
+  ppo.cpp
+  residual_network.cpp
+  tensors.cpp)
 set_target_properties(algos_parts PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(algos_parts PUBLIC .)
 target_link_libraries(algos_parts PUBLIC tandem_sdk LibTorch::cpu PRIVATE hwy::hwy)

@@ -1,5 +1,7 @@
 #include "dense_kernel.hpp"
 
+#include "norm_kernels.hpp"
+
 // Highway compiles this file once for each instruction set, by including it again.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "dense_kernel.cpp"
@@ -18,7 +20,8 @@ using Floats = hn::Vec<Tag>;
 HWY_INLINE void finish(const DenseLayer& layer, Floats sum, float* output) {
   const Tag tag;
   const Floats zero = hn::Zero(tag);
-  if (layer.elu) {
+  if (layer.activation == Activation::kRelu) sum = hn::Max(sum, zero);
+  if (layer.activation == Activation::kElu) {
     const Floats negative = hn::Max(hn::Min(sum, zero), hn::Set(tag, -30));
     sum = hn::IfThenElse(hn::Lt(sum, zero), hn::Expm1(tag, negative), sum);
   }
@@ -65,6 +68,11 @@ HWY_EXPORT(apply);
 void apply_layer(const DenseLayer& layer, const float* input, size_t input_stride, size_t rows,
                  float* output) {
   HWY_DYNAMIC_DISPATCH(apply)(layer, input, input_stride, rows, output);
+  for (size_t row = 0; layer.activation == Activation::kNormSilu && row < rows; ++row) {
+    float* values = output + row * DenseLayer::padded(layer.outputs);
+    norm_silu_forward({1, layer.outputs, layer.norm_gain.data(), layer.norm_bias.data()}, values,
+                      values);
+  }
 }
 
 }  // namespace tandem::algos

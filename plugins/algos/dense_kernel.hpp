@@ -7,6 +7,11 @@
 
 namespace tandem::algos {
 
+inline constexpr float kNormEpsilon = 1e-5F;
+inline constexpr float kRmsEpsilon = 1e-6F;
+
+enum class Activation { kNone, kElu, kRelu, kNormSilu /* LayerNorm, then SiLU */ };
+
 struct DenseLayer {
   // Outputs are padded with zeros to a multiple of this, which suits every instruction set.
   static constexpr size_t kPadding = 16;
@@ -17,7 +22,12 @@ struct DenseLayer {
   size_t inputs = 0, outputs = 0;
   std::vector<float> weight;  // [inputs, padded(outputs)]
   std::vector<float> bias;    // [padded(outputs)]
-  bool elu = false;
+  Activation activation = Activation::kNone;
+  std::vector<float> norm_gain{}, norm_bias{};  // [outputs], for kNormSilu
+
+  // What the network does after the layer.
+  bool ends_block = false;     // adds the input of the layer before
+  bool then_unit_rms = false;  // divides each row by its root mean square
 };
 
 // `input` is [rows, input_stride] and `output` is [rows, padded(outputs)].

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "frozen_network.hpp"
-#include "tandem/abi/algorithm.h"
 
 namespace tandem::algos {
 
-// The whole graph, from "obs" to "action".
-void write_onnx(const FrozenNetwork& network, const TandemOnnxBuilder& builder);
+// The whole graph, from "obs" to "action". With a `squash_scale`, the action is that times the tanh
+// of as many of the network's outputs.
+void write_onnx(const FrozenNetwork& network, const std::vector<float>& squash_scale,
+                const TandemOnnxBuilder& builder);
 
 }  // namespace tandem::algos

@@ -11,7 +11,11 @@ namespace {
 using sdk::guard;
 using sdk::upgrade;
 
-template <std::unique_ptr<TandemLearner> (*kMake)(const TandemLearnerArgs&)>
+TandemStatus observe(TandemLearner* learner, const TandemExperience* rollout, TandemError* error) {
+  return guard(error, [&] { learner->observe(upgrade(rollout)); });
+}
+
+template <std::unique_ptr<TandemLearner> (*kMake)(const TandemLearnerArgs&), bool kObserves>
 const TandemAlgorithmApi kApi{
     .struct_size = sizeof(TandemAlgorithmApi),
     .create =
@@ -28,7 +32,7 @@ const TandemAlgorithmApi kApi{
         [](TandemLearner* learner, const TandemUpdateArgs* args, TandemError* error) {
           return guard(error, [&] { learner->update(upgrade(args)); });
         },
-    .observe = nullptr,
+    .observe = kObserves ? observe : nullptr,
     .snapshot =
         [](TandemLearner* learner, TandemPolicy** policy, TandemError* error) {
           return guard(error, [&] { *policy = learner->snapshot().release(); });
@@ -36,10 +40,10 @@ const TandemAlgorithmApi kApi{
     .release = [](TandemPolicy* policy) { delete policy; },
     .act = [](const TandemPolicy* policy, const TandemActArgs* args,
               TandemError* error) { return guard(error, [&] { policy->act(*args); }); },
-    .save = [](TandemLearner* learner, const TandemArchive* archive,
-               TandemError* error) { return guard(error, [&] { learner->save(*archive); }); },
-    .load = [](TandemLearner* learner, const TandemArchive* archive, TandemLoad what,
-               TandemError* error) { return guard(error, [&] { learner->load(*archive, what); }); },
+    .save = [](TandemLearner* learner, const TandemArchive* archive, TandemPart part,
+               TandemError* error) { return guard(error, [&] { learner->save(*archive, part); }); },
+    .load = [](TandemLearner* learner, const TandemArchive* archive, TandemPart part,
+               TandemError* error) { return guard(error, [&] { learner->load(*archive, part); }); },
     .export_onnx =
         [](TandemLearner* learner, const TandemOnnxBuilder* builder, TandemError* error) {
           return guard(error, [&] { learner->export_onnx(*builder); });
@@ -48,7 +52,13 @@ const TandemAlgorithmApi kApi{
 
 const void* find(const char* kind, const char* name) {
   if (std::string_view(kind) != "algorithm") return nullptr;
-  return std::string_view(name) == "ppo" ? &kApi<make_ppo> : nullptr;
+  const std::string_view wanted = name;
+  if (wanted == "ppo") return &kApi<make_ppo, false>;
+  if (wanted == "appo") return &kApi<make_appo, false>;
+  if (wanted == "fastsac") return &kApi<make_fastsac, true>;
+  if (wanted == "flashsac") return &kApi<make_flashsac, true>;
+  if (wanted == "fasttd3") return &kApi<make_fasttd3, true>;
+  return nullptr;
 }
 
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR, find};

@@ -3,7 +3,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/full.h>
 
@@ -63,6 +62,14 @@ void Peers::average(const Tensor& tensor) const {
   if (peers_.ranks <= 1) return;
   sum(tensor);
   tensor.div_(peers_.ranks);
+}
+
+float Peers::largest(float mine) const {
+  if (peers_.ranks <= 1) return mine;
+  const Tensor all = at::full({peers_.ranks}, 0.0);
+  all[peers_.rank] = mine;
+  sum(all);
+  return all.max().item<float>();
 }
 
 Moments moments(const Tensor& rows, const Peers& peers) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +20,15 @@ Tensor borrow(const DLTensor& tensor, at::Device device);
 
 std::vector<float> to_vector(const Tensor& tensor);
 
+// A tensor on the CPU, filled in order by `next()`.
+template <class Next>
+Tensor generate(at::IntArrayRef shape, Next next) {
+  Tensor tensor = at::empty(shape);
+  std::generate_n(tensor.data_ptr<float>(), tensor.numel(),
+                  [&] { return static_cast<float>(next()); });
+  return tensor;
+}
+
 // What a learner stores, by name.
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 void save_tensors(const NamedTensors& tensors, const TandemArchive& archive);
@@ -32,6 +43,8 @@ class Peers {
   int rank() const { return peers_.rank; }
   void sum(const Tensor& tensor) const;
   void average(const Tensor& tensor) const;
+  // Of values that are not negative.
+  float largest(float mine) const;
 
  private:
   TandemPeers peers_{};

@@ -13,7 +13,17 @@ Term joint_position(const Setup& setup) {
       env.ctrl()[robot.actuators[i]] = robot.default_pos[i] + scale[i] * env.action()[i];
     }
   };
-  return {.width = robot.joint_count, .run = for_each_env(set_targets)};
+  const Mirror mirror = setup.joint_mirror();
+  const auto is_even = [&](double left, double right) { return std::abs(left - right) < 1e-6; };
+  bool symmetric = true;
+  for (size_t i = 0; i < mirror.source.size(); ++i) {
+    const int twin = mirror.source[i];
+    symmetric = symmetric && is_even(scale[i], scale[twin]) &&
+                is_even(robot.default_pos[i], mirror.sign[i] * robot.default_pos[twin]);
+  }
+  return {.width = robot.joint_count,
+          .run = for_each_env(set_targets),
+          .mirror = symmetric ? mirror : Mirror{}};
 }
 
 }  // namespace

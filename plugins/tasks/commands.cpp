@@ -25,7 +25,10 @@ Term velocity(const Setup& setup) {
   const auto redraw_when_due = [=](const Env& env) {
     if (period > 0 && env.episode_step() % period == 0) draw(env);
   };
-  return {.width = 3, .run = for_each_env(redraw_when_due), .reset = for_each_env(draw)};
+  return {.width = 3,
+          .run = for_each_env(redraw_when_due),
+          .reset = for_each_env(draw),
+          .mirror = Mirror::in_place({1, -1, -1})};
 }
 
 // The phase, in cycles. It is computed from the episode's time, so rounding does not build up.

@@ -6,53 +6,62 @@
 namespace tandem::tasks {
 namespace {
 
+// The mirror plane is the frame's x-z plane.
+const Mirror kVectorMirror = Mirror::in_place({1, -1, 1});
+const Mirror kRotationMirror = Mirror::in_place({-1, 1, -1});
+
 // A vector in the axes of the chosen frame. Deployment assumes the base, so any other is published.
 template <class Measure>
-Term frame_vector(const Setup& setup, Measure measure) {
+Term frame_vector(const Setup& setup, const Mirror& mirror, Measure measure) {
   const Frame frame(setup);
   if (const std::string name = setup.text("frame", ""); !name.empty()) setup.publish("frame", name);
   const auto write = [=](const Env& env) {
     const Vector vector = measure(frame, env);
     for (int i = 0; i < 3; ++i) env.output()[i] = static_cast<float>(vector[i]);
   };
-  return {.width = 3, .run = for_each_env(write)};
+  return {.width = 3, .run = for_each_env(write), .mirror = mirror};
 }
 
 Term base_ang_vel(const Setup& setup) {
-  return frame_vector(setup, std::mem_fn(&Frame::angular_velocity));
+  return frame_vector(setup, kRotationMirror, std::mem_fn(&Frame::angular_velocity));
 }
 
 Term base_lin_vel(const Setup& setup) {
-  return frame_vector(setup, std::mem_fn(&Frame::linear_velocity));
+  return frame_vector(setup, kVectorMirror, std::mem_fn(&Frame::linear_velocity));
 }
 
 Term projected_gravity(const Setup& setup) {
-  return frame_vector(setup, [](const Frame& frame, const Env& env) {
+  return frame_vector(setup, kVectorMirror, [](const Frame& frame, const Env& env) {
     return into_frame(frame.quaternion(env), kDown.data());
   });
 }
 
 Term joint_pos(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
-  return vector_term(robot.joint_count, [robot](const Env& env, int i) {
-    return env.qpos()[robot.qpos[i]] - robot.default_pos[i];
-  });
+  return vector_term(
+      robot.joint_count,
+      [robot](const Env& env, int i) { return env.qpos()[robot.qpos[i]] - robot.default_pos[i]; },
+      setup.joint_mirror());
 }
 
 Term joint_vel(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
-  return vector_term(robot.joint_count,
-                     [robot](const Env& env, int i) { return env.qvel()[robot.qvel[i]]; });
+  return vector_term(
+      robot.joint_count, [robot](const Env& env, int i) { return env.qvel()[robot.qvel[i]]; },
+      setup.joint_mirror());
 }
 
 Term last_action(const Setup& setup) {
-  return vector_term(setup.action_width(), [](const Env& env, int i) { return env.action()[i]; });
+  return vector_term(
+      setup.action_width(), [](const Env& env, int i) { return env.action()[i]; },
+      setup.action_mirror());
 }
 
 Term command(const Setup& setup) {
   const Setup::Command source = setup.command("velocity");
-  return vector_term(source.width,
-                     [source](const Env& env, int i) { return env.commands()[source.column + i]; });
+  return vector_term(
+      source.width, [source](const Env& env, int i) { return env.commands()[source.column + i]; },
+      setup.mirror_of(source));
 }
 
 Term gait_phase(const Setup& setup) {
@@ -68,7 +77,11 @@ Term gait_phase(const Setup& setup) {
       env.output()[count + i] = std::cos(angle);
     }
   };
-  return {.width = 2 * count, .run = for_each_env(write)};
+  // Where left and right take turns, the mirror image is half a cycle on.
+  const float sign = setup.flag("alternating", true) ? -1 : 1;
+  return {.width = 2 * count,
+          .run = for_each_env(write),
+          .mirror = Mirror::in_place(std::vector(2 * offsets.size(), sign))};
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ using sdk::Bounds;
 using sdk::Env;
 using sdk::for_each_env;
 using sdk::kRequired;
+using sdk::Mirror;
 using sdk::Numbers;
 using sdk::scalar_term;
 using sdk::Setup;

@@ -91,7 +91,7 @@ static TandemStatus save(TandemLearner* learner, const TandemArchive* archive, T
   const DLTensor tensor = weight(learner);
   return archive->transfer(archive->context, "weight", &tensor, error);
 }
-static TandemStatus load(TandemLearner* learner, const TandemArchive* archive, TandemLoad what,
+static TandemStatus load(TandemLearner* learner, const TandemArchive* archive, TandemPart part,
                          TandemError* error) {
   return save(learner, archive, error);
 }

@@ -40,7 +40,9 @@ static TandemStatus create_stream(TandemDevice* device, TandemStream** stream, T
   return TANDEM_OK;
 }
 static void destroy_stream(TandemStream* stream) {}
-static TandemStatus bind_thread(TandemStream* stream, TandemError* error) { return TANDEM_OK; }
+static TandemStatus bind_thread(TandemStream* stream, int32_t threads, TandemError* error) {
+  return TANDEM_OK;
+}
 static TandemStatus copy(TandemStream* stream, const DLTensor* from, const DLTensor* to,
                          TandemError* error) {
   memcpy(to->data, from->data, bytes(from));

@@ -31,7 +31,6 @@ typedef struct TandemDeviceInfo {
 typedef struct TandemDeviceArgs {
   size_t struct_size;
   int32_t index;
-  int32_t threads;                /* CPU threads that the learner may use */
   const TandemSettings* settings; /* the run manifest's "accelerator", such as the precision */
 } TandemDeviceArgs;
 
@@ -60,11 +59,12 @@ typedef struct TandemAcceleratorApi {
   TandemStatus (*create_stream)(TandemDevice* device, TandemStream** stream, TandemError* error);
   /* Waits for the stream's work first. */
   void (*destroy_stream)(TandemStream* stream);
-  /* Sends the calling thread's runtime operations to `stream`, at the device's precision and
-   * thread count. */
-  TandemStatus (*bind_thread)(TandemStream* stream, TandemError* error);
+  /* Sends the calling thread's runtime operations to `stream`, at the device's precision, and
+   * lets them use `threads` CPU threads. */
+  TandemStatus (*bind_thread)(TandemStream* stream, int32_t threads, TandemError* error);
 
-  /* Compact tensors of one shape and type, each in either kind of memory. */
+  /* Compact tensors of one shape and type, each in either kind of memory. Here and below, a tensor
+   * may be some rows of an allocated one, beginning at its `byte_offset`. */
   TandemStatus (*copy)(TandemStream* stream, const DLTensor* from, const DLTensor* to,
                        TandemError* error);
   /* to[i] = from[rows[i]] along the first axis. All three are on the device; `rows` is int64. */

@@ -25,6 +25,8 @@ typedef struct TandemLearnerArgs {
   int32_t envs; /* 0: the algorithm chooses */
   int32_t observation_width, critic_observation_width, action_width;
   const TandemDeviceInfo* device; /* outlives the learner */
+  TandemMirror observation_mirror, critic_observation_mirror, action_mirror;
+  const char* mirror_problem; /* why the task has no mirrors, and the fix; NULL if it has them */
 } TandemLearnerArgs;
 
 /* A host refuses a schedule that it does not have. */
@@ -35,12 +37,14 @@ enum {
   TANDEM_SCHEDULE_OFF_POLICY = 2       /* updates on rows drawn from replay */
 };
 
-/* What a learner asks of the host. */
+/* What a learner asks of the host. A cycle is a rollout and, after any warm-up, one `update`. An
+ * iteration is some cycles, a line of metrics and a state that can be saved. */
 typedef struct TandemPlan {
   size_t struct_size;
   TandemSchedule schedule;
   int32_t envs;
-  int32_t steps;         /* collected by each environment in an iteration */
+  int32_t steps;         /* collected by each environment in a cycle */
+  int32_t cycles;        /* in an iteration; 0 means 1 */
   int64_t iterations;    /* where to stop, unless the user says */
   int32_t extra_width;   /* floats that `act` stores with each step */
   int32_t state_width;   /* floats that `act` keeps for each environment */
@@ -49,7 +53,7 @@ typedef struct TandemPlan {
   TandemValue metrics;   /* texts: the names of what `update` reports */
 
   /* Asynchronous on-policy only. */
-  int32_t staged_rollouts; /* joined side by side in an update */
+  int32_t staged_rollouts; /* the most that an update gets side by side, newest last */
 
   /* Off-policy only. */
   int32_t replay_steps, warmup_steps; /* for each environment */
@@ -82,7 +86,7 @@ typedef struct TandemStartArgs {
 
 /* Compact, read-only device tensors, float32 unless stated, ready in the learner's stream. The
  * first two axes are [steps, envs] for a rollout and [batches, batch_rows] for draws from replay.
- * Observations are raw. */
+ * No draw has diverged. Observations are raw. */
 typedef struct TandemExperience {
   size_t struct_size;
   DLTensor observation, critic_observation;
@@ -91,7 +95,7 @@ typedef struct TandemExperience {
   DLTensor reward;
   DLTensor end;                                       /* uint8: TANDEM_END_* */
   DLTensor next_observation, next_critic_observation; /* before any reset */
-  DLTensor discount; /* replay only: gamma to the number of steps that `reward` sums */
+  DLTensor discount; /* draws only: gamma to the number of steps that `reward` sums */
 } TandemExperience;
 
 typedef struct TandemUpdateArgs {
@@ -135,10 +139,11 @@ typedef struct TandemArchive {
   int32_t (*contains)(void* context, const char* name);
 } TandemArchive;
 
-typedef int32_t TandemLoad;
+typedef int32_t TandemPart;
 enum {
-  TANDEM_LOAD_ALL = 0,
-  TANDEM_LOAD_WEIGHTS = 1 /* networks and normalisers; optimisers and counters stay */
+  TANDEM_PART_ALL = 0,
+  TANDEM_PART_WEIGHTS = 1, /* networks and normalisers; optimisers and counters stay */
+  TANDEM_PART_POLICY = 2   /* at least all that `snapshot` reads */
 };
 
 typedef struct TandemOnnxAttribute {
@@ -172,9 +177,10 @@ typedef struct TandemAlgorithmApi {
   /* Allocates and initialises the weights. Called once, before any function below. */
   TandemStatus (*start)(TandemLearner* learner, const TandemStartArgs* args, TandemError* error);
 
-  /* One iteration's learning. Fails rather than keep weights that are not finite. */
+  /* One cycle's learning. Fails rather than keep weights that are not finite. */
   TandemStatus (*update)(TandemLearner* learner, const TandemUpdateArgs* args, TandemError* error);
-  /* Optional; off-policy only. Sees each rollout once, in order, before it enters replay. */
+  /* Optional; not for the synchronous schedule. Sees each rollout once, before its cycle's update.
+   */
   TandemStatus (*observe)(TandemLearner* learner, const TandemExperience* rollout,
                           TandemError* error);
 
@@ -186,8 +192,9 @@ typedef struct TandemAlgorithmApi {
    * A row's result does not depend on its range. */
   TandemStatus (*act)(const TandemPolicy* policy, const TandemActArgs* args, TandemError* error);
 
-  TandemStatus (*save)(TandemLearner* learner, const TandemArchive* archive, TandemError* error);
-  TandemStatus (*load)(TandemLearner* learner, const TandemArchive* archive, TandemLoad what,
+  TandemStatus (*save)(TandemLearner* learner, const TandemArchive* archive, TandemPart part,
+                       TandemError* error);
+  TandemStatus (*load)(TandemLearner* learner, const TandemArchive* archive, TandemPart part,
                        TandemError* error);
   /* The policy without exploration, with its normaliser, squashing and clipping. */
   TandemStatus (*export_onnx)(TandemLearner* learner, const TandemOnnxBuilder* builder,

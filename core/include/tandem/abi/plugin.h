@@ -94,6 +94,13 @@ enum {
   TANDEM_END_DIVERGED = 3    /* no valid outcome: reward and next observations are zero; skip it */
 };
 
+/* A vector as it would be if the robot's left and right were exchanged: value i becomes
+ * sign[i] * vector[source[i]]. Both are NULL where that is not known. */
+typedef struct TandemMirror {
+  const int32_t* source;
+  const float* sign;
+} TandemMirror;
+
 /* ---- Entry point ---- */
 
 /* Lives as long as the process. */

@@ -35,6 +35,7 @@ typedef struct TandemRobot {
   int32_t joint_count;
   const int32_t *joints, *qpos, *qvel, *actuators;
   const double* default_pos;
+  TandemMirror mirror; /* of the joints */
 } TandemRobot;
 
 /* What a term may look up and ask for while it is created. `model` and `robot` outlive the term.
@@ -67,6 +68,10 @@ typedef struct TandemTermSetup {
    * top level, an observation's into its own entry. */
   TandemStatus (*publish)(void* context, const char* key, TandemValueType type, TandemValue value,
                           TandemError* error);
+
+  /* The mirrors of the actions and of all commands' columns. They are valid while the term is
+   * created. A column whose mirror is not known has the source -1. */
+  TandemMirror action_mirror, command_mirror;
 } TandemTermSetup;
 
 typedef struct TandemTermInfo {
@@ -74,6 +79,7 @@ typedef struct TandemTermInfo {
   int32_t width;
   int32_t state_width;  /* floats for each environment; zero at first, and kept across episodes */
   int32_t shared_width; /* doubles for all environments together; zero at first */
+  TandemMirror mirror;  /* of the actions, or of a command's or an observation's outputs */
 } TandemTermInfo;
 
 /* Arrays have a row for each environment of the run. Touch only the range's rows. */

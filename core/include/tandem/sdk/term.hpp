@@ -13,6 +13,7 @@
 #include <string_view>
 
 #include "tandem/abi/terms.h"
+#include "tandem/sdk/mirror.hpp"
 #include "tandem/sdk/random.hpp"
 #include "tandem/sdk/settings.hpp"
 
@@ -26,6 +27,8 @@ class Setup : public Settings {
   const TandemModelInfo& model() const { return *setup_->model; }
   const TandemRobot& robot() const { return *setup_->robot; }
   int action_width() const { return setup_->action_width; }
+  Mirror joint_mirror() const { return Mirror::part_of(robot().mirror, 0, robot().joint_count); }
+  Mirror action_mirror() const { return Mirror::part_of(setup_->action_mirror, 0, action_width()); }
   // The robot, for terms that need it to have a free joint.
   const TandemRobot& free_base() const {
     if (robot().base_body < 0) {
@@ -69,6 +72,9 @@ class Setup : public Settings {
                             " values; name a command that has " + std::to_string(width));
     }
     return found;
+  }
+  Mirror mirror_of(Command command) const {
+    return Mirror::part_of(setup_->command_mirror, command.column, command.width);
   }
 
   void publish(const char* key, double value) const {
@@ -138,6 +144,7 @@ struct Term {
   TermFunction run{};
   TermFunction reset{};
   TermFunction merge{};
+  Mirror mirror{};
 };
 
 // Loops over a call's environments, with the body inlined.
@@ -158,12 +165,12 @@ Term scalar_term(Body body) {
 
 // An observation: the body gives the environment's i-th value.
 template <class Body>
-Term vector_term(int width, Body body) {
+Term vector_term(int width, Body body, Mirror mirror = {}) {
   const auto write = [width, body](const Env& env) {
     float* output = env.output();
     for (int i = 0; i < width; ++i) output[i] = static_cast<float>(body(env, i));
   };
-  return {.width = width, .run = for_each_env(write)};
+  return {.width = width, .run = for_each_env(write), .mirror = std::move(mirror)};
 }
 
 using TermMaker = Term (*)(const Setup&);
@@ -194,7 +201,9 @@ const void* find_term(const char* kind, const char* name) {
       [](const TandemTermSetup* setup, TandemTerm** handle, TandemError* error) {
         return guard(error, [&] {
           Term term = kLookUp(setup->kind, setup->name)(Setup(setup));
-          const TandemTermInfo info{sizeof(info), term.width, term.state_width, term.shared_width};
+          // Moving the term leaves its mirror's arrays where they are.
+          const TandemTermInfo info{sizeof(info), term.width, term.state_width, term.shared_width,
+                                    term.mirror.view()};
           *handle = reinterpret_cast<TandemTerm*>(new LiveTerm{std::move(term), info});
         });
       },

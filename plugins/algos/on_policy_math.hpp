@@ -1,5 +1,4 @@
-// The formulas of PPO (Schulman et al., arXiv 1707.06347). T steps, N environments, B rows, A
-// actions.
+// The formulas of PPO and APPO. T steps, N environments, B rows, A actions.
 #pragma once
 
 #include "tensors.hpp"
@@ -18,13 +17,34 @@ Tensor mean_kl(const Tensor& old_mean, const Tensor& old_sigma, const Tensor& me
 Tensor advantages(const Tensor& reward, const Tensor& end, const Tensor& value,
                   const Tensor& next_value, double gamma, double lambda);
 
+struct VTraceOptions {
+  double gamma, lambda, rho_limit, trace_limit;
+};
+struct VTrace {
+  Tensor target, advantage;
+};
+// The same from steps by another policy. `weight` is each action's density under the policy that is
+// judged, over that under the one that acted.
+VTrace v_trace(const Tensor& reward, const Tensor& end, const Tensor& value,
+               const Tensor& next_value, const Tensor& weight, const VTraceOptions& options);
+
+// The log-density against which IMPACT's ratio, min(1, b / g) p / b, measures the current policy's.
+Tensor impact_baseline(const Tensor& by_behaviour, const Tensor& by_target);
+
 // To mean 0 and unbiased deviation 1, over the rows of all peers.
 Tensor standardize(const Tensor& values, const Peers& peers);
 
 Tensor surrogate_loss(const Tensor& ratio, const Tensor& advantage, double clip);
 Tensor value_loss(const Tensor& value, const Tensor& old_value, const Tensor& target, double clip);
 
+// The rate changes by `factor` when the KL is more than `tolerance` times off its target.
+struct RateRule {
+  double factor, tolerance;
+};
+inline constexpr RateRule kPpoRateRule{1.5, 2};
+inline constexpr RateRule kAppoRateRule{1.1, 1.2};
+
 // The learning rate that steers `kl` toward `target`.
-Tensor adapt_rate(const Tensor& rate, const Tensor& kl, double target);
+Tensor adapt_rate(const Tensor& rate, const Tensor& kl, double target, RateRule rule);
 
 }  // namespace tandem::algos

@@ -1,15 +1,14 @@
-// PPO's settings. docs/manifest.md explains each.
+// The settings of PPO and APPO. docs/algorithms.md explains each.
 #pragma once
 
-#include <vector>
-
-#include "tandem/abi/algorithm.h"
+#include "preset_settings.hpp"
 
 namespace tandem::algos {
 
-struct PpoSettings {
-  explicit PpoSettings(const TandemLearnerArgs& args);
+struct OnPolicySettings {
+  OnPolicySettings(const PresetSettings& settings, bool asynchronous);
 
+  bool asynchronous;
   int envs, steps, iterations;
   std::vector<int> actor_widths, critic_widths;  // inputs, hidden layers, outputs
   bool normalize;
@@ -18,6 +17,13 @@ struct PpoSettings {
   int epochs, minibatches;
   double clip, value_weight, entropy_weight;
   double learning_rate, kl_target, max_gradient_norm;
+  bool symmetry;
+  double mirror_weight;
+  TaskMirrors mirrors;
+
+  // APPO's.
+  int staged_rollouts = 1;
+  double rho_limit = 1, trace_limit = 1, tau = 1;
 };
 
 }  // namespace tandem::algos

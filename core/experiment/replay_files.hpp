@@ -1,0 +1,35 @@
+// Replay on disk. Each checkpoint adds only the rows that are new, and the kept checkpoints share
+// the files. docs/runs.md gives their layout.
+#pragma once
+
+#include "experiment/run_folder.hpp"
+#include "host/stop.hpp"
+#include "pipeline/replay.hpp"
+
+namespace tandem {
+
+class ReplayFiles {
+ public:
+  ReplayFiles(const RunFolder& folder, Replay& replay, int64_t rows_per_iteration,
+              double row_bytes);
+
+  // Loads the rows that were live after `iteration`. Returns how many of them are missing.
+  int64_t load(int64_t iteration, const StopFlag& stop);
+  // Renames the files after `iteration`, which a resumed run is about to supersede.
+  void set_aside_after(int64_t iteration) const;
+
+  // Writes the rows that are new by `iteration`, until `skip` is set. Then removes the files that
+  // no checkpoint needs.
+  void save(int64_t iteration, const StopFlag& skip);
+
+ private:
+  RowSpan live_after(int64_t iteration) const;
+  std::vector<std::pair<RowSpan, fs::path>> files() const;
+
+  const RunFolder& folder_;
+  Replay& replay_;
+  const int64_t rows_per_iteration_, rows_per_file_;
+  int64_t saved_end_ = 0;
+};
+
+}  // namespace tandem

@@ -1,0 +1,29 @@
+// The rows that one update takes from replay, on their way to the device.
+#pragma once
+
+#include "pipeline/columns.hpp"
+
+namespace tandem {
+
+struct BatchBuffers {
+  BatchBuffers(const Device& device, const RowWidths& widths, int64_t rows, bool replay_on_device)
+      : on_host(device, TANDEM_MEMORY_HOST, widths, rows,
+                replay_on_device ? kScalarColumns : kAllColumns),
+        sources(device, TANDEM_MEMORY_HOST, sdk::dtype_of<int64_t>(), {2 * rows}) {
+    if (device.shares_host_memory()) return;
+    on_device.emplace(device, TANDEM_MEMORY_DEVICE, widths, rows, kAllColumns);
+    if (!replay_on_device) return;
+    sources_on_device.emplace(device, TANDEM_MEMORY_DEVICE, sdk::dtype_of<int64_t>(),
+                              std::vector{2 * rows});
+  }
+
+  Columns& for_learner() { return on_device ? *on_device : on_host; }
+
+  Columns on_host;
+  std::optional<Columns> on_device;
+  // Where in replay each row's first step lies, then where each row's last does.
+  Buffer sources;
+  std::optional<Buffer> sources_on_device;
+};
+
+}  // namespace tandem

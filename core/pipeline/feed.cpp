@@ -1,0 +1,100 @@
+#include "pipeline/feed.hpp"
+
+#include <algorithm>
+
+namespace tandem {
+namespace {
+
+// The learner's own figure is an estimate, and allocators round up.
+constexpr double kUsableDeviceShare = 0.8;
+
+}  // namespace
+
+FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const RowWidths& widths,
+                       int lag, ReplayPlace place, bool observes)
+    : plan(plan),
+      widths(widths),
+      slots(lag + 1),
+      shows_rollouts(observes || plan.schedule == TANDEM_SCHEDULE_ON_POLICY) {
+  const int64_t rollout_rows = int64_t{plan.envs} * plan.steps;
+  const auto bytes = [&](int64_t rows) { return static_cast<double>(rows) * widths.bytes(); };
+  double replay_bytes = 0;
+  if (plan.schedule != TANDEM_SCHEDULE_ON_POLICY) {
+    const bool draws = plan.schedule == TANDEM_SCHEDULE_OFF_POLICY;
+    batch_rows =
+        draws ? int64_t{plan.batches} * plan.batch_rows : plan.staged_rollouts * rollout_rows;
+    // The last iteration's rows must outlast the next one, which may be abandoned.
+    replay = {.envs = plan.envs,
+              .steps = plan.steps,
+              .capacity = draws ? int64_t{plan.replay_steps} * plan.envs : batch_rows,
+              .spare = (plan.cycles + lag + 1) * rollout_rows,
+              .on_device = false};
+    replay_bytes = bytes(replay.stored_rows());
+  }
+  const auto learner_bytes = static_cast<double>(plan.device_bytes);
+  host_bytes = slots * (bytes(rollout_rows) + bytes(batch_rows));
+  if (device.shares_host_memory()) {
+    host_bytes += learner_bytes + replay_bytes;
+    return;
+  }
+  device_bytes =
+      learner_bytes + slots * (bytes(shows_rollouts ? rollout_rows : 0) + bytes(batch_rows));
+  const bool fits = device_bytes + replay_bytes <=
+                    kUsableDeviceShare * static_cast<double>(device.info().free_bytes);
+  replay.on_device = place == ReplayPlace::kDevice || (place == ReplayPlace::kAuto && fits);
+  (replay.on_device ? device_bytes : host_bytes) += replay_bytes;
+}
+
+Parcel::Parcel(const Device& device, const FeedLayout& layout)
+    : rollout(device, TANDEM_MEMORY_HOST, layout.widths,
+              int64_t{layout.plan.envs} * layout.plan.steps, kStepColumns),
+      arrived(device.create_event()) {
+  if (layout.shows_rollouts && !device.shares_host_memory()) {
+    rollout_on_device.emplace(device, TANDEM_MEMORY_DEVICE, layout.widths,
+                              int64_t{layout.plan.envs} * layout.plan.steps, kStepColumns);
+  }
+  if (layout.batch_rows > 0) {
+    batch.emplace(device, layout.widths, layout.batch_rows, layout.replay.on_device);
+  }
+}
+
+Feed::Feed(const Device& device, const FeedLayout& layout, uint64_t seed)
+    : device_(device),
+      layout_(layout),
+      random_key_(sdk::derive_key(seed, "replay")),
+      stream_(device.create_stream()) {
+  if (layout.batch_rows > 0) replay_.emplace(device, layout.widths, layout.replay);
+}
+
+void Feed::deliver(int64_t cycle, Parcel& parcel) {
+  const TandemPlan& plan = layout_.plan;
+  const int64_t rows = int64_t{plan.envs} * plan.steps;
+  if (layout_.shows_rollouts) {
+    if (parcel.rollout_on_device) {
+      parcel.rollout.copy_to(*parcel.rollout_on_device, rows, stream_.get());
+    }
+    Columns& shown = parcel.rollout_on_device ? *parcel.rollout_on_device : parcel.rollout;
+    (replay_ ? parcel.to_observe : parcel.to_learn) = &shown.view(plan.steps, plan.envs);
+  }
+  if (replay_) {
+    replay_->append(cycle * rows, parcel.rollout, stream_.get());
+    parcel.replay_rows = replay_->live_rows();
+    parcel.to_learn = fill_batch(cycle, *parcel.batch);
+  }
+  sdk::call(device_.api().record, stream_.get(), parcel.arrived.get());
+}
+
+const TandemExperience* Feed::fill_batch(int64_t cycle, BatchBuffers& batch) {
+  const TandemPlan& plan = layout_.plan;
+  if (plan.schedule == TANDEM_SCHEDULE_ASYNC_ON_POLICY) {
+    const int64_t staged = replay_->stage(plan.staged_rollouts, batch, stream_.get());
+    return &batch.for_learner().view(plan.steps, staged * plan.envs);
+  }
+  const int64_t warm = std::max<int64_t>(plan.batch_rows, int64_t{plan.warmup_steps} * plan.envs);
+  if (replay_->live_rows() < std::min(warm, layout_.replay.capacity)) return nullptr;
+  replay_->draw(sdk::Random(random_key_, 0, cycle), layout_.batch_rows, plan.return_steps,
+                plan.gamma, batch, stream_.get());
+  return &batch.for_learner().view(plan.batches, plan.batch_rows);
+}
+
+}  // namespace tandem

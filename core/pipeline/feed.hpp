@@ -1,0 +1,58 @@
+// Turning each rollout into what the learner's schedule asks for, ready on the device.
+#pragma once
+
+#include "pipeline/replay.hpp"
+
+namespace tandem {
+
+enum class ReplayPlace { kAuto, kDevice, kHost };
+
+// The sizes of a run's buffers, known before any is allocated.
+struct FeedLayout {
+  FeedLayout(const Device& device, const TandemPlan& plan, const RowWidths& widths, int lag,
+             ReplayPlace place, bool observes);
+
+  TandemPlan plan;
+  RowWidths widths;
+  int slots;
+  bool shows_rollouts;     // the learner reads each rollout as it was collected
+  int64_t batch_rows = 0;  // 0: there is no replay
+  ReplayShape replay{};
+  double host_bytes = 0, device_bytes = 0;  // with the learner's own
+};
+
+// One cycle's experience. The collector fills one while the learner reads another.
+struct Parcel {
+  Parcel(const Device& device, const FeedLayout& layout);
+
+  Columns rollout;
+  std::optional<Columns> rollout_on_device;
+  std::optional<BatchBuffers> batch;
+  Handle<TandemEvent> arrived;  // once complete, the two views may be read
+
+  const TandemExperience* to_observe = nullptr;
+  const TandemExperience* to_learn = nullptr;  // null during the warm-up
+  int64_t replay_rows = 0;
+};
+
+class Feed {
+ public:
+  Feed(const Device& device, const FeedLayout& layout, uint64_t seed);
+
+  // Null if the schedule has none.
+  Replay* replay() { return replay_ ? &*replay_ : nullptr; }
+
+  // The parcel holds the rollout of `cycle`. The copies may still be under way on return.
+  void deliver(int64_t cycle, Parcel& parcel);
+
+ private:
+  const TandemExperience* fill_batch(int64_t cycle, BatchBuffers& batch);
+
+  const Device& device_;
+  const FeedLayout layout_;
+  const uint64_t random_key_;
+  std::optional<Replay> replay_;
+  Handle<TandemStream> stream_;  // last, so that its work ends before replay is freed
+};
+
+}  // namespace tandem

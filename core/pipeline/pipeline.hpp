@@ -1,0 +1,92 @@
+// The data path of every schedule. In cycle c the collector acts with the weights of version
+// c - lag and feeds its rollout through the ring; the learner updates from that and publishes
+// version c + 1. Timing decides only who waits, so a run has the same bits overlapped and in turns.
+#pragma once
+
+#include <thread>
+
+#include "pipeline/collector.hpp"
+#include "pipeline/mailbox.hpp"
+#include "pipeline/pipeline_settings.hpp"
+#include "pipeline/ring.hpp"
+#include "pipeline/timeline.hpp"
+
+namespace tandem {
+
+// Each side's seconds.
+struct Effort {
+  double collect = 0, feed = 0, collect_wait = 0;
+  double learn = 0, arrival = 0, learn_wait = 0;
+
+  Effort& operator+=(const Effort& other);
+  double collector_busy() const { return collect + feed; }
+};
+
+// All but the collector's own thread is the learner's, and calls these functions.
+class Pipeline {
+ public:
+  // The learner has been started.
+  Pipeline(const Task& task, const Device& device, Learner& learner, const FeedLayout& layout,
+           const PipelineSettings& settings, const EnvOptions& options, Timeline& timeline);
+  ~Pipeline() { halt(); }
+
+  // Call one of these first.
+  void start(const StopFlag& stop);
+  void restore(const Archive& archive, int64_t iteration);
+
+  // If this is stopped or fails, the state is no iteration's, and the pipeline is halted.
+  Metrics iterate(const StopFlag& stop);
+  // Ends the collector's thread for good.
+  void halt();
+
+  // The state after the last iteration, apart from replay. The collector may be ahead of it.
+  void save(Archive& archive) const;
+  // Null if the schedule has none.
+  Replay* replay() { return feed_.replay(); }
+  // Over the completed iterations of this process.
+  const Effort& effort() const { return effort_; }
+
+ private:
+  struct Slot : Parcel {
+    using Parcel::Parcel;
+    int64_t version = 0;
+    Effort effort;
+    // In an iteration's last cycle.
+    Tally tally;
+    Archive collector_state;
+  };
+  struct Report;
+
+  int64_t version_for(int64_t cycle) const { return std::max<int64_t>(cycle - settings_.lag, 0); }
+  // 1 in an iteration's last cycle.
+  int64_t cycles_left(int64_t cycle) const { return cycles_ - cycle % cycles_; }
+  void publish(int64_t version);
+  void collect(int64_t cycle, const StopFlag& stop);
+  void collect_until_halted(int64_t cycle);
+  void learn(Report& report, const StopFlag& stop);
+  Metrics run_cycles(const StopFlag& stop);
+
+  const Task& task_;
+  const Device& device_;
+  Learner& learner_;
+  const PipelineSettings settings_;
+  const int64_t cycles_;  // in an iteration
+  Timeline& timeline_;
+
+  Ring<Slot> ring_;
+  Mailbox<TandemPolicy> mailbox_;
+  StopFlag halted_ = false;
+  std::thread thread_;
+
+  // The collector's. The feed comes after the ring, so that its copies end before slots are freed.
+  Collector collector_;
+  Feed feed_;
+
+  // The learner's.
+  int64_t cycle_ = 0;
+  Archive collector_state_;
+  std::deque<Archive> earlier_policies_;  // those that have yet to act
+  Effort effort_;
+};
+
+}  // namespace tandem

@@ -1,0 +1,21 @@
+// The manifest's "pipeline" and "learner" sections, and the share of the cores that follows from
+// them. docs/manifest.md explains each.
+#pragma once
+
+#include "host/section.hpp"
+#include "pipeline/feed.hpp"
+
+namespace tandem {
+
+struct PipelineSettings {
+  // `threads` is the budget for both sides.
+  PipelineSettings(const Section& pipeline, const Section& learner, int threads,
+                   const TandemPlan& plan, const Device& device);
+
+  int lag;       // the cycles by which the acting policy trails the learner's
+  bool overlap;  // false too where the schedule or the budget leaves no room for it
+  int collector_threads, learner_threads;
+  ReplayPlace replay;
+};
+
+}  // namespace tandem

@@ -1,0 +1,173 @@
+#include "pipeline/replay.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "host/error.hpp"
+
+namespace tandem {
+namespace {
+
+// By Column.
+constexpr std::array kNames{"observation",      "critic_observation",      "action", "extra",
+                            "next_observation", "next_critic_observation", "reward", "end"};
+
+constexpr int kMostDivergedDraws = 1000;
+
+void copy_on_host(const DLTensor& from, const DLTensor& to) {
+  std::memcpy(sdk::elements(to), sdk::elements(from), sdk::byte_size(from));
+}
+
+void gather_on_host(const Buffer& from, const int64_t* places, int64_t count, const Buffer& to) {
+  const size_t bytes = from.row_bytes();
+  for (int64_t i = 0; i < count; ++i) {
+    std::memcpy(sdk::elements(to.tensor()) + i * bytes,
+                sdk::elements(from.tensor()) + places[i] * bytes, bytes);
+  }
+}
+
+}  // namespace
+
+Replay::Replay(const Device& device, const RowWidths& widths, const ReplayShape& shape)
+    : device_(device),
+      widths_(widths),
+      shape_(shape),
+      vectors_(device, shape.on_device ? TANDEM_MEMORY_DEVICE : TANDEM_MEMORY_HOST, widths,
+               shape.stored_rows(), kVectorColumns),
+      scalars_(device, TANDEM_MEMORY_HOST, widths, shape.stored_rows(), {kReward, kDiscount}) {}
+
+int64_t Replay::live_rows() const {
+  int64_t rows = 0;
+  for (const RowSpan& span : live_) rows += span.size();
+  return rows;
+}
+
+void Replay::admit(RowSpan rows) {
+  if (live_.empty() || live_.back().end != rows.first) live_.push_back(rows);
+  live_.back().end = rows.end;
+  const int64_t oldest = rows.end - shape_.capacity;
+  while (live_.front().end <= oldest) live_.pop_front();
+  live_.front().first = std::max(live_.front().first, oldest);
+}
+
+void Replay::append(int64_t first, const Columns& rollout, TandemStream* stream) {
+  const int64_t rows = shape_.rollout_rows();
+  for (int index = kStepColumns.first; index < kStepColumns.end; ++index) {
+    const sdk::TensorView to = column(index).rows(place(first), rows);
+    if (shape_.on_device && index < kVectorColumns.end) {
+      device_.copy(stream, rollout[index].tensor(), *to);
+    } else {
+      copy_on_host(rollout[index].tensor(), *to);
+    }
+  }
+  admit({first, first + rows});
+}
+
+RowSpan Replay::draw_row(sdk::Random& random, int64_t live) const {
+  for (int attempt = 0; attempt < kMostDivergedDraws; ++attempt) {
+    int64_t offset = random.below(live);
+    auto span = live_.begin();
+    for (; offset >= span->size(); ++span) offset -= span->size();
+    const int64_t row = span->first + offset;
+    if (scalars_.data<uint8_t>(kEnd)[place(row)] != TANDEM_END_DIVERGED) return {row, span->end};
+  }
+  throw failure(
+      "nearly every step in replay diverged; lower task.physics_dt, the gains or the "
+      "randomisation, or raise task.divergence_limit");
+}
+
+void Replay::draw(sdk::Random random, int64_t rows, int return_steps, double gamma,
+                  const BatchBuffers& batch, TandemStream* stream) const {
+  const float* rewards = scalars_.data(kReward);
+  const uint8_t* ends = scalars_.data<uint8_t>(kEnd);
+  auto* sources = sdk::elements<int64_t>(batch.sources.tensor());
+  const int64_t live = live_rows();
+  for (int64_t i = 0; i < rows; ++i) {
+    const auto [first, limit] = draw_row(random, live);
+    int64_t last = first;
+    double reward = rewards[place(first)];
+    double discount = gamma;
+    for (int step = 1; step < return_steps && ends[place(last)] == TANDEM_END_NONE; ++step) {
+      const int64_t next = last + shape_.envs;
+      if (next >= limit || ends[place(next)] == TANDEM_END_DIVERGED) break;
+      last = next;
+      reward += discount * rewards[place(last)];
+      discount *= gamma;
+    }
+    sources[i] = place(first);
+    sources[rows + i] = place(last);
+    batch.on_host.data(kReward)[i] = static_cast<float>(reward);
+    batch.on_host.data(kDiscount)[i] = static_cast<float>(discount);
+  }
+  gather(rows, batch, stream);
+}
+
+int64_t Replay::stage(int64_t rollouts, const BatchBuffers& batch, TandemStream* stream) const {
+  const int64_t count = std::min(rollouts, live_.back().size() / shape_.rollout_rows());
+  const int64_t rows = count * shape_.rollout_rows();
+  auto* sources = sdk::elements<int64_t>(batch.sources.tensor());
+  int64_t* next = sources;
+  for (int64_t step = 0; step < shape_.steps; ++step) {
+    for (int64_t age = count; age > 0; --age) {
+      const int64_t first = live_.back().end - age * shape_.rollout_rows() + step * shape_.envs;
+      for (int64_t env = 0; env < shape_.envs; ++env) *next++ = place(first) + env;
+    }
+  }
+  std::copy_n(sources, rows, sources + rows);
+  gather_on_host(scalars_[kReward], sources, rows, batch.on_host[kReward]);
+  gather(rows, batch, stream);
+  return count;
+}
+
+void Replay::gather(int64_t rows, const BatchBuffers& batch, TandemStream* stream) const {
+  const auto* sources = sdk::elements<int64_t>(batch.sources.tensor());
+  gather_on_host(scalars_[kEnd], sources + rows, rows, batch.on_host[kEnd]);
+  if (shape_.on_device) {
+    device_.copy(stream, batch.sources.tensor(), batch.sources_on_device->tensor());
+  }
+  for (int index = kVectorColumns.first; index < kVectorColumns.end; ++index) {
+    const int64_t offset = index >= kNextObservation ? rows : 0;
+    if (shape_.on_device) {
+      sdk::call(device_.api().gather, stream, &vectors_[index].tensor(),
+                batch.sources_on_device->rows(offset, rows).get(),
+                (*batch.on_device)[index].rows(0, rows).get());
+    } else {
+      gather_on_host(vectors_[index], sources + offset, rows, batch.on_host[index]);
+    }
+  }
+  if (batch.on_device) batch.on_host.copy_to(*batch.on_device, rows, stream);
+}
+
+void Replay::transfer(RowSpan rows, const Columns& outside, bool inward) const {
+  for (int64_t row = rows.first; row < rows.end;) {
+    const int64_t count = std::min(rows.end - row, shape_.stored_rows() - place(row));
+    for (int index = kStepColumns.first; index < kStepColumns.end; ++index) {
+      const sdk::TensorView here = column(index).rows(place(row), count);
+      const sdk::TensorView there = outside[index].rows(row - rows.first, count);
+      device_.copy(device_.stream(), inward ? *there : *here, inward ? *here : *there);
+    }
+    row += count;
+  }
+  device_.synchronize();
+}
+
+Archive Replay::save(RowSpan rows) const {
+  const Columns outside(device_, TANDEM_MEMORY_HOST, widths_, rows.size(), kStepColumns);
+  transfer(rows, outside, false);
+  Archive archive;
+  for (size_t i = 0; i < kNames.size(); ++i) {
+    archive.put(kNames[i], outside[static_cast<int>(i)].tensor());
+  }
+  return archive;
+}
+
+void Replay::load(RowSpan rows, const Archive& archive) {
+  const Columns outside(device_, TANDEM_MEMORY_HOST, widths_, rows.size(), kStepColumns);
+  for (size_t i = 0; i < kNames.size(); ++i) {
+    archive.get(kNames[i], outside[static_cast<int>(i)].tensor());
+  }
+  transfer(rows, outside, true);
+  admit(rows);
+}
+
+}  // namespace tandem

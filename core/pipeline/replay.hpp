@@ -1,0 +1,76 @@
+// Recent experience, stored once. Rows are numbered from the start of the run, step by step, so the
+// next step of row r is row r + envs.
+//
+// One thread appends and fills batches. Another may `save` rows meanwhile, if their transfer is
+// complete and fewer than `spare` rows have been appended since they were among the live ones.
+#pragma once
+
+#include <deque>
+
+#include "host/archive.hpp"
+#include "pipeline/batch_buffers.hpp"
+#include "tandem/sdk/random.hpp"
+
+namespace tandem {
+
+// Rows `first` to `end` - 1.
+struct RowSpan {
+  int64_t first, end;
+
+  int64_t size() const { return end - first; }
+};
+
+struct ReplayShape {
+  int64_t envs, steps;  // of a rollout
+  int64_t capacity;     // the newest rows, which are live
+  int64_t spare;
+  bool on_device;
+
+  int64_t rollout_rows() const { return envs * steps; }
+  // Whole rollouts, so that an append never wraps.
+  int64_t stored_rows() const {
+    return (capacity + spare + rollout_rows() - 1) / rollout_rows() * rollout_rows();
+  }
+};
+
+class Replay {
+ public:
+  Replay(const Device& device, const RowWidths& widths, const ReplayShape& shape);
+
+  const ReplayShape& shape() const { return shape_; }
+  int64_t live_rows() const;
+
+  // Stores a rollout from host memory as rows `first` and on.
+  void append(int64_t first, const Columns& rollout, TandemStream* stream);
+
+  // Fills the batch with `rows` uniform draws that did not diverge. Each sums its rewards over
+  // `return_steps`, or as many as its episode and replay hold.
+  void draw(sdk::Random random, int64_t rows, int return_steps, double gamma,
+            const BatchBuffers& batch, TandemStream* stream) const;
+  // Fills the batch with up to `rollouts` of the newest rollouts side by side. Returns how many.
+  int64_t stage(int64_t rollouts, const BatchBuffers& batch, TandemStream* stream) const;
+
+  // Both use the device's own stream. Load spans oldest first; those left out are never drawn.
+  Archive save(RowSpan rows) const;
+  void load(RowSpan rows, const Archive& archive);
+
+ private:
+  int64_t place(int64_t row) const { return row % shape_.stored_rows(); }
+  const Buffer& column(int index) const {
+    return index < kVectorColumns.end ? vectors_[index] : scalars_[index];
+  }
+  void admit(RowSpan rows);
+  // A row that did not diverge, and the end of its span.
+  RowSpan draw_row(sdk::Random& random, int64_t live) const;
+  void gather(int64_t rows, const BatchBuffers& batch, TandemStream* stream) const;
+  void transfer(RowSpan rows, const Columns& outside, bool inward) const;
+
+  const Device& device_;
+  const RowWidths widths_;
+  const ReplayShape shape_;
+  Columns vectors_;
+  Columns scalars_;  // always on the host, which follows episodes through them
+  std::deque<RowSpan> live_;
+};
+
+}  // namespace tandem

@@ -1,0 +1,89 @@
+// Asynchronous PPO: IMPACT (arXiv 1912.00167) with V-trace (arXiv 1802.01561). Rollouts come from
+// older behaviour policies, and the trust region lies around a target policy.
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+
+#include "on_policy_learner.hpp"
+
+namespace tandem::algos {
+namespace {
+
+class Appo : public OnPolicyLearner {
+ public:
+  explicit Appo(const TandemLearnerArgs& args) : OnPolicyLearner(args, /*asynchronous=*/true) {}
+
+  void start(const TandemStartArgs& args) override {
+    OnPolicyLearner::start(args);
+    target_ = weights_->actor.parameters().detach().clone();
+  }
+
+  void load(const TandemArchive& archive, TandemPart part) override {
+    OnPolicyLearner::load(archive, part);
+    // So that PPO's weights serve as well.
+    if (part == TANDEM_PART_WEIGHTS) target_.copy_(weights_->actor.parameters().detach());
+  }
+
+  void update(const TandemUpdateArgs& args) override {
+    const TandemExperience experience = sdk::upgrade(args.experience);
+    const Tensor valid = valid_steps(experience).to(device_);
+    absorb(experience, valid);
+    const Rows rows = prepare(experience, valid, args);
+    const Tensor target_sigma = sigma_from(weights_->actor.extra(target_));
+
+    std::vector<Tensor> reports;
+    for (int epoch = 0; epoch < settings_.epochs; ++epoch) {
+      const Tensor order = shuffle(at::arange(valid.size(0)), epoch);
+      run_epoch(rows.map([&](const Tensor& column) { return column.index_select(0, order); }),
+                target_sigma, args, reports);
+    }
+    target_.lerp_(weights_->actor.parameters().detach(), settings_.tau);
+    finish_update(reports, args);
+  }
+
+ private:
+  NamedTensors list(TandemPart part) const override {
+    NamedTensors tensors = OnPolicyLearner::list(part);
+    if (part == TANDEM_PART_ALL) tensors.emplace_back("target_actor", target_);
+    return tensors;
+  }
+
+  Rows prepare(const TandemExperience& experience, const Tensor& valid,
+               const TandemUpdateArgs& args) const {
+    const auto flat = [&](const DLTensor& column) { return borrow(column, device_).flatten(0, 1); };
+    const Tensor end = borrow(experience.end, device_);
+    const Values estimate = values(experience, args);
+    const Tensor observation = weights_->actor_normalizer(flat(experience.observation));
+    const Tensor action = flat(experience.action);
+    const Tensor target_mean = evaluate(weights_->actor, target_, observation, args);
+    const Tensor by_target =
+        log_density(action, target_mean, sigma_from(weights_->actor.extra(target_)));
+    const Tensor by_behaviour = flat(experience.extra).select(1, -1);
+
+    const VTrace trace =
+        v_trace(borrow(experience.reward, device_), end, estimate.value, estimate.next_value,
+                (by_target - by_behaviour).exp().view_as(end),
+                {settings_.gamma, settings_.lambda, settings_.rho_limit, settings_.trace_limit});
+    const Rows all{.observation = observation,
+                   .critic_observation = estimate.observation,
+                   .action = action,
+                   .old_mean = target_mean,
+                   .old_log_density = impact_baseline(by_behaviour, by_target),
+                   .old_value = estimate.value.flatten(),
+                   .advantage = trace.advantage.flatten(),
+                   .target = trace.target.flatten()};
+    Rows rows = all.map([&](const Tensor& column) { return column.index_select(0, valid); });
+    rows.advantage = standardize(rows.advantage, peers_);
+    add_mirror_images(experience, valid, rows);
+    return rows;
+  }
+
+  Tensor target_;  // the target actor's parameters
+};
+
+}  // namespace
+
+std::unique_ptr<TandemLearner> make_appo(const TandemLearnerArgs& args) {
+  return std::make_unique<Appo>(args);
+}
+
+}  // namespace tandem::algos

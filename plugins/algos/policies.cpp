@@ -1,0 +1,91 @@
+#include "policies.hpp"
+
+#include <algorithm>
+
+#include "tandem/sdk/random.hpp"
+
+namespace tandem::algos {
+namespace {
+
+// Calls `act(env, the network's output, the environment's random numbers)`.
+template <class Act>
+void for_each_output(const FrozenNetwork& network, const TandemActArgs& args, Act act) {
+  const float* output = network.run(args);
+  for (int i = 0; i < args.range.count; ++i) {
+    const size_t env = args.range.first + i;
+    sdk::Random random(args.random_key, env, args.step);
+    act(env, output + i * network.output_stride(), random);
+  }
+}
+
+}  // namespace
+
+GaussianPolicy::GaussianPolicy(FrozenNetwork mean, std::vector<float> sigma)
+    : network_(std::move(mean)), sigma_(std::move(sigma)) {
+  for (const float deviation : sigma_) {
+    log_density_at_mean_ -= std::log(deviation * std::sqrt(2 * std::numbers::pi_v<float>));
+  }
+}
+
+void GaussianPolicy::act(const TandemActArgs& args) const {
+  const size_t actions = sigma_.size();
+  for_each_output(network_, args, [&](size_t env, const float* mean, sdk::Random& random) {
+    float* action = args.action + env * actions;
+    float* extra = args.extra + env * (actions + 1);
+    float log_density = log_density_at_mean_;
+    for (size_t i = 0; i < actions; ++i) {
+      const float noise = args.explore != 0 ? random.normal() : 0;
+      action[i] = mean[i] + sigma_[i] * noise;
+      extra[i] = mean[i];
+      log_density -= noise * noise / 2;
+    }
+    extra[actions] = log_density;
+  });
+}
+
+SquashedPolicy::SquashedPolicy(FrozenNetwork network, std::vector<float> scale,
+                               sdk::Bounds log_sigma, int longest_hold)
+    : network_(std::move(network)), scale_(std::move(scale)), log_sigma_(log_sigma) {
+  double odds = 0;
+  for (int steps = 1; steps <= longest_hold; ++steps) {
+    hold_odds_.push_back(odds += 1.0 / steps / steps);
+  }
+}
+
+void SquashedPolicy::act(const TandemActArgs& args) const {
+  const size_t actions = scale_.size();
+  for_each_output(network_, args, [&](size_t env, const float* output, sdk::Random& random) {
+    float* noise = args.state + env * (actions + 1);
+    float& steps_left = noise[actions];
+    if (steps_left == 0 || args.episode_step[env] == 0) {
+      const double drawn = random.uniform(0, hold_odds_.back());
+      steps_left = static_cast<float>(
+          1 + (std::lower_bound(hold_odds_.begin(), hold_odds_.end(), drawn) - hold_odds_.begin()));
+      std::generate_n(noise, actions, [&] { return random.normal(); });
+    }
+    steps_left -= 1;
+    for (size_t i = 0; i < actions; ++i) {
+      const double share = (std::tanh(output[actions + i]) + 1) / 2;
+      const double sigma = std::exp(log_sigma_.low + share * (log_sigma_.high - log_sigma_.low));
+      const auto offset = static_cast<float>(args.explore != 0 ? sigma * noise[i] : 0);
+      args.action[env * actions + i] = scale_[i] * std::tanh(output[i] + offset);
+    }
+  });
+}
+
+void NoisyPolicy::act(const TandemActArgs& args) const {
+  const size_t actions = scale_.size();
+  for_each_output(network_, args, [&](size_t env, const float* output, sdk::Random& random) {
+    float& deviation = args.state[env];
+    if (args.episode_step[env] == 0) {
+      deviation = static_cast<float>(random.uniform(deviation_.low, deviation_.high));
+    }
+    for (size_t i = 0; i < actions; ++i) {
+      const float offset = args.explore != 0 ? deviation * random.normal() : 0;
+      args.action[env * actions + i] =
+          scale_[i] * std::clamp(std::tanh(output[i]) + offset, -1.0F, 1.0F);
+    }
+  });
+}
+
+}  // namespace tandem::algos

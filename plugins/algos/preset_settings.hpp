@@ -1,0 +1,58 @@
+// Reading an algorithm's settings, whose defaults depend on the preset.
+#pragma once
+
+#include <string_view>
+
+#include "tandem/abi/algorithm.h"
+#include "tandem/sdk/mirror.hpp"
+#include "tandem/sdk/settings.hpp"
+
+namespace tandem::algos {
+
+inline constexpr int kMostLayers = 16;
+inline constexpr double kWidestLayer = 16384;
+
+// All empty unless the algorithm uses them.
+struct TaskMirrors {
+  sdk::Mirror observation, critic_observation, action;
+};
+
+class PresetSettings : public sdk::Settings {
+ public:
+  explicit PresetSettings(const TandemLearnerArgs& args) : Settings(args.settings), args_(args) {}
+
+  const TandemLearnerArgs& args() const { return args_; }
+
+  template <class Value>
+  Value pick(Value published, Value tuned) const {
+    return std::string_view(args_.preset) == "reference" ? published : tuned;
+  }
+
+  // The inputs, the hidden layers that `key` lists, and the outputs.
+  std::vector<int> widths(const char* key, const sdk::Numbers& fallback, int inputs,
+                          int outputs) const {
+    std::vector<int> widths = integers(key, fallback, {1, kWidestLayer});
+    if (std::ssize(widths) > kMostLayers) {
+      reject(key, "has more than the limit of " + std::to_string(kMostLayers) + " layers");
+    }
+    widths.insert(widths.begin(), inputs);
+    widths.push_back(outputs);
+    return widths;
+  }
+
+  // If the task has none, this rejects `key`, the setting that needs them.
+  TaskMirrors mirrors(const char* key) const {
+    if (args_.mirror_problem != nullptr) {
+      reject(key, std::string(args_.mirror_problem) + ", or turn this setting off");
+    }
+    using sdk::Mirror;
+    return {Mirror::part_of(args_.observation_mirror, 0, args_.observation_width),
+            Mirror::part_of(args_.critic_observation_mirror, 0, args_.critic_observation_width),
+            Mirror::part_of(args_.action_mirror, 0, args_.action_width)};
+  }
+
+ private:
+  const TandemLearnerArgs& args_;
+};
+
+}  // namespace tandem::algos
