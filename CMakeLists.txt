@@ -3,6 +3,7 @@ project(Tandem VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TANDEM_WITH_TORCH "Build the plugins that need LibTorch" ON)
 option(TANDEM_BUILD_TESTS "Build the tests" ON)
+option(TANDEM_TEST_RACES "Run the pipeline's tests under ThreadSanitizer" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,18 +1,31 @@
 """Running the built program from a benchmark."""
 
 import json
+import os
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+PROGRAM = ROOT / "build/bin/tandem"
 GO2 = ROOT / "plugins/tasks/robots/go2.xml"
 
 
-def run_json(*command: object) -> Any:
+def run_json(*command: object, **environment: str) -> Any:
     """Runs a command that prints one JSON document."""
-    return json.loads(subprocess.check_output([str(word) for word in command]))
+    words = [str(word) for word in command]
+    output = subprocess.check_output(words, env={**os.environ, **environment})
+    return json.loads(output)
 
 
 def tandem(*args: object) -> Any:
-    return run_json(ROOT / "build/bin/tandem", *args, "--json")
+    return run_json(PROGRAM, *args, "--json")
+
+
+def train_metrics(*flags: object) -> list[dict[str, float]]:
+    """Trains quietly in a temporary folder, and gives each iteration's metrics."""
+    with tempfile.TemporaryDirectory() as run:
+        command = [PROGRAM, "train", *flags, "--out", run]
+        subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+        return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]

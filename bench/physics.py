@@ -55,8 +55,10 @@ def main() -> int:
         difference = largest_difference(model)
         exact &= difference == 0
         print(f"{model}: largest difference from mj_step {difference:g}")
+        ours = rates.pop("tandem")
+        print(f"  {'tandem':<11}{statistics.median(ours):8.0f} steps/s")
         for name, theirs in rates.items():
-            ratios = [a / b for a, b in zip(rates["tandem"], theirs, strict=True)]
+            ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
             low, median, high = statistics.quantiles(ratios)
             print(
                 f"  {name:<11}{statistics.median(theirs):8.0f} steps/s"

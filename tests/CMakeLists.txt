@@ -6,6 +6,7 @@ set(TEST_PLUGINS ${PROJECT_BINARY_DIR}/test-plugins)
 add_compile_options(-O0)
 # C99 has no unnamed parameters.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-unused-parameter>)
+add_subdirectory(plugins/delayed_device)
 add_subdirectory(plugins/linear_learner)
 add_subdirectory(plugins/odd_physics)
 add_subdirectory(plugins/staged_device)
@@ -21,7 +22,7 @@ target_compile_definitions(test_support INTERFACE
 function(add_suite name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
-  add_dependencies(${name} product linear_learner odd_physics staged_device)
+  add_dependencies(${name} product delayed_device linear_learner odd_physics staged_device)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
@@ -29,16 +30,31 @@ add_suite(host_tests
   host/checkpoint_test.cpp
   host/config_test.cpp
   host/env_test.cpp
+  host/mirror_test.cpp
   host/plugins_test.cpp
   host/terms_test.cpp
   host/training_test.cpp)
+
+add_suite(pipeline_tests
+  pipeline/handover_test.cpp pipeline/replay_test.cpp pipeline/schedules_test.cpp)
+if(TANDEM_TEST_RACES)
+  # Instrumented copies of what runs on two threads. In the program, they take the place of
+  # libtandem's own, which saves building all of it once more.
+  file(GLOB threaded CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/pipeline/*.cpp)
+  add_library(pipeline_for_races OBJECT ${threaded})
+  set_target_properties(pipeline_for_races PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(pipeline_for_races PUBLIC -fsanitize=thread -g1)
+  target_link_options(pipeline_for_races PUBLIC -fsanitize=thread)
+  target_link_libraries(pipeline_for_races PUBLIC libtandem)
+  target_link_libraries(pipeline_tests PRIVATE pipeline_for_races)
+endif()
 
 find_package(MuJoCo REQUIRED)
 add_suite(physics_tests physics/mujoco_test.cpp)
 target_link_libraries(physics_tests PRIVATE MuJoCo::mujoco)
 
 if(TANDEM_WITH_TORCH)
-  add_suite(algos_tests algos/ppo_test.cpp)
+  add_suite(algos_tests algos/networks_test.cpp algos/off_policy_test.cpp algos/on_policy_test.cpp)
   target_link_libraries(algos_tests PRIVATE algos_parts)
   add_suite(accelerator_tests algos/accel_cpu_test.cpp)
 endif()

@@ -44,8 +44,8 @@ TandemPlugin enter(const PluginManifest& plugin, boost::dll::shared_library& lib
   return table;
 }
 
-template <class Api, class... Member>
-Api load(const Provider& provider, Member... required) {
+// Enters each library once, however many kinds it offers.
+TandemPlugin entry_of(const PluginManifest& plugin) {
   struct Loaded {
     boost::dll::shared_library library;
     TandemPlugin entry{};
@@ -54,11 +54,15 @@ Api load(const Provider& provider, Member... required) {
   static auto& libraries = *new std::map<std::filesystem::path, Loaded>;
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
+  Loaded& loaded = libraries[plugin.library];
+  if (loaded.entry.find == nullptr) loaded.entry = enter(plugin, loaded.library);
+  return loaded.entry;
+}
 
+template <class Api, class... Member>
+Api load(const Provider& provider, Member... required) {
   const auto& [plugin, offer] = provider;
-  Loaded& loaded = libraries[plugin->library];
-  if (loaded.entry.find == nullptr) loaded.entry = enter(*plugin, loaded.library);
-  const void* table = loaded.entry.find(offer->kind.c_str(), offer->name.c_str());
+  const void* table = entry_of(*plugin).find(offer->kind.c_str(), offer->name.c_str());
   if (table == nullptr) {
     throw unusable(*plugin, fmt::format("lists the {} \"{}\", which its library lacks", offer->kind,
                                         offer->name));

@@ -130,9 +130,9 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
         const float offset = total[column] / rows;
         mean[i] = from[column] + offset;
         variance[i] = std::max(total[blocks.width + column] / rows - offset * offset, 0.0F);
-        running_mean[i] += kNormMomentum * (mean[i] - running_mean[i]);
+        running_mean[i] += running.momentum * (mean[i] - running_mean[i]);
         running_variance[i] +=
-            kNormMomentum * (variance[i] * rows / (rows - 1) - running_variance[i]);
+            running.momentum * (variance[i] * rows / (rows - 1) - running_variance[i]);
       }
     }
   }

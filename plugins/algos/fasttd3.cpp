@@ -55,12 +55,13 @@ class FastTd3 : public OffPolicyLearner {
             .widths = settings.widths("critic_hidden",
                                       settings.pick<sdk::Numbers>({1024, 512, 256}, {128, 128}),
                                       critic_observation_width_ + action_width_, settings_.atoms),
-            .activation = Activation::kRelu,
+            .activation = settings.flag("critic_layer_norm", false) ? Activation::kNormSilu : Activation::kRelu,
             .members = 2},
         exploration_(settings.interval(
             "exploration", settings.pick<sdk::Numbers>({0.202, 0.803}, {0.1, 0.3}), {0, 1e3})),
         smoothing_(settings.number("smoothing", settings.pick(0.2, 0.1), {0, 1e3})),
-        smoothing_limit_(settings.number("smoothing_limit", 0.5, {0, 1e3})) {
+        smoothing_limit_(settings.number("smoothing_limit", 0.5, {0, 1e3})),
+ saturation_weight_(settings.number("saturation_weight", 0, sdk::kNotNegative)) {
     const bool normalize = settings.flag("normalize", true);
     complete_plan(
         {.normalizes_actor = normalize,
@@ -97,11 +98,13 @@ class FastTd3 : public OffPolicyLearner {
             networks_->critic_optimizer, kCriticLoss);
 
     if (with_actor) {
-      const Tensor action = actor(batch.observation).rows.tanh();
+      const Tensor output = actor(batch.observation).rows;
       const Tensor logits =
-          critics(join(batch.critic_observation, action), critics.parameters().detach()).rows;
-      descend(-combine_critics(support_->value(logits), settings_.clipped_double_q).mean(),
-              networks_->actor_optimizer, kActorLoss);
+          critics(join(batch.critic_observation, output.tanh()), critics.parameters().detach()).rows;
+      Tensor loss = -combine_critics(support_->value(logits), settings_.clipped_double_q).mean();
+      // No entropy holds this actor back from the ends of its tanh, where it stops learning.
+      if (saturation_weight_ > 0) loss = loss + saturation_weight_ * output.square().sum(1).mean();
+      descend(loss, networks_->actor_optimizer, kActorLoss);
     }
     networks_->move_target(settings_.tau);
   }
@@ -116,7 +119,7 @@ class FastTd3 : public OffPolicyLearner {
 
   const MlpShape actor_shape_, critic_shape_;
   const sdk::Bounds exploration_;
-  const double smoothing_, smoothing_limit_;
+  const double smoothing_, smoothing_limit_, saturation_weight_;
   std::optional<ActorCritics<Mlp>> networks_;
 };
 

@@ -6,8 +6,6 @@
 
 namespace tandem::algos {
 
-inline constexpr float kNormMomentum = 0.01F;  // a batch's weight in the running statistics
-
 // One batched product. `weight` is [M, outputs, inputs]. `x` may be [1, B, inputs], for all M, and
 // `bias` may be undefined.
 Tensor batched_linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
@@ -18,6 +16,7 @@ Tensor layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias);
 // Batch normalisation's running statistics, each [M, 1, width].
 struct RunningMoments {
   Tensor mean, variance;
+  float momentum = 0.01F;  // a batch's weight in them
 };
 enum class NormMode {
   kRunning,  // by the running statistics

@@ -1,6 +1,7 @@
 #include "norm_kernels.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include "dense_kernel.hpp"
 
@@ -9,7 +10,6 @@
 #define HWY_TARGET_INCLUDE "norm_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -41,10 +41,24 @@ HWY_INLINE float row_mean(size_t width, Term term) {
   return sum / static_cast<float>(width);
 }
 
+// 1 / (1 + 2^t), where 2^t is a power of two times a series in the remainder. The limits on t spare
+// it a general exponential's special cases.
 template <class Tag, class Floats>
 HWY_INLINE Floats sigmoid(Tag tag, Floats x) {
-  const Floats one = hn::Set(tag, 1);
-  return hn::Div(one, hn::Add(one, hn::Exp(tag, hn::Min(hn::Neg(x), hn::Set(tag, 60)))));
+  const hn::RebindToSigned<Tag> integers;
+  const Floats t = hn::Clamp(hn::Mul(x, hn::Set(tag, -std::numbers::log2e_v<float>)),
+                             hn::Set(tag, -60), hn::Set(tag, 60));
+  const auto whole = hn::NearestInt(t);
+  const Floats rest =
+      hn::Mul(hn::Sub(t, hn::ConvertTo(tag, whole)), hn::Set(tag, std::numbers::ln2_v<float>));
+  const auto pair = [&](float constant, float slope) HWY_ATTR {
+    return hn::MulAdd(rest, hn::Set(tag, slope), hn::Set(tag, constant));
+  };
+  const Floats square = hn::Mul(rest, rest);
+  const Floats high = hn::MulAdd(square, hn::Set(tag, 1.0F / 720), pair(1.0F / 24, 1.0F / 120));
+  const Floats series = hn::MulAdd(square, hn::MulAdd(square, high, pair(0.5F, 1.0F / 6)), pair(1, 1));
+  const Floats power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(whole, hn::Set(integers, 127))));
+  return hn::Div(hn::Set(tag, 1), hn::MulAdd(series, power, hn::Set(tag, 1)));
 }
 
 // One row, and what takes it to mean 0 and variance 1.

@@ -23,6 +23,7 @@ OffPolicySettings OffPolicySettings::read(const PresetSettings& settings) const 
     settings.reject("support", "is a single value; write [lowest return, highest return]");
   }
   chosen.learning_rate = settings.number("learning_rate", learning_rate, sdk::kFraction);
+  chosen.actor_rate_share = settings.number("actor_rate_share", actor_rate_share, {0, 100});
   chosen.final_rate_share = settings.number("final_rate_share", final_rate_share, sdk::kFraction);
   chosen.decay_updates = settings.integer("decay_updates", decay_updates, {1});
   chosen.weight_decay = settings.number("weight_decay", weight_decay, sdk::kNotNegative);

@@ -17,7 +17,7 @@ struct OffPolicySettings {
   double tau;
   int atoms = 101;
   sdk::Bounds support;
-  double learning_rate = 3e-4, final_rate_share = 1;
+  double learning_rate = 3e-4, actor_rate_share = 1, final_rate_share = 1;
   int decay_updates = 500000;
   double weight_decay = 0, max_gradient_norm = 0;
   bool clipped_double_q, normalize_reward;

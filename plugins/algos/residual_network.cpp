@@ -95,7 +95,7 @@ ResidualNetwork::Layout ResidualNetwork::lay_out(const State& state) const {
       return state.statistics.as_strided(gain.sizes(), gain.strides(),
                                          row * state.statistics.size(1) + offset);
     };
-    Stage found{weight, gain, *part++, {moment(0), moment(1)}};
+    Stage found{weight, gain, *part++, {moment(0), moment(1), shape_.norm_momentum}};
     offset += gain.numel();
     return found;
   };

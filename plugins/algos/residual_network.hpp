@@ -13,6 +13,7 @@ struct ResidualShape {
 
   int inputs, width, blocks, outputs;
   int members;  // networks that share their input and nothing else
+  float norm_momentum = 0.01F;
 
   double parameter_count() const;
   // The floats that one row leaves for the backward pass.

@@ -10,7 +10,7 @@ namespace {
 TEST(CpuDevice, CopiesGathersAndScattersRows) {
   const Catalog catalog;
   Config config({"", "", {{"plugin", "cpu"}}});
-  const Device device(catalog, config.root(), 1);
+  const Device device(catalog, config.root());
   const auto floats = [&](int64_t rows) {
     return Buffer(device, TANDEM_MEMORY_DEVICE, sdk::dtype_of<float>(), {rows, 2});
   };

@@ -6,6 +6,9 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
+import onnx
+import onnxruntime
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -51,6 +54,24 @@ def metrics(run):
 
 def policy(run):
     return (Path(run) / "export/policy.onnx").read_bytes()
+
+
+def read_checkpoint(path):
+    """Follows docs/runs.md."""
+    data = path.read_bytes()
+    offset = 16 + int.from_bytes(data[12:16], "little")
+    tensors = {}
+    for entry in json.loads(data[16:offset])["tensors"]:
+        dtype = f"<{'iuf'[entry['code']]}{entry['bits'] // 8}"
+        values = np.frombuffer(data, dtype, int(np.prod(entry["shape"])), offset)
+        tensors[entry["name"]] = values.reshape(entry["shape"])
+        offset += values.nbytes
+    return tensors
+
+
+def run_onnx(run, obs):
+    onnx.checker.check_model(onnx.load_from_string(policy(run)), full_check=True)
+    return onnxruntime.InferenceSession(policy(run)).run(["action"], {"obs": obs})[0]
 
 
 def wait_for_iteration(process, run, iteration):

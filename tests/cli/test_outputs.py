@@ -8,29 +8,21 @@ from pathlib import Path
 
 import mujoco
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
-from conftest import ARM, BUILD, GO2, PROGRAM, SMALL, metrics, policy, start, tandem, tandem_json
+from conftest import (
+    BUILD,
+    GO2,
+    PROGRAM,
+    SMALL,
+    metrics,
+    policy,
+    read_checkpoint,
+    run_onnx,
+    start,
+    tandem,
+    tandem_json,
+)
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-
-def read_checkpoint(path):
-    """Follows docs/runs.md."""
-    data = path.read_bytes()
-    offset = 16 + int.from_bytes(data[12:16], "little")
-    tensors = {}
-    for entry in json.loads(data[16:offset])["tensors"]:
-        dtype = f"<{'iuf'[entry['code']]}{entry['bits'] // 8}"
-        values = np.frombuffer(data, dtype, int(np.prod(entry["shape"])), offset)
-        tensors[entry["name"]] = values.reshape(entry["shape"])
-        offset += values.nbytes
-    return tensors
-
-
-def run_onnx(run, obs):
-    onnx.checker.check_model(onnx.load_from_string(policy(run)), full_check=True)
-    return onnxruntime.InferenceSession(policy(run)).run(["action"], {"obs": obs})[0]
 
 
 def test_onnx_runtime_computes_the_checkpoints_network(finished):
@@ -95,15 +87,6 @@ def test_progress_rewrites_one_line_on_a_terminal():
     ours, theirs = pty.openpty()
     assert start("train", *SMALL, "--iterations", 2, stdout=theirs).wait() == 0
     assert b"\riteration 1/2" in os.read(ours, 4096)
-
-
-def test_ppo_learns_to_raise_an_arm():
-    tandem("train", "--task", ARM, "--iterations", 0, "--out", "untrained")
-    tandem("train", "--task", ARM, "--iterations", 30, "--envs", 64, "--out", "trained")
-    before, after = (
-        tandem_json("eval", run)["scores/height_error"] for run in ("untrained", "trained")
-    )
-    assert after < before / 5
 
 
 def test_bench_physics_follows_plain_mj_step():

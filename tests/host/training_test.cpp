@@ -1,45 +1,15 @@
 // The host's whole loop, with the C99 learner and device.
-#include "experiment/training.hpp"
-
 #include "experiment/evaluation.hpp"
-#include "support/test_env.hpp"
+#include "support/runs.hpp"
 
 namespace tandem {
 namespace {
-
-class Runs : public ::testing::Test {
- protected:
-  static Request request(sdk::Texts settings = {}) {
-    settings.insert(settings.begin(), {"algorithm.plugin=linear", "accelerator.plugin=staged",
-                                       "task.episode_seconds=0.2", "checkpoint.every_seconds=0"});
-    return request_with(settings);
-  }
-  void train(const std::string& name, const Request& request) {
-    EXPECT_EQ(Training(request, path(name), stop).run([](const Json&) {}), Ending::kFinished);
-  }
-  void resume(const std::string& name) {
-    Training(RunFolder::open(path(name)), {}, stop).run([](const Json&) {});
-  }
-  fs::path path(const std::string& name) const { return folder.path() / name; }
-  std::string policy(const std::string& name) const {
-    return read_file(path(name) / "export/policy.onnx");
-  }
-  std::vector<double> logged(const std::string& name, const char* key) const {
-    std::vector<double> values;
-    std::ifstream file(path(name) / "metrics.jsonl");
-    for (std::string line; std::getline(file, line);) values.push_back(Json::parse(line).at(key));
-    return values;
-  }
-
-  TemporaryFolder folder;
-  StopFlag stop = false;
-};
 
 TEST_F(Runs, AStoppedRunResumesToTheSameEnd) {
   train("whole", request({"threads=1"}));
   train("half", request({"iterations=2"}));
   const auto stop_after_two = [&](const Json& line) { stop = line.at("iteration") == 2; };
-  EXPECT_EQ(Training(request({"threads=2"}), path("cut"), stop).run(stop_after_two),
+  EXPECT_EQ(Training(request({"threads=2"}), path("cut"), controls).run(stop_after_two),
             Ending::kStopped);
   EXPECT_EQ(policy("cut"), policy("half"));
   EXPECT_NE(policy("cut"), policy("whole"));

@@ -15,29 +15,49 @@ struct TandemLearner {
   TandemPlan plan;
   TandemPolicy policy;
   DLDeviceType device;
+  int32_t updates_until_failure;
 };
 
 static const char* const kMetrics[] = {"weight"};
 
 static TandemStatus create(const TandemLearnerArgs* args, TandemLearner** out, TandemError* error) {
-  const double eight = 8;
-  const TandemValue fallback = {1, &eight, NULL};
-  const TandemSetting steps = {sizeof(steps), "steps", TANDEM_VALUE_INTEGER, &fallback, 1, 1e6, 0,
-                               NULL};
-  TandemValue value;
-  const TandemStatus status = args->settings->read(args->settings->context, &steps, &value, error);
-  if (status != TANDEM_OK) return status;
-
+  TandemLearner made = {.plan = {.struct_size = sizeof(TandemPlan),
+                                 .envs = args->envs > 0 ? args->envs : 12,
+                                 .steps = 8,
+                                 .iterations = 4,
+                                 .extra_width = 1,
+                                 .state_width = 1,
+                                 .metrics = {1, NULL, kMetrics},
+                                 .staged_rollouts = 3,
+                                 .replay_steps = 10,
+                                 .warmup_steps = 5,
+                                 .batch_rows = 16,
+                                 .return_steps = 3,
+                                 .gamma = 0.9},
+                        .policy = {args->observation_width, args->action_width, 0.5F},
+                        .device = args->device->device.device_type};
+  const struct {
+    const char* key;
+    int32_t* value;
+  } settings[] = {{"steps", &made.plan.steps},
+                  {"schedule", &made.plan.schedule},
+                  {"cycles", &made.plan.cycles},
+                  {"replay_steps", &made.plan.replay_steps},
+                  {"failing_update", &made.updates_until_failure}};
+  for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); ++i) {
+    const double given = *settings[i].value;
+    const TandemValue fallback = {1, &given, NULL};
+    const TandemSetting setting = {
+        sizeof(setting), settings[i].key, TANDEM_VALUE_INTEGER, &fallback, 0, 1e6, 0, NULL};
+    TandemValue value;
+    const TandemStatus status =
+        args->settings->read(args->settings->context, &setting, &value, error);
+    if (status != TANDEM_OK) return status;
+    *settings[i].value = (int32_t)value.numbers[0];
+  }
+  made.plan.batches = made.plan.schedule == TANDEM_SCHEDULE_OFF_POLICY ? 2 : 0;
   *out = malloc(sizeof(TandemLearner));
-  **out = (TandemLearner){.plan = {.struct_size = sizeof(TandemPlan),
-                                   .envs = args->envs > 0 ? args->envs : 12,
-                                   .steps = (int32_t)value.numbers[0],
-                                   .iterations = 4,
-                                   .extra_width = 1,
-                                   .state_width = 1,
-                                   .metrics = {1, NULL, kMetrics}},
-                          .policy = {args->observation_width, args->action_width, 0.5F},
-                          .device = args->device->device.device_type};
+  **out = made;
   return TANDEM_OK;
 }
 static void destroy(TandemLearner* learner) { free(learner); }
@@ -48,6 +68,10 @@ static TandemStatus start(TandemLearner* learner, const TandemStartArgs* args, T
 
 static TandemStatus update(TandemLearner* learner, const TandemUpdateArgs* args,
                            TandemError* error) {
+  if (--learner->updates_until_failure == 0) {
+    snprintf(error->message, sizeof(error->message), "the learner gave up");
+    return TANDEM_FAILED;
+  }
   const TandemExperience* rollout = args->experience;
   const DLTensor columns[] = {rollout->observation, rollout->critic_observation,
                               rollout->action,      rollout->extra,
@@ -62,7 +86,7 @@ static TandemStatus update(TandemLearner* learner, const TandemUpdateArgs* args,
       return TANDEM_FAILED;
     }
   }
-  args->metrics[0] = learner->policy.weight = (float)sin(sum);
+  args->metrics[0] = learner->policy.weight = (float)sin(sum + learner->policy.weight);
   return args->should_stop(args->context) ? TANDEM_STOPPED : TANDEM_OK;
 }
 
@@ -87,13 +111,13 @@ static TandemStatus act(const TandemPolicy* policy, const TandemActArgs* args, T
 static DLTensor weight(TandemLearner* learner) {
   return (DLTensor){&learner->policy.weight, {kDLCPU, 0}, 0, {kDLFloat, 32, 1}, NULL, NULL, 0};
 }
-static TandemStatus save(TandemLearner* learner, const TandemArchive* archive, TandemError* error) {
+static TandemStatus save(TandemLearner* learner, const TandemArchive* archive, TandemPart part, TandemError* error) {
   const DLTensor tensor = weight(learner);
   return archive->transfer(archive->context, "weight", &tensor, error);
 }
 static TandemStatus load(TandemLearner* learner, const TandemArchive* archive, TandemPart part,
                          TandemError* error) {
-  return save(learner, archive, error);
+  return save(learner, archive, part, error);
 }
 
 /* action = weight * leaky_relu(obs[:, :actions]): it uses each kind of attribute. */

@@ -1,0 +1,184 @@
+// The parts that learners are built from, and their frozen copies that act.
+#include "mlp.hpp"
+#include "on_policy_math.hpp"
+#include "policies.hpp"
+#include "residual_network.hpp"
+#include "support/test_learner.hpp"
+
+namespace tandem::algos {
+namespace {
+
+TEST(Normalizer, MergesMoments) {
+  Normalizer normalizer(1, true, at::kCPU);
+  normalizer.absorb(of({1, 3}).unsqueeze(1), {});
+  normalizer.absorb(of({5, 7}).unsqueeze(1), {});
+  EXPECT_THAT(to_vector(normalizer(of({4, 7}).unsqueeze(1))), near({0, 1.335667}));
+}
+
+TEST(Normalizer, DoesNotDependOnHowRowsAreBatched) {
+  const Tensor rows = noise({200, 3}, 1) * 3 + 100;
+  for (const int pieces : {1, 7, 200}) {
+    Normalizer normalizer(3, true, at::kCPU);
+    for (const Tensor& piece : rows.chunk(pieces)) normalizer.absorb(piece, {});
+    EXPECT_THAT(to_vector(normalizer(rows)),
+                near(to_vector((rows - rows.mean(0)) / (rows.std(0, false) + 0.01)), 1e-4));
+  }
+}
+
+TEST(Adam, ClipsThenFollowsItsFormula) {
+  const Tensor x = of({0, 0}).requires_grad_();
+  Adam adam(x);
+  for (const Floats& gradient : {Floats{30, 40}, Floats{-0.6, 0}}) {
+    (x * of(gradient)).sum().backward();
+    adam.step(at::full({}, 0.1), 1, {});
+  }
+  // Clipped, the first gradient is (0.6, 0.8).
+  EXPECT_THAT(to_vector(x), near({-0.1 + 0.1 * 0.01 / 0.19, -0.167006}));
+}
+
+TEST(Adam, ClipsJointlyAndDecaysApartFromTheGradient) {
+  const Tensor x = of({1}).requires_grad_();
+  const Tensor y = of({1}).requires_grad_();
+  Adam plain(x);
+  Adam decaying(y, {.weight_decay = 0.5});
+  (30 * x + 40 * y).sum().backward();
+  Adam::step({&plain, &decaying}, at::full({}, 0.1), 1, {});
+  NamedTensors moments;
+  plain.list("x", moments);
+  EXPECT_NEAR(moments[0].second.item<float>(), 0.06, 1e-6);
+  EXPECT_NEAR(y.item<float>(), 1 - 0.05 - 0.1, 1e-6);
+}
+
+TEST(RewardScale, FollowsTheDeviationAndTheLargestOfDiscountedReturns) {
+  RewardScale steady(1, 0.9, 5);
+  steady.observe(of({1, 1}).unsqueeze(1), of({0, 0}).unsqueeze(1), {});
+  steady.observe(row({1}), row({1}), {});
+  EXPECT_NEAR(steady.divisor(), 0.424264, 1e-5);
+  RewardScale sudden(1, 0.9, 5);
+  sudden.observe(row({10}), row({0}), {});
+  EXPECT_NEAR(10 / sudden.divisor(), 5, 1e-6);
+}
+
+// The output, then the gradients of the input, gain and bias, of `layer` on seeded input.
+template <class Layer>
+std::vector<Tensor> with_gradients(at::IntArrayRef shape, Layer layer) {
+  const Tensor x = (noise(shape, 1) * 2 + 5).requires_grad_();
+  const Tensor gain = (noise({shape[0], 1, shape[2]}, 2) * 4).requires_grad_();
+  const Tensor bias = noise({shape[0], 1, shape[2]}, 3).requires_grad_();
+  const Tensor y = layer(x, gain, bias);
+  (y * noise(shape, 4)).sum().backward();
+  return {y, x.grad(), gain.grad(), bias.grad()};
+}
+
+void expect_close(const std::vector<Tensor>& fused, const std::vector<Tensor>& composed) {
+  for (size_t i = 0; i < fused.size(); ++i) {
+    const float size = composed[i].abs().max().item<float>();
+    EXPECT_LE((fused[i] - composed[i]).abs().max().item<float>(), 2e-5 * (1 + size)) << i;
+  }
+}
+
+TEST(Layers, TheFusedCpuKernelsAgreeWithLibTorch) {
+  sdk::Random random(1);
+  for (int trial = 0; trial < 24; ++trial) {
+    const std::array shape{1 + random.below(2), 4 + random.below(300), 3 + random.below(40)};
+    expect_close(with_gradients(shape, layer_norm_silu), with_gradients(shape, composed_layer_norm_silu));
+
+    const auto run = [&](auto function) {
+      const RunningMoments running{noise({shape[0], 1, shape[2]}, 5) + 5, noise({shape[0], 1, shape[2]}, 6).exp()};
+      std::vector<Tensor> results = with_gradients(shape, [&](auto... tensors) {
+        return function(tensors..., running, trial % 2 == 0 ? NormMode::kBatch : NormMode::kRunning, trial % 4 < 2);
+      });
+      results.insert(results.end(), {running.mean, running.variance});
+      return results;
+    };
+    expect_close(run(batch_norm), run(composed_batch_norm));
+  }
+}
+
+TEST(Layers, BatchNormalisationTakesItsRowsTogether) {
+  const RunningMoments running{at::zeros({1, 1, 1}), at::full({1, 1, 1}, 1.0)};
+  const Tensor y = batch_norm(of({0, 0, 2, 2}).view({1, 4, 1}), at::full({1, 1, 1}, 1.0),
+                              at::zeros({1, 1, 1}), running, NormMode::kBatch, false);
+  EXPECT_THAT(to_vector(y), near({-1, -1, 1, 1}));
+  EXPECT_NEAR(running.mean.item<float>(), 0.01, 1e-7);
+  EXPECT_NEAR(running.variance.item<float>(), 0.99 + 0.01 * 4 / 3, 1e-6);
+}
+
+TEST(Layers, GainAndBiasAreRescaledTogether) {
+  const Tensor gain = of({3, 4});
+  const Tensor bias = of({1, 0});
+  normalize_gain_and_bias(gain, bias);
+  EXPECT_THAT(to_vector(gain), near({0.83205, 1.10940}));
+  EXPECT_THAT(to_vector(bias), near({0.27735, 0}));
+}
+
+// Checks the frozen network's output against `expected`, and that shards do not matter.
+void expect_acts_as(const FrozenNetwork& network, const Tensor& observation, const Tensor& expected) {
+  const Floats sigma(expected.size(1), 0.3F);
+  const GaussianPolicy policy(network, sigma);
+  Actor actor(static_cast<int>(expected.size(0)), static_cast<int>(sigma.size()), FrozenNetwork::scratch_width(80));
+  const Tensor action = actor.act(policy, observation, true);
+  EXPECT_THAT(to_vector(actor.extra.slice(1, 0, -1)), near(to_vector(expected), 5e-5));
+  EXPECT_THAT(to_vector(actor.extra.select(1, -1)), near(to_vector(log_density(action, expected, of(sigma))), 2e-3));
+  EXPECT_EQ(to_vector(actor.act(policy, observation, true, 3)), to_vector(action));
+}
+
+void disturb(const Tensor& parameters) { parameters.detach().add_(noise(parameters.sizes(), 7) / 20); }
+
+TEST(FrozenNetwork, AgreesWithTheLearnersMlpEvenOnANearlyConstantFeature) {
+  sdk::Random random(1);
+  for (int trial = 0; trial < 30; ++trial) {
+    std::vector<int> widths(2 + random.below(3));
+    for (int& width : widths) width = 1 + static_cast<int>(random.below(70));
+    const Tensor observation = noise({1 + random.below(13), widths.front()}, trial) * 3;
+    const Tensor seen = noise({9, widths.front()}, 99) + 1;
+    for (const Tensor& rows : {observation, seen}) rows.select(1, 0).mul_(1e-4);
+    Normalizer normalizer(widths.front(), true, at::kCPU);
+    normalizer.absorb(seen, {});
+    const std::array activations{Activation::kElu, Activation::kRelu, Activation::kNormSilu};
+    const Mlp network({widths, activations[trial % 3]}, random, at::kCPU);
+    disturb(network.parameters());
+    expect_acts_as(network.freeze(normalizer), observation, network(normalizer(observation)).rows);
+  }
+}
+
+TEST(FrozenNetwork, AgreesWithTheLearnersResidualNetworkInAnyBatch) {
+  sdk::Random random(2);
+  const auto some = [&](int most) { return 1 + static_cast<int>(random.below(most)); };
+  for (int trial = 0; trial < 10; ++trial) {
+    const ResidualShape shape{some(30), 2 + some(18), some(3), some(20), 1};
+    const ResidualNetwork network(shape, random, at::kCPU);
+    disturb(network.parameters());
+    for (int i = 0; i < 20; ++i) network(noise({9, shape.inputs}, i) * 3 + 2, network.frozen(), NormMode::kBatch);
+    const Tensor observation = noise({some(13), shape.inputs}, trial);
+    expect_acts_as(network.freeze(), observation, network(observation, network.frozen(), NormMode::kRunning)[0]);
+  }
+}
+
+TEST(Twins, ShareNoParameterOrStatistic) {
+  const Tensor input = noise({6, 5}, 1);
+  const auto expect_apart = [](const auto& twins, const auto& run) {
+    const Tensor before = run();
+    NamedTensors parts;
+    twins.list("twins", parts);
+    for (const auto& [name, part] : parts) {
+      if (part.dim() == 3) part[1].add_(0.5);
+    }
+    run();
+    const Tensor after = run();
+    EXPECT_TRUE(after[0].equal(before[0]));
+    EXPECT_FALSE(after[1].allclose(before[1]));
+  };
+  const Mlp mlp({{5, 7, 3}, Activation::kNormSilu, 2}, sdk::Random(1), at::kCPU);
+  expect_apart(mlp, [&] { return mlp(input).rows; });
+  const ResidualNetwork residual({5, 4, 2, 3, 2}, sdk::Random(1), at::kCPU);
+  expect_apart(residual, [&] {
+    // Each time from fresh statistics, which one batch then moves.
+    const ResidualNetwork::State state{residual.parameters(), residual.statistics().clone()};
+    residual(input, state, NormMode::kBatch);
+    return residual(input, state, NormMode::kRunning);
+  });
+}
+
+}  // namespace
+}  // namespace tandem::algos
