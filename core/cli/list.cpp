@@ -11,7 +11,7 @@ namespace {
 // Under which word of `tandem list` an offer of this kind appears.
 std::string heading(const std::string& kind) {
   if (kind == "task") return "tasks";
-  return std::count(kTermKinds.begin(), kTermKinds.end(), kind) != 0 ? "terms" : "plugins";
+  return is_term_kind(kind) ? "terms" : "plugins";
 }
 
 Json entry(const PluginManifest& plugin, const Offer& offer) {

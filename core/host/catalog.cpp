@@ -66,6 +66,12 @@ PluginManifest read_manifest(const fs::path& path) {
 
 }  // namespace
 
+bool is_term_kind(const std::string& kind) {
+  const sdk::Texts kinds{"action", "event",       "command",   "termination",
+                         "reward", "observation", "curriculum"};
+  return std::count(kinds.begin(), kinds.end(), kind) != 0;
+}
+
 std::string abi_problem(int major, int minor) {
   if (major == TANDEM_ABI_MAJOR) return "";
   return fmt::format("built for ABI {}.{}, but this host has ABI {}.{}; rebuild the plugin", major,
@@ -130,8 +136,7 @@ Provider Catalog::select(const std::string& kind, const std::string& name,
   if (!obstacle.empty()) {
     settings.reject(key, fmt::format("\"{}\" cannot be used: {}", name, obstacle));
   }
-  const bool is_term = std::count(kTermKinds.begin(), kTermKinds.end(), kind) != 0;
-  const char* suffix = is_term ? " term" : kind == "task" ? "" : " plugin";
+  const char* suffix = is_term_kind(kind) ? " term" : kind == "task" ? "" : " plugin";
   settings.reject(key, unknown_name(kind + suffix, name, choices));
 }
 

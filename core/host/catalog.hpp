@@ -34,8 +34,7 @@ struct Provider {
   const Offer* offer;
 };
 
-inline const std::vector<std::string> kTermKinds = {
-    "action", "event", "command", "termination", "reward", "observation", "curriculum"};
+bool is_term_kind(const std::string& kind);
 
 class Catalog {
  public:

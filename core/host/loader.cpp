@@ -80,7 +80,7 @@ void try_here(const PluginManifest& plugin) {
     const Provider provider{&plugin, &offer};
     if (offer.kind == "physics") load_physics(provider);
     if (offer.kind == "algorithm") load_algorithm(provider);
-    if (std::count(kTermKinds.begin(), kTermKinds.end(), offer.kind) != 0) load_term(provider);
+    if (is_term_kind(offer.kind)) load_term(provider);
     if (offer.kind == "accelerator") {
       int32_t devices = 0;
       sdk::call(load_accelerator(provider).probe, &devices);

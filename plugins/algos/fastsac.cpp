@@ -25,25 +25,12 @@ const OffPolicySettings kPublished{.envs = 4096,
                                    .weight_decay = 0.001,
                                    .clipped_double_q = false,
                                    .normalize_reward = false};
-const OffPolicySettings kTuned{.envs = 128,
-                               .steps = 2,
-                               .cycles = 16,
-                               .iterations = 150,
-                               .updates = 8,
-                               .batch_rows = 256,
-                               .actor_period = 2,
-                               .replay_steps = 1024,
-                               .warmup_steps = 16,
-                               .return_steps = 3,
-                               .gamma = 0.95,
-                               .tau = 0.05,
-                               .atoms = 51,
-                               .support = {-5, 5},
-                               .learning_rate = 1e-3,
-                               .weight_decay = 0.001,
-                               .clipped_double_q = false,
-                               .normalize_reward = true,
-                               .action_scale = {2}};
+const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 110,
+                                                .updates = 8,
+                                                .tau = 0.1,
+                                                .learning_rate = 1e-3,
+                                                .actor_rate_share = 0.5,
+                                                .weight_decay = 0.001});
 
 class FastSac : public OffPolicyLearner {
  public:
@@ -59,7 +46,8 @@ class FastSac : public OffPolicyLearner {
                           critic_observation_width_ + action_width_, settings_.atoms),
                       .activation = Activation::kNormSilu,
                       .members = 2},
-        initial_temperature_(settings.number("initial_temperature", 0.01, sdk::kPositive)),
+        initial_temperature_(
+            settings.number("initial_temperature", settings.pick(0.01, 0.002), sdk::kPositive)),
         target_entropy_(action_width_ * settings.number("target_entropy", 0)) {
     const bool normalize = settings.flag("normalize", settings.pick(false, true));
     complete_plan(

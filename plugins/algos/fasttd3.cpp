@@ -22,25 +22,12 @@ const OffPolicySettings kPublished{.envs = 4096,
                                    .max_gradient_norm = 10,
                                    .clipped_double_q = true,
                                    .normalize_reward = false};
-const OffPolicySettings kTuned{.envs = 128,
-                               .steps = 2,
-                               .cycles = 16,
-                               .iterations = 150,
-                               .updates = 8,
-                               .batch_rows = 256,
-                               .actor_period = 2,
-                               .replay_steps = 1024,
-                               .warmup_steps = 16,
-                               .return_steps = 3,
-                               .gamma = 0.95,
-                               .tau = 0.05,
-                               .atoms = 51,
-                               .support = {-5, 5},
-                               .learning_rate = 1e-3,
-                               .weight_decay = 0.1,
-                               .clipped_double_q = true,
-                               .normalize_reward = true,
-                               .action_scale = {2}};
+const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 110,
+                                                .updates = 8,
+                                                .tau = 0.1,
+                                                .learning_rate = 1e-3,
+                                                .actor_rate_share = 1,
+                                                .weight_decay = 0.001});
 
 class FastTd3 : public OffPolicyLearner {
  public:
@@ -55,13 +42,16 @@ class FastTd3 : public OffPolicyLearner {
             .widths = settings.widths("critic_hidden",
                                       settings.pick<sdk::Numbers>({1024, 512, 256}, {128, 128}),
                                       critic_observation_width_ + action_width_, settings_.atoms),
-            .activation = settings.flag("critic_layer_norm", false) ? Activation::kNormSilu : Activation::kRelu,
+            .activation = settings.flag("critic_layer_norm", settings.pick(false, true))
+                              ? Activation::kNormSilu
+                              : Activation::kRelu,
             .members = 2},
         exploration_(settings.interval(
-            "exploration", settings.pick<sdk::Numbers>({0.202, 0.803}, {0.1, 0.3}), {0, 1e3})),
-        smoothing_(settings.number("smoothing", settings.pick(0.2, 0.1), {0, 1e3})),
+            "exploration", settings.pick<sdk::Numbers>({0.202, 0.803}, {0.2, 0.4}), {0, 1e3})),
+        smoothing_(settings.number("smoothing", settings.pick(0.2, 0.3), {0, 1e3})),
         smoothing_limit_(settings.number("smoothing_limit", 0.5, {0, 1e3})),
- saturation_weight_(settings.number("saturation_weight", 0, sdk::kNotNegative)) {
+        saturation_weight_(
+            settings.number("saturation_weight", settings.pick(0.0, 0.001), sdk::kNotNegative)) {
     const bool normalize = settings.flag("normalize", true);
     complete_plan(
         {.normalizes_actor = normalize,
@@ -100,7 +90,8 @@ class FastTd3 : public OffPolicyLearner {
     if (with_actor) {
       const Tensor output = actor(batch.observation).rows;
       const Tensor logits =
-          critics(join(batch.critic_observation, output.tanh()), critics.parameters().detach()).rows;
+          critics(join(batch.critic_observation, output.tanh()), critics.parameters().detach())
+              .rows;
       Tensor loss = -combine_critics(support_->value(logits), settings_.clipped_double_q).mean();
       // No entropy holds this actor back from the ends of its tanh, where it stops learning.
       if (saturation_weight_ > 0) loss = loss + saturation_weight_ * output.square().sum(1).mean();

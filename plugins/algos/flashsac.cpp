@@ -27,24 +27,12 @@ const OffPolicySettings kPublished{.envs = 1024,
                                    .final_rate_share = 0.5,
                                    .clipped_double_q = true,
                                    .normalize_reward = true};
-const OffPolicySettings kTuned{.envs = 128,
-                               .steps = 2,
-                               .cycles = 16,
-                               .iterations = 150,
-                               .updates = 4,
-                               .batch_rows = 256,
-                               .actor_period = 2,
-                               .replay_steps = 1024,
-                               .warmup_steps = 16,
-                               .return_steps = 3,
-                               .gamma = 0.95,
-                               .tau = 0.05,
-                               .atoms = 51,
-                               .support = {-5, 5},
-                               .learning_rate = 1e-3,
-                               .clipped_double_q = true,
-                               .normalize_reward = true,
-                               .action_scale = {2}};
+const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 240,
+                                                .updates = 4,
+                                                .tau = 0.125,
+                                                .learning_rate = 2e-3,
+                                                .actor_rate_share = 0.3,
+                                                .weight_decay = 0});
 
 // Of a Gaussian with this deviation in each action.
 double entropy_of(double sigma, int actions) {
@@ -61,17 +49,22 @@ class FlashSac : public OffPolicyLearner {
             .blocks = settings.integer("actor_blocks", settings.pick(2, 1), {1, kMostLayers}),
             .outputs = 2 * action_width_,
             .members = 1,
- .norm_momentum = static_cast<float>(settings.number("norm_momentum", settings.pick(0.01, 0.1), sdk::kFraction))},
+            .norm_momentum = static_cast<float>(
+                settings.number("norm_momentum", settings.pick(0.01, 0.1), sdk::kFraction))},
         critic_shape_{
             .inputs = critic_observation_width_ + action_width_,
             .width = settings.integer("critic_width", settings.pick(256, 64), {1, kWidest}),
             .blocks = settings.integer("critic_blocks", settings.pick(2, 1), {1, kMostLayers}),
             .outputs = settings_.atoms,
-            .members = 2, .norm_momentum = actor_shape_.norm_momentum},
-        initial_temperature_(settings.number("initial_temperature", 0.01, sdk::kPositive)),
-        target_entropy_(log_scale_ + entropy_of(settings.number("target_sigma", 0.15, {1e-6, 1e3}),
-                                                action_width_)),
-        longest_hold_(settings.integer("noise_steps", 16, {1, 1e4})),
+            .members = 2,
+            .norm_momentum = actor_shape_.norm_momentum},
+        initial_temperature_(
+            settings.number("initial_temperature", settings.pick(0.01, 0.001), sdk::kPositive)),
+        target_entropy_(
+            log_scale_ +
+            entropy_of(settings.number("target_sigma", settings.pick(0.15, 0.2), {1e-6, 1e3}),
+                       action_width_)),
+        longest_hold_(settings.integer("noise_steps", settings.pick(16, 2), {1, 1e4})),
         cloning_weight_(settings.number("cloning_weight", 0, sdk::kNotNegative)) {
     complete_plan(
         {.normalizes_actor = false,

@@ -37,7 +37,7 @@ Tensor composed_layer_norm_silu(const Tensor& x, const Tensor& gain, const Tenso
 }
 
 Tensor composed_batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
-                  const RunningMoments& running, NormMode mode, bool then_relu) {
+                           const RunningMoments& running, NormMode mode, bool then_relu) {
   std::vector<Tensor> members = x.unbind();
   for (int64_t m = 0; m < x.size(0); ++m) {
     members[m] = at::batch_norm(members[m], gain[m][0], bias[m][0], running.mean[m][0],

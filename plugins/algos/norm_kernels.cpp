@@ -56,7 +56,8 @@ HWY_INLINE Floats sigmoid(Tag tag, Floats x) {
   };
   const Floats square = hn::Mul(rest, rest);
   const Floats high = hn::MulAdd(square, hn::Set(tag, 1.0F / 720), pair(1.0F / 24, 1.0F / 120));
-  const Floats series = hn::MulAdd(square, hn::MulAdd(square, high, pair(0.5F, 1.0F / 6)), pair(1, 1));
+  const Floats series =
+      hn::MulAdd(square, hn::MulAdd(square, high, pair(0.5F, 1.0F / 6)), pair(1, 1));
   const Floats power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(whole, hn::Set(integers, 127))));
   return hn::Div(hn::Set(tag, 1), hn::MulAdd(series, power, hn::Set(tag, 1)));
 }
@@ -188,8 +189,9 @@ void scaling_backward(const ScaledRows& shape, const float* x, const float* dy, 
     for_columns(width, [=](auto tag, size_t i) HWY_ATTR {
       const auto part = hn::MulAdd(centred(tag, shape, x, i), hn::LoadU(tag, slope + i),
                                    hn::LoadU(tag, offset + i));
-      hn::StoreU(hn::Mul(hn::Sub(passed(tag, shape, x, dy, i), part), hn::LoadU(tag, shape.scale + i)),
-                 tag, dx + i);
+      hn::StoreU(
+          hn::Mul(hn::Sub(passed(tag, shape, x, dy, i), part), hn::LoadU(tag, shape.scale + i)),
+          tag, dx + i);
     });
   }
 }

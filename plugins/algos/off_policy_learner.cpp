@@ -159,7 +159,8 @@ Tensor OffPolicyLearner::rate_for(const Adam& optimizer) const {
 void OffPolicyLearner::descend(const Tensor& loss, Adam& optimizer, Metric metric) {
   loss.backward();
   const Tensor rate = rate_for(optimizer);
-  optimizer.step(metric == kActorLoss ? rate * settings_.actor_rate_share : rate, settings_.max_gradient_norm, peers_);
+  optimizer.step(metric == kActorLoss ? rate * settings_.actor_rate_share : rate,
+                 settings_.max_gradient_norm, peers_);
   metrics_[metric] = loss.detach();
   if (metric == kCriticLoss) metrics_[kRate] = rate;
 }

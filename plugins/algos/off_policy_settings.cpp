@@ -2,6 +2,32 @@
 
 namespace tandem::algos {
 
+// Collecting and learning take about equally long on one core each.
+OffPolicySettings tuned_for_cpu(const CpuTuning& own) {
+  constexpr int kCycles = 16;
+  return {.envs = 128,
+          .steps = 2,
+          .cycles = kCycles,
+          .iterations = own.iterations,
+          .updates = own.updates,
+          .batch_rows = 256,
+          .actor_period = 2,
+          .replay_steps = 384,
+          .warmup_steps = 16,
+          .return_steps = 2,
+          .gamma = 0.95,
+          .tau = own.tau,
+          .atoms = 101,
+          .support = {-5, 5},
+          .learning_rate = own.learning_rate,
+          .actor_rate_share = own.actor_rate_share,
+          .final_rate_share = 0.1,
+          .decay_updates = own.iterations * kCycles * own.updates,
+          .weight_decay = own.weight_decay,
+          .clipped_double_q = false,
+          .normalize_reward = true};
+}
+
 OffPolicySettings OffPolicySettings::read(const PresetSettings& settings) const {
   const TandemLearnerArgs& args = settings.args();
   OffPolicySettings chosen = *this;

@@ -29,4 +29,11 @@ struct OffPolicySettings {
   bool symmetry() const { return !mirrors.action.empty(); }
 };
 
+// Where the algorithms' defaults for a few CPU cores differ.
+struct CpuTuning {
+  int iterations, updates;
+  double tau, learning_rate, actor_rate_share, weight_decay;
+};
+OffPolicySettings tuned_for_cpu(const CpuTuning& own);
+
 }  // namespace tandem::algos

@@ -81,12 +81,15 @@ TEST(Layers, TheFusedCpuKernelsAgreeWithLibTorch) {
   sdk::Random random(1);
   for (int trial = 0; trial < 24; ++trial) {
     const std::array shape{1 + random.below(2), 4 + random.below(300), 3 + random.below(40)};
-    expect_close(with_gradients(shape, layer_norm_silu), with_gradients(shape, composed_layer_norm_silu));
+    expect_close(with_gradients(shape, layer_norm_silu),
+                 with_gradients(shape, composed_layer_norm_silu));
 
     const auto run = [&](auto function) {
-      const RunningMoments running{noise({shape[0], 1, shape[2]}, 5) + 5, noise({shape[0], 1, shape[2]}, 6).exp()};
+      const RunningMoments running{noise({shape[0], 1, shape[2]}, 5) + 5,
+                                   noise({shape[0], 1, shape[2]}, 6).exp()};
       std::vector<Tensor> results = with_gradients(shape, [&](auto... tensors) {
-        return function(tensors..., running, trial % 2 == 0 ? NormMode::kBatch : NormMode::kRunning, trial % 4 < 2);
+        return function(tensors..., running, trial % 2 == 0 ? NormMode::kBatch : NormMode::kRunning,
+                        trial % 4 < 2);
       });
       results.insert(results.end(), {running.mean, running.variance});
       return results;
@@ -113,17 +116,22 @@ TEST(Layers, GainAndBiasAreRescaledTogether) {
 }
 
 // Checks the frozen network's output against `expected`, and that shards do not matter.
-void expect_acts_as(const FrozenNetwork& network, const Tensor& observation, const Tensor& expected) {
+void expect_acts_as(const FrozenNetwork& network, const Tensor& observation,
+                    const Tensor& expected) {
   const Floats sigma(expected.size(1), 0.3F);
   const GaussianPolicy policy(network, sigma);
-  Actor actor(static_cast<int>(expected.size(0)), static_cast<int>(sigma.size()), FrozenNetwork::scratch_width(80));
+  Actor actor(static_cast<int>(expected.size(0)), static_cast<int>(sigma.size()),
+              FrozenNetwork::scratch_width(80));
   const Tensor action = actor.act(policy, observation, true);
   EXPECT_THAT(to_vector(actor.extra.slice(1, 0, -1)), near(to_vector(expected), 5e-5));
-  EXPECT_THAT(to_vector(actor.extra.select(1, -1)), near(to_vector(log_density(action, expected, of(sigma))), 2e-3));
+  EXPECT_THAT(to_vector(actor.extra.select(1, -1)),
+              near(to_vector(log_density(action, expected, of(sigma))), 2e-3));
   EXPECT_EQ(to_vector(actor.act(policy, observation, true, 3)), to_vector(action));
 }
 
-void disturb(const Tensor& parameters) { parameters.detach().add_(noise(parameters.sizes(), 7) / 20); }
+void disturb(const Tensor& parameters) {
+  parameters.detach().add_(noise(parameters.sizes(), 7) / 20);
+}
 
 TEST(FrozenNetwork, AgreesWithTheLearnersMlpEvenOnANearlyConstantFeature) {
   sdk::Random random(1);
@@ -149,9 +157,11 @@ TEST(FrozenNetwork, AgreesWithTheLearnersResidualNetworkInAnyBatch) {
     const ResidualShape shape{some(30), 2 + some(18), some(3), some(20), 1};
     const ResidualNetwork network(shape, random, at::kCPU);
     disturb(network.parameters());
-    for (int i = 0; i < 20; ++i) network(noise({9, shape.inputs}, i) * 3 + 2, network.frozen(), NormMode::kBatch);
+    for (int i = 0; i < 20; ++i)
+      network(noise({9, shape.inputs}, i) * 3 + 2, network.frozen(), NormMode::kBatch);
     const Tensor observation = noise({some(13), shape.inputs}, trial);
-    expect_acts_as(network.freeze(), observation, network(observation, network.frozen(), NormMode::kRunning)[0]);
+    expect_acts_as(network.freeze(), observation,
+                   network(observation, network.frozen(), NormMode::kRunning)[0]);
   }
 }
 

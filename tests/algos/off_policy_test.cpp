@@ -30,7 +30,8 @@ TEST(Projection, KeepsEveryRowsMassAndMeanInAHugeBatch) {
   const Tensor reward = noise({kRows}, 2);
   const Tensor result = support.project(chances, reward, at::full({kRows}, 0.5));
   EXPECT_LT((result.sum(1) - 1).abs().max().item<float>(), 1e-5);
-  EXPECT_LT((support.mean(result) - reward - support.mean(chances) / 2).abs().max().item<float>(), 1e-4);
+  EXPECT_LT((support.mean(result) - reward - support.mean(chances) / 2).abs().max().item<float>(),
+            1e-4);
 }
 
 TEST(Support, TakesEachRowsWholeLowerDistribution) {
@@ -48,7 +49,9 @@ TEST(SquashedGaussian, HasTheJacobianAndTheScaleInItsDensity) {
   const Squashed sample = sample_squashed(output, row({1, -0.5}), {-2, 2}, 0);
   EXPECT_THAT(to_vector(sample.action), near({0.700295, -0.905148}));
   EXPECT_NEAR(sample.log_density.item<float>(), 0.92216, 1e-5);
-  EXPECT_NEAR(sample_squashed(output, row({1, -0.5}), {-2, 2}, 2 * std::log(2)).log_density.item<float>(), -0.46414, 1e-5);
+  EXPECT_NEAR(
+      sample_squashed(output, row({1, -0.5}), {-2, 2}, 2 * std::log(2)).log_density.item<float>(),
+      -0.46414, 1e-5);
   EXPECT_THAT(to_vector(log_tanh_slope(of({10, -10}))), near({-18.6137, -18.6137}, 1e-4));
 }
 
@@ -71,8 +74,9 @@ TEST(Smoothing, ClipsTheNoiseAndThenTheAction) {
 
 // The published settings, with small networks.
 TestLearner small(TestLearner::Make make, const Json& changes = Json::object()) {
-  Json settings = make == make_flashsac ? Json{{"actor_width", 4}, {"critic_width", 4}}
-                                        : Json{{"actor_hidden", {8}}, {"critic_hidden", Json::array()}};
+  Json settings = make == make_flashsac
+                      ? Json{{"actor_width", 4}, {"critic_width", 4}}
+                      : Json{{"actor_hidden", {8}}, {"critic_hidden", Json::array()}};
   settings.update(changes);
   return {make, settings, "reference"};
 }
@@ -104,14 +108,16 @@ const double kOwnEntropy = -0.75 * std::log(0.75) - 0.25 * std::log(0.25);
 const double kCrossEntropy = -0.75 * std::log(0.25) - 0.25 * std::log(0.75);
 
 TEST(FastSac, AveragesItsCriticsAndKeepsTheirTargetsApart) {
-  auto metrics = update_without_reward(with_fixed_critics(make_fastsac, {{"initial_temperature", 1e-12}}));
+  auto metrics =
+      update_without_reward(with_fixed_critics(make_fastsac, {{"initial_temperature", 1e-12}}));
   EXPECT_NEAR(metrics["actor_loss"], -2, 1e-5);
   EXPECT_NEAR(metrics["critic_loss"], 2 * kOwnEntropy, 1e-5);
 }
 
 TEST(FastSac, AddsDiscountedEntropyToItsTargetsUnlessTheEpisodeTerminated) {
   // The scale makes entropy positive, and the discount keeps the targets within the support.
-  const TestLearner learner = with_fixed_critics(make_fastsac, {{"initial_temperature", 0.1}, {"action_scale", 100}});
+  const TestLearner learner =
+      with_fixed_critics(make_fastsac, {{"initial_temperature", 0.1}, {"action_scale", 100}});
   auto metrics = update_without_reward(learner, 0.5, TANDEM_END_TRUNCATED);
   EXPECT_NEAR(metrics["entropy"], 2 * (std::log(100 * 0.082085) + 1.4189), 0.4);
   EXPECT_NEAR(metrics["value"], 0.5 * (2 + 0.1 * metrics["entropy"]), 1e-5);
@@ -129,10 +135,18 @@ TEST(FastSac, ANewActorHasMeanZeroAndTheMiddleDeviation) {
 
 TEST(FastSac, ReachesAConstantRewardsReturnOrShowsThatTheSupportCutsIt) {
   for (const double reward : {0.3, 1.0}) {
-    const TestLearner learner = small(make_fastsac, {{"initial_temperature", 1e-12}, {"learning_rate", 0.2}, {"final_rate_share", 0.1}, {"decay_updates", 1000},
-                                                     {"tau", 1}, {"actor_period", 10000}, {"actor_rate_share", 0}, {"atoms", 21}, {"weight_decay", 0}});
+    const TestLearner learner = small(make_fastsac, {{"initial_temperature", 1e-12},
+                                                     {"learning_rate", 0.2},
+                                                     {"final_rate_share", 0.1},
+                                                     {"decay_updates", 1000},
+                                                     {"tau", 1},
+                                                     {"actor_period", 10000},
+                                                     {"actor_rate_share", 0},
+                                                     {"atoms", 21},
+                                                     {"weight_decay", 0}});
     const Batch batch = learner.collect(2, 1200);
-    for (const Tensor& column : {batch.observation, batch.next_observation, batch.action}) column.zero_();
+    for (const Tensor& column : {batch.observation, batch.next_observation, batch.action})
+      column.zero_();
     batch.reward.fill_(reward);
     auto metrics = learner.update(batch);
     EXPECT_NEAR(metrics["value"], reward < 1 ? 10 : 20, 0.3);
@@ -141,16 +155,20 @@ TEST(FastSac, ReachesAConstantRewardsReturnOrShowsThatTheSupportCutsIt) {
 }
 
 TEST(FastSac, SymmetryEqualsLearningFromRowsAndTheirImages) {
-  const TestLearner symmetric = small(make_fastsac, {{"symmetry", true}, {"normalize", true}, {"batch_rows", 16}});
+  const TestLearner symmetric =
+      small(make_fastsac, {{"symmetry", true}, {"normalize", true}, {"batch_rows", 16}});
   const TestLearner plain = small(make_fastsac, {{"normalize", true}});
   EXPECT_EQ(symmetric.learner->plan().batch_rows, 8);
   const Batch half = plain.collect(8);
   half.end[1][2] = int{TANDEM_END_TERMINATED};
-  const auto with_image = [](const Tensor& seen) { return at::cat({seen, TestLearner::mirrored(seen)}, 1); };
+  const auto with_image = [](const Tensor& seen) {
+    return at::cat({seen, TestLearner::mirrored(seen)}, 1);
+  };
   symmetric.update(half);
   plain.update({with_image(half.observation), with_image(half.next_observation),
                 half.reward.repeat({1, 2}), half.end.repeat({1, 2}),
-                at::cat({half.action, half.action.flip(2)}, 1), half.extra, half.discount.repeat({1, 2})});
+                at::cat({half.action, half.action.flip(2)}, 1), half.extra,
+                half.discount.repeat({1, 2})});
   EXPECT_EQ(symmetric.state(), plain.state());
 }
 
@@ -158,7 +176,8 @@ TEST(FastTd3, TeachesBothCriticsTheLowerOneUnlessToldOtherwise) {
   auto clipped = update_without_reward(with_fixed_critics(make_fasttd3, Json::object()));
   EXPECT_NEAR(clipped["actor_loss"], -1, 1e-5);
   EXPECT_NEAR(clipped["critic_loss"], kOwnEntropy + kCrossEntropy, 1e-5);
-  auto apart = update_without_reward(with_fixed_critics(make_fasttd3, {{"clipped_double_q", false}}));
+  auto apart =
+      update_without_reward(with_fixed_critics(make_fasttd3, {{"clipped_double_q", false}}));
   EXPECT_NEAR(apart["actor_loss"], -2, 1e-5);
 }
 
@@ -189,10 +208,13 @@ TEST(FlashSac, KeepsItsWeightsAtUnitScale) {
   for (const char* name : {"actor/block_2_of_2/widen/weight", "actor/head/weight",
                            "critics/block_1_of_2/widen/weight", "critics/head/weight"}) {
     EXPECT_NE(state[name], before.at(name));
-    EXPECT_THAT(to_vector(of(state[name]).view({-1, 4}).norm(2, 1)), testing::Each(testing::FloatNear(1, 1e-5)));
+    EXPECT_THAT(to_vector(of(state[name]).view({-1, 4}).norm(2, 1)),
+                testing::Each(testing::FloatNear(1, 1e-5)));
   }
-  EXPECT_THAT(to_vector(of(state["critics/final_gain"]).view({2, 4}).square().sum(1)), near({4, 4}));
-  const Tensor norm = of(state["actor/input/norm_gain"]).square() + of(state["actor/input/norm_bias"]).square();
+  EXPECT_THAT(to_vector(of(state["critics/final_gain"]).view({2, 4}).square().sum(1)),
+              near({4, 4}));
+  const Tensor norm =
+      of(state["actor/input/norm_gain"]).square() + of(state["actor/input/norm_bias"]).square();
   EXPECT_NEAR(norm.sum().item<float>(), 3, 1e-5);
 }
 
@@ -248,7 +270,9 @@ int count_readbacks(const TestLearner& learner, const Batch& batch) {
   static int count = 0;
   const auto enter = [](const at::RecordFunction& call) -> std::unique_ptr<at::ObserverContext> {
     const std::string_view name = call.name();
-    if (depth++ == 0 && (name == "aten::item" || name == "aten::nonzero" || name == "aten::is_nonzero")) ++count;
+    if (depth++ == 0 &&
+        (name == "aten::item" || name == "aten::nonzero" || name == "aten::is_nonzero"))
+      ++count;
     return nullptr;
   };
   const auto leave = [](const at::RecordFunction&, at::ObserverContext*) { --depth; };

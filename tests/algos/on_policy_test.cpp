@@ -38,8 +38,9 @@ TEST(Rate, FollowsTheKlWithinItsBounds) {
   const Tensor rate = adapt_rate(of({1e-3, 1e-3, 1e-3, 1e-3, 1.2e-5, 9e-3}),
                                  of({0.03, 0.004, 0.01, 0, 1, 0.001}), 0.01, kPpoRateRule);
   EXPECT_THAT(to_vector(rate), near({6.667e-4, 1.5e-3, 1e-3, 1e-3, 1e-5, 1e-2}, 1e-7));
-  EXPECT_THAT(to_vector(adapt_rate(of({1, 1, 1}) * 1e-3, of({0.013, 0.008, 0.011}), 0.01, kAppoRateRule)),
-              near({1e-3 / 1.1, 1.1e-3, 1e-3}, 1e-7));
+  EXPECT_THAT(
+      to_vector(adapt_rate(of({1, 1, 1}) * 1e-3, of({0.013, 0.008, 0.011}), 0.01, kAppoRateRule)),
+      near({1e-3 / 1.1, 1.1e-3, 1e-3}, 1e-7));
 }
 
 TEST(Losses, TakeTheWorseOfClippedAndUnclipped) {
@@ -52,7 +53,9 @@ TEST(Losses, TakeTheWorseOfClippedAndUnclipped) {
 
 // The same four steps, terminated, with a column of weights for each environment.
 VTrace example_trace(const Tensor& weight) {
-  const auto columns = [&](const Floats& values) { return of(values).unsqueeze(1).expand_as(weight); };
+  const auto columns = [&](const Floats& values) {
+    return of(values).unsqueeze(1).expand_as(weight);
+  };
   return v_trace(columns({1, 2, 3, 4}), columns({0, 1, 0, 0}).to(at::kByte),
                  columns({0.5, 1, 1.5, 2}), columns({1, 3, 2, 2.5}), weight, {0.9, 1, 1, 1});
 }
@@ -63,13 +66,14 @@ TEST(VTrace, CapsItsWeightsAndTakesAdvantagesFromItsOwnTargets) {
   EXPECT_THAT(to_vector(trace.advantage), near({1.15, 1, 3.405, 1.0625}));
 }
 TEST(VTrace, IsGaeAtLambdaOneOnPolicy) {
-  EXPECT_THAT(to_vector(example_trace(at::full({4, 1}, 1.0)).advantage), near({2.3, 1, 7.125, 4.25}));
+  EXPECT_THAT(to_vector(example_trace(at::full({4, 1}, 1.0)).advantage),
+              near({2.3, 1, 7.125, 4.25}));
 }
 TEST(VTrace, IsTheSameForRolloutsStagedTogetherOrAlone) {
   const Tensor weight = noise({4, 3}, 1).exp();
   for (int env = 0; env < 3; ++env) {
     EXPECT_THAT(to_vector(example_trace(weight).target.narrow(1, env, 1)),
-              near(to_vector(example_trace(weight.narrow(1, env, 1)).target)));
+                near(to_vector(example_trace(weight.narrow(1, env, 1)).target)));
   }
 }
 TEST(Impact, CapsTheBehaviourPolicysShareOfTheRatio) {
@@ -88,7 +92,8 @@ TestLearner small(const Json& changes, const TandemPeers* peers = nullptr,
 // Of a critic with no hidden layer and no normaliser.
 Tensor linear_value(const TestLearner& learner, const Tensor& seen) {
   auto state = learner.state();
-  return seen.matmul(of(state["critic/layer_1_of_1/weight"])) + state["critic/layer_1_of_1/bias"][0];
+  return seen.matmul(of(state["critic/layer_1_of_1/weight"])) +
+         state["critic/layer_1_of_1/bias"][0];
 }
 
 TEST(Ppo, TheFirstMinibatchHasRatioOneAndNoKl) {
@@ -137,20 +142,24 @@ TEST(Ppo, SymmetryRepeatsEachStepsTargetForItsImageAndKeepsKlToTheOriginals) {
   const Batch batch = learner.collect(8);
   const Tensor both = at::stack({batch.observation, TestLearner::mirrored(batch.observation)});
   const Tensor old_value = linear_value(learner, batch.observation);
-  const float expected = value_loss(linear_value(learner, both), old_value, batch.reward, 0.2).item<float>();
+  const float expected =
+      value_loss(linear_value(learner, both), old_value, batch.reward, 0.2).item<float>();
   auto metrics = learner.update(batch);
   EXPECT_NEAR(metrics["value_loss"], expected, 1e-5);
   EXPECT_NEAR(metrics["kl"], 0, 1e-6);
 }
 
 TEST(Ppo, TheMirrorLossMakesThePolicySymmetric) {
-  TestLearner learner = small(Json{{"mirror_weight", 1000}, {"epochs", 300}, {"learning_rate", 0.01}, {"normalize", false}});
+  TestLearner learner = small(Json{
+      {"mirror_weight", 1000}, {"epochs", 300}, {"learning_rate", 0.01}, {"normalize", false}});
   const Batch batch = learner.collect(8);
   const auto asymmetry = [&] {
     const auto mean = [&](const Tensor& seen) {
       return learner.actor(32).act(*learner.learner->snapshot(), seen, false);
     };
-    return (mean(TestLearner::mirrored(batch.observation)) - mean(batch.observation).flip(1)).norm().item<float>();
+    return (mean(TestLearner::mirrored(batch.observation)) - mean(batch.observation).flip(1))
+        .norm()
+        .item<float>();
   };
   const float before = asymmetry();
   learner.update(batch);
@@ -165,13 +174,15 @@ TEST(Appo, WeighsStaleStepsByTargetOverBehaviourAndMeasuresKlFromTheTarget) {
   batch.extra.select(2, -1).sub_(log_weight);
   batch.extra.slice(2, 0, -1).add_(1);
   const Tensor value = linear_value(learner, batch.observation);
-  const VTrace trace = v_trace(batch.reward, batch.end, value,
-                               linear_value(learner, batch.next_observation), log_weight.exp(), {0.9, 0.8, 1, 1});
+  const VTrace trace =
+      v_trace(batch.reward, batch.end, value, linear_value(learner, batch.next_observation),
+              log_weight.exp(), {0.9, 0.8, 1, 1});
   const Tensor ratio = log_weight.exp().clamp_max(1).flatten();
   auto metrics = learner.update(batch);
   EXPECT_NEAR(metrics["value_loss"], (trace.target - value).square().mean().item<float>(), 1e-5);
   EXPECT_NEAR(metrics["surrogate_loss"],
-              surrogate_loss(ratio, standardize(trace.advantage.flatten(), {}), 0.2).item<float>(), 1e-5);
+              surrogate_loss(ratio, standardize(trace.advantage.flatten(), {}), 0.2).item<float>(),
+              1e-5);
   EXPECT_NEAR(metrics["kl"], 0, 1e-6);
 }
 
@@ -185,7 +196,8 @@ TEST(Appo, LeavesStoredRewardsAloneAndMovesItsTargetByTau) {
   learner.update(batch);
   EXPECT_EQ(to_vector(batch.reward), rewards);
   auto state = learner.state();
-  EXPECT_NEAR(state["target_actor"].back(), 0.75 * before + 0.25 * state["actor/extra"].back(), 1e-7);
+  EXPECT_NEAR(state["target_actor"].back(), 0.75 * before + 0.25 * state["actor/extra"].back(),
+              1e-7);
   EXPECT_NE(state["target_actor"].back(), state["actor/extra"].back());
 }
 

@@ -24,14 +24,15 @@ TEST(Mirror, AMirroredRobotSeesTheMirrorImage) {
     const auto sideways = [&](const char* field, double value) {
       return fmt::format("task.{}={}{}", field, sign, value);
     };
-    return sdk::Texts{"task.events.gains=null",
-                      R"(task.events.reset_base={"x":0,"y":0,"linear_velocity":0,"angular_velocity":0})",
-                      "task.commands.velocity.x=0.5",
-                      "task.commands.gait.random_start=false",
-                      sideways("events.reset_base.yaw", 0.7),
-                      sideways("commands.velocity.y", 0.2),
-                      sideways("commands.velocity.yaw", 0.3),
-                      fmt::format("task.observations.actor.gait_phase.offsets={}", offsets)};
+    return sdk::Texts{
+        "task.events.gains=null",
+        R"(task.events.reset_base={"x":0,"y":0,"linear_velocity":0,"angular_velocity":0})",
+        "task.commands.velocity.x=0.5",
+        "task.commands.gait.random_start=false",
+        sideways("events.reset_base.yaw", 0.7),
+        sideways("commands.velocity.y", 0.2),
+        sideways("commands.velocity.yaw", 0.3),
+        fmt::format("task.observations.actor.gait_phase.offsets={}", offsets)};
   };
   TestEnv first(robot("", "[0, 0.5]"));
   TestEnv second(robot("-", "[0.5, 0]"));

@@ -88,7 +88,8 @@ TEST_F(Plugins, SearchOrderIsManifestThenVariableAndNeverTheWorkingDirectory) {
 
 TEST_F(Plugins, EveryListedTermIsInTheLibrary) {
   const Catalog catalog;
-  for (const std::string& kind : kTermKinds) {
+  for (const char* kind :
+       {"action", "event", "command", "termination", "reward", "observation", "curriculum"}) {
     EXPECT_FALSE(catalog.providers(kind).empty()) << kind;
     for (const Provider& provider : catalog.providers(kind)) EXPECT_NO_THROW(load_term(provider));
   }

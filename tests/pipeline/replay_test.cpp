@@ -36,8 +36,9 @@ void fill(const Columns& rollout, int64_t first, int64_t rows) {
 
 // The first and last step of row `i`, whose columns must agree on them.
 RowSpan steps_of(const TandemExperience& batch, int64_t i) {
-  const std::array columns{batch.observation, batch.critic_observation, batch.action,
-                           batch.extra,       batch.next_observation,   batch.next_critic_observation};
+  const std::array columns{batch.observation,      batch.critic_observation,
+                           batch.action,           batch.extra,
+                           batch.next_observation, batch.next_critic_observation};
   const auto values = [&](int column) {
     return sdk::elements<float>(columns[column]) + i * kColumnWidths[column];
   };

@@ -28,10 +28,10 @@ class Overlapped : public Runs, public testing::WithParamInterface<int> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(
-    Schedules, Overlapped,
-    testing::Values(TANDEM_SCHEDULE_ASYNC_ON_POLICY, TANDEM_SCHEDULE_OFF_POLICY),
-    [](const auto& info) { return info.index == 0 ? "Staged" : "Drawn"; });
+INSTANTIATE_TEST_SUITE_P(Schedules, Overlapped,
+                         testing::Values(TANDEM_SCHEDULE_ASYNC_ON_POLICY,
+                                         TANDEM_SCHEDULE_OFF_POLICY),
+                         [](const auto& info) { return info.index == 0 ? "Staged" : "Drawn"; });
 
 TEST_P(Overlapped, NoDelayOrPlaceOfReplayChangesTheResultOrTheRatio) {
   train("turns", with({"pipeline.overlap=false"}));

@@ -78,8 +78,8 @@ struct Batch {
     const auto cut = [&](const Tensor& all) {
       return all.narrow(1, first, count).clone(at::MemoryFormat::Contiguous);
     };
-    return {cut(observation), cut(next_observation), cut(reward),  cut(end),
-            cut(action),      cut(extra),            cut(discount)};
+    return {cut(observation), cut(next_observation), cut(reward), cut(end), cut(action),
+            cut(extra),       cut(discount)};
   }
 };
 
@@ -88,7 +88,8 @@ class TestLearner {
   using State = std::map<std::string, Floats>;
   using Make = std::unique_ptr<TandemLearner> (*)(const TandemLearnerArgs&);
 
-  // The mirror exchanges the first two observations and negates the third, and exchanges the actions.
+  // The mirror exchanges the first two observations and negates the third, and exchanges the
+  // actions.
   TestLearner(Make make, const Json& settings, const char* preset = "default",
               const TandemPeers* peers = nullptr) {
     at::set_num_threads(1);

@@ -111,7 +111,8 @@ static TandemStatus act(const TandemPolicy* policy, const TandemActArgs* args, T
 static DLTensor weight(TandemLearner* learner) {
   return (DLTensor){&learner->policy.weight, {kDLCPU, 0}, 0, {kDLFloat, 32, 1}, NULL, NULL, 0};
 }
-static TandemStatus save(TandemLearner* learner, const TandemArchive* archive, TandemPart part, TandemError* error) {
+static TandemStatus save(TandemLearner* learner, const TandemArchive* archive, TandemPart part,
+                         TandemError* error) {
   const DLTensor tensor = weight(learner);
   return archive->transfer(archive->context, "weight", &tensor, error);
 }
