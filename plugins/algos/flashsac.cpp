@@ -27,7 +27,7 @@ const OffPolicySettings kPublished{.envs = 1024,
                                    .final_rate_share = 0.5,
                                    .clipped_double_q = true,
                                    .normalize_reward = true};
-const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 240,
+const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 400,
                                                 .updates = 4,
                                                 .tau = 0.125,
                                                 .learning_rate = 2e-3,

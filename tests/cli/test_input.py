@@ -91,6 +91,8 @@ def test_the_reference_preset_has_the_published_settings():
     assert not {"orientation", "failure"} & manifest["task"]["rewards"].keys()
     assert (manifest["envs"], manifest["iterations"]) == (1024, 151)
     assert manifest["algorithm"] == {
+        "symmetry": False,
+        "mirror_weight": 0,
         "plugin": "ppo",
         "steps": 24,
         "actor_hidden": [512, 256, 128],
