@@ -96,7 +96,9 @@ def test_replay_on_a_device_gives_the_policy_of_replay_on_the_host():
     flags = [*small("flashsac"), "--iterations", 5]
     tandem("train", *flags, "--out", "cpu")
     device = settings(plugin_path=BUILD / "test-plugins", pipeline__replay="device")
-    tandem("train", *flags, *device, "--device", "delayed", "--out", "device")
+    # That device knows nothing of LibTorch, so it cannot set its thread count.
+    one_thread = {"OMP_NUM_THREADS": "1"}
+    tandem("train", *flags, *device, "--device", "delayed", "--out", "device", env=one_thread)
     assert policy("device") == policy("cpu")
 
 

@@ -13,8 +13,8 @@ class Overlapped : public Runs, public testing::WithParamInterface<int> {
   // One collector thread, since ThreadSanitizer cannot see oneTBB's synchronisation.
   static Request with(sdk::Texts settings = {}) {
     settings.insert(settings.begin(),
-                    {"task=" TEST_DATA "/arm.json", "accelerator.plugin=delayed", "envs=4",
-                     "iterations=6", "pipeline.collector_threads=1", "algorithm.steps=2",
+                    {std::string("task=") + TEST_DATA + "/arm.json", "accelerator.plugin=delayed",
+                     "envs=4", "iterations=6", "pipeline.collector_threads=1", "algorithm.steps=2",
                      "algorithm.cycles=3", "algorithm.schedule=" + std::to_string(GetParam())});
     return request(settings);
   }

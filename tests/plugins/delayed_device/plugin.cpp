@@ -131,9 +131,7 @@ TandemAcceleratorApi make_api() {
   api.describe = [](const TandemDevice* device) { return &device->info; };
   api.allocate = [](TandemDevice*, TandemMemory memory, DLTensor* tensor, TandemError* error) {
     return guard(error, [&] {
-      // Aligned as the CPU's, since the last bits of LibTorch's products depend on that.
-      const size_t bytes = (sdk::byte_size(*tensor) / 64 + 1) * 64;
-      tensor->data = std::memset(std::aligned_alloc(64, bytes), 0, bytes);
+      tensor->data = std::calloc(sdk::byte_size(*tensor) + 1, 1);
       tensor->device.device_type = memory == TANDEM_MEMORY_DEVICE ? kDLExtDev : kDLCPU;
     });
   };

@@ -165,12 +165,12 @@ Term scalar_term(Body body) {
 
 // An observation: the body gives the environment's i-th value.
 template <class Body>
-Term vector_term(int width, Body body, Mirror mirror = {}) {
+Term vector_term(int width, Body body, const Mirror& mirror = {}) {
   const auto write = [width, body](const Env& env) {
     float* output = env.output();
     for (int i = 0; i < width; ++i) output[i] = static_cast<float>(body(env, i));
   };
-  return {.width = width, .run = for_each_env(write), .mirror = std::move(mirror)};
+  return {.width = width, .run = for_each_env(write), .mirror = mirror};
 }
 
 using TermMaker = Term (*)(const Setup&);
