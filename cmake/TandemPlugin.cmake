@@ -17,6 +17,7 @@ function(tandem_add_plugin name)
   add_library(${name} MODULE ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE tandem_sdk)
   set_target_properties(${name} PROPERTIES
+    UNITY_BUILD OFF
     LIBRARY_OUTPUT_DIRECTORY ${folder}
     C_VISIBILITY_PRESET hidden
     CXX_VISIBILITY_PRESET hidden

@@ -10,7 +10,7 @@ namespace {
 // Field numbers of TensorBoard's event.proto and summary.proto.
 enum EventField { kWallTime = 1, kStep = 2, kFileVersion = 3, kSummary = 5 };
 enum SummaryField { kValue = 1 };
-enum ValueField { kTag = 1, kSimpleValue = 2 };
+enum ScalarField { kTag = 1, kSimpleValue = 2 };
 
 template <class Number>
 std::string bytes_of(Number number) {

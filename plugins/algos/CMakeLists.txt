@@ -25,6 +25,8 @@ add_library(algos_parts STATIC
   ppo.cpp
   residual_network.cpp
   tensors.cpp)
+# Highway includes these again for each instruction set.
+set_source_files_properties(dense_kernel.cpp norm_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(algos_parts PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(algos_parts PUBLIC .)
 target_link_libraries(algos_parts PUBLIC tandem_sdk LibTorch::cpu PRIVATE hwy::hwy)

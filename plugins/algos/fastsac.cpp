@@ -10,32 +10,33 @@
 namespace tandem::algos {
 namespace {
 
-constexpr sdk::Bounds kLogSigma{-5, 0};
+constexpr sdk::Bounds kFastSacLogSigma{-5, 0};
 constexpr double kSecondBeta = 0.95;
 
-const OffPolicySettings kPublished{.envs = 4096,
-                                   .iterations = 5000,
-                                   .updates = 4,
-                                   .batch_rows = 8192,
-                                   .actor_period = 4,
-                                   .replay_steps = 512,
-                                   .warmup_steps = 1,
-                                   .tau = 0.125,
-                                   .support = {-20, 20},
-                                   .weight_decay = 0.001,
-                                   .clipped_double_q = false,
-                                   .normalize_reward = false};
-const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 110,
-                                                .updates = 8,
-                                                .tau = 0.1,
-                                                .learning_rate = 1e-3,
-                                                .actor_rate_share = 0.5,
-                                                .weight_decay = 0.001});
+const OffPolicySettings kFastSacPublished{.envs = 4096,
+                                          .iterations = 5000,
+                                          .updates = 4,
+                                          .batch_rows = 8192,
+                                          .actor_period = 4,
+                                          .replay_steps = 512,
+                                          .warmup_steps = 1,
+                                          .tau = 0.125,
+                                          .support = {-20, 20},
+                                          .weight_decay = 0.001,
+                                          .clipped_double_q = false,
+                                          .normalize_reward = false};
+const OffPolicySettings kFastSacTuned = tuned_for_cpu({.iterations = 110,
+                                                       .decay_iterations = 110,
+                                                       .updates = 8,
+                                                       .tau = 0.1,
+                                                       .learning_rate = 1e-3,
+                                                       .actor_rate_share = 0.5,
+                                                       .weight_decay = 0.001});
 
 class FastSac : public OffPolicyLearner {
  public:
   explicit FastSac(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(), settings.pick(kPublished, kTuned)),
+      : OffPolicyLearner(settings.args(), settings.pick(kFastSacPublished, kFastSacTuned)),
         actor_shape_{.widths = settings.widths(
                          "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}),
                          observation_width_, 2 * action_width_),
@@ -61,7 +62,8 @@ class FastSac : public OffPolicyLearner {
   }
 
   std::unique_ptr<TandemPolicy> snapshot() const override {
-    return std::make_unique<SquashedPolicy>(frozen_actor(), settings_.action_scale, kLogSigma, 1);
+    return std::make_unique<SquashedPolicy>(frozen_actor(), settings_.action_scale,
+                                            kFastSacLogSigma, 1);
   }
 
  private:
@@ -78,7 +80,7 @@ class FastSac : public OffPolicyLearner {
 
     const Squashed next =
         sample_squashed(actor(batch.next_observation, actor.parameters().detach()).rows,
-                        batch.next_noise, kLogSigma, log_scale_);
+                        batch.next_noise, kFastSacLogSigma, log_scale_);
     const Tensor target = critic_target(
         critics(join(batch.next_critic_observation, next.action), networks_->target).rows, batch,
         -temperature_->value() * next.log_density);
@@ -88,7 +90,7 @@ class FastSac : public OffPolicyLearner {
 
     if (with_actor) {
       const Squashed fresh =
-          sample_squashed(actor(batch.observation).rows, batch.noise, kLogSigma, log_scale_);
+          sample_squashed(actor(batch.observation).rows, batch.noise, kFastSacLogSigma, log_scale_);
       const Tensor logits =
           critics(join(batch.critic_observation, fresh.action), critics.parameters().detach()).rows;
       descend(soft_actor_loss(logits, fresh.log_density, *temperature_), networks_->actor_optimizer,

@@ -9,30 +9,31 @@
 namespace tandem::algos {
 namespace {
 
-const OffPolicySettings kPublished{.envs = 4096,
-                                   .iterations = 5000,
-                                   .updates = 4,
-                                   .batch_rows = 8192,
-                                   .actor_period = 2,
-                                   .replay_steps = 1000,
-                                   .warmup_steps = 1,
-                                   .tau = 0.1,
-                                   .support = {-10, 10},
-                                   .weight_decay = 0.1,
-                                   .max_gradient_norm = 10,
-                                   .clipped_double_q = true,
-                                   .normalize_reward = false};
-const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 110,
-                                                .updates = 8,
-                                                .tau = 0.1,
-                                                .learning_rate = 1e-3,
-                                                .actor_rate_share = 1,
-                                                .weight_decay = 0.001});
+const OffPolicySettings kFastTd3Published{.envs = 4096,
+                                          .iterations = 5000,
+                                          .updates = 4,
+                                          .batch_rows = 8192,
+                                          .actor_period = 2,
+                                          .replay_steps = 1000,
+                                          .warmup_steps = 1,
+                                          .tau = 0.1,
+                                          .support = {-10, 10},
+                                          .weight_decay = 0.1,
+                                          .max_gradient_norm = 10,
+                                          .clipped_double_q = true,
+                                          .normalize_reward = false};
+const OffPolicySettings kFastTd3Tuned = tuned_for_cpu({.iterations = 110,
+                                                       .decay_iterations = 110,
+                                                       .updates = 8,
+                                                       .tau = 0.1,
+                                                       .learning_rate = 1e-3,
+                                                       .actor_rate_share = 1,
+                                                       .weight_decay = 0.001});
 
 class FastTd3 : public OffPolicyLearner {
  public:
   explicit FastTd3(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(), settings.pick(kPublished, kTuned)),
+      : OffPolicyLearner(settings.args(), settings.pick(kFastTd3Published, kFastTd3Tuned)),
         actor_shape_{.widths = settings.widths(
                          "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}),
                          observation_width_, action_width_),

@@ -13,26 +13,27 @@
 namespace tandem::algos {
 namespace {
 
-constexpr sdk::Bounds kLogSigma{-10, 2};
+constexpr sdk::Bounds kFlashSacLogSigma{-10, 2};
 
-const OffPolicySettings kPublished{.envs = 1024,
-                                   .iterations = 5000,
-                                   .updates = 2,
-                                   .batch_rows = 2048,
-                                   .actor_period = 2,
-                                   .replay_steps = 512,
-                                   .warmup_steps = 98,
-                                   .tau = 0.01,
-                                   .support = {-5, 5},
-                                   .final_rate_share = 0.5,
-                                   .clipped_double_q = true,
-                                   .normalize_reward = true};
-const OffPolicySettings kTuned = tuned_for_cpu({.iterations = 400,
-                                                .updates = 4,
-                                                .tau = 0.125,
-                                                .learning_rate = 2e-3,
-                                                .actor_rate_share = 0.3,
-                                                .weight_decay = 0});
+const OffPolicySettings kFlashSacPublished{.envs = 1024,
+                                           .iterations = 5000,
+                                           .updates = 2,
+                                           .batch_rows = 2048,
+                                           .actor_period = 2,
+                                           .replay_steps = 512,
+                                           .warmup_steps = 98,
+                                           .tau = 0.01,
+                                           .support = {-5, 5},
+                                           .final_rate_share = 0.5,
+                                           .clipped_double_q = true,
+                                           .normalize_reward = true};
+const OffPolicySettings kFlashSacTuned = tuned_for_cpu({.iterations = 360,
+                                                        .decay_iterations = 240,
+                                                        .updates = 4,
+                                                        .tau = 0.125,
+                                                        .learning_rate = 2e-3,
+                                                        .actor_rate_share = 0.3,
+                                                        .weight_decay = 0});
 
 // Of a Gaussian with this deviation in each action.
 double entropy_of(double sigma, int actions) {
@@ -42,7 +43,7 @@ double entropy_of(double sigma, int actions) {
 class FlashSac : public OffPolicyLearner {
  public:
   explicit FlashSac(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(), settings.pick(kPublished, kTuned)),
+      : OffPolicyLearner(settings.args(), settings.pick(kFlashSacPublished, kFlashSacTuned)),
         actor_shape_{
             .inputs = observation_width_,
             .width = settings.integer("actor_width", settings.pick(128, 48), {1, kWidest}),
@@ -77,8 +78,8 @@ class FlashSac : public OffPolicyLearner {
   }
 
   std::unique_ptr<TandemPolicy> snapshot() const override {
-    return std::make_unique<SquashedPolicy>(frozen_actor(), settings_.action_scale, kLogSigma,
-                                            longest_hold_);
+    return std::make_unique<SquashedPolicy>(frozen_actor(), settings_.action_scale,
+                                            kFlashSacLogSigma, longest_hold_);
   }
 
  private:
@@ -106,7 +107,7 @@ class FlashSac : public OffPolicyLearner {
 
     const Squashed next =
         sample_squashed(actor(batch.next_observation, actor.frozen(), NormMode::kRunning)[0],
-                        batch.next_noise, kLogSigma, log_scale_);
+                        batch.next_noise, kFlashSacLogSigma, log_scale_);
     const Tensor both = at::cat({join(batch.critic_observation, batch.action),
                                  join(batch.next_critic_observation, next.action)});
     const Tensor target = critic_target(
@@ -123,7 +124,8 @@ class FlashSac : public OffPolicyLearner {
 
     const Tensor output = actor(at::cat({batch.observation, batch.next_observation}),
                                 actor.online(), NormMode::kBatch, 0, batch.action.size(0));
-    const Squashed fresh = sample_squashed(output.squeeze(0), batch.noise, kLogSigma, log_scale_);
+    const Squashed fresh =
+        sample_squashed(output.squeeze(0), batch.noise, kFlashSacLogSigma, log_scale_);
     const Tensor logits =
         critics(join(batch.critic_observation, fresh.action), critics.frozen(), NormMode::kRunning);
     Tensor loss = soft_actor_loss(logits, fresh.log_density, *temperature_);

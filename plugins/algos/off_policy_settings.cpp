@@ -22,7 +22,7 @@ OffPolicySettings tuned_for_cpu(const CpuTuning& own) {
           .learning_rate = own.learning_rate,
           .actor_rate_share = own.actor_rate_share,
           .final_rate_share = 0.1,
-          .decay_updates = own.iterations * kCycles * own.updates,
+          .decay_updates = own.decay_iterations * kCycles * own.updates,
           .weight_decay = own.weight_decay,
           .clipped_double_q = false,
           .normalize_reward = true};

@@ -31,7 +31,7 @@ struct OffPolicySettings {
 
 // Where the algorithms' defaults for a few CPU cores differ.
 struct CpuTuning {
-  int iterations, updates;
+  int iterations, decay_iterations, updates;
   double tau, learning_rate, actor_rate_share, weight_decay;
 };
 OffPolicySettings tuned_for_cpu(const CpuTuning& own);

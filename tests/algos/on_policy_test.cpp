@@ -81,8 +81,8 @@ TEST(Impact, CapsTheBehaviourPolicysShareOfTheRatio) {
   EXPECT_THAT(to_vector(of({0.5, 0.3}) / baseline.exp()), near({1.25, 0.75}));
 }
 
-TestLearner small(const Json& changes, const TandemPeers* peers = nullptr,
-                  TestLearner::Make make = make_ppo) {
+TestLearner on_policy(const Json& changes, const TandemPeers* peers = nullptr,
+                      TestLearner::Make make = make_ppo) {
   Json settings = Json::parse(R"({"steps": 4, "epochs": 1, "minibatches": 1, "symmetry": false,
       "actor_hidden": [8], "critic_hidden": [], "gamma": 0.9, "lambda": 0.8})");
   settings.update(changes);
@@ -97,7 +97,7 @@ Tensor linear_value(const TestLearner& learner, const Tensor& seen) {
 }
 
 TEST(Ppo, TheFirstMinibatchHasRatioOneAndNoKl) {
-  TestLearner learner = small(Json{{"clip", 1e-4}});
+  TestLearner learner = on_policy(Json{{"clip", 1e-4}});
   for (int iteration = 0; iteration < 3; ++iteration) {
     auto metrics = learner.update(learner.collect(8));
     EXPECT_NEAR(metrics["kl"], 0, 1e-6);
@@ -106,7 +106,7 @@ TEST(Ppo, TheFirstMinibatchHasRatioOneAndNoKl) {
 }
 
 TEST(Ppo, TheCriticsTargetsAreUnstandardisedReturnsWithFinalObservations) {
-  TestLearner learner = small(Json{{"normalize", false}});
+  TestLearner learner = on_policy(Json{{"normalize", false}});
   Batch batch = learner.collect(2);
   batch.end[1][0] = int{TANDEM_END_TERMINATED};
   batch.end[1][1] = int{TANDEM_END_TRUNCATED};
@@ -119,8 +119,8 @@ TEST(Ppo, TheCriticsTargetsAreUnstandardisedReturnsWithFinalObservations) {
 }
 
 void expect_diverged_step_unused(TestLearner::Make make) {
-  TestLearner clean = small(Json{{"epochs", 2}}, nullptr, make);
-  TestLearner poisoned = small(Json{{"epochs", 2}}, nullptr, make);
+  TestLearner clean = on_policy(Json{{"epochs", 2}}, nullptr, make);
+  TestLearner poisoned = on_policy(Json{{"epochs", 2}}, nullptr, make);
   Batch batch = clean.collect(8);
   batch.end[2][3] = int{TANDEM_END_DIVERGED};
   clean.update(batch);
@@ -138,7 +138,7 @@ TEST(Ppo, ADivergedStepNeverReachesTheWeights) { expect_diverged_step_unused(mak
 TEST(Appo, ADivergedStepNeverReachesTheWeights) { expect_diverged_step_unused(make_appo); }
 
 TEST(Ppo, SymmetryRepeatsEachStepsTargetForItsImageAndKeepsKlToTheOriginals) {
-  TestLearner learner = small(Json{{"normalize", false}, {"symmetry", true}, {"gamma", 0}});
+  TestLearner learner = on_policy(Json{{"normalize", false}, {"symmetry", true}, {"gamma", 0}});
   const Batch batch = learner.collect(8);
   const Tensor both = at::stack({batch.observation, TestLearner::mirrored(batch.observation)});
   const Tensor old_value = linear_value(learner, batch.observation);
@@ -150,7 +150,7 @@ TEST(Ppo, SymmetryRepeatsEachStepsTargetForItsImageAndKeepsKlToTheOriginals) {
 }
 
 TEST(Ppo, TheMirrorLossMakesThePolicySymmetric) {
-  TestLearner learner = small(Json{
+  TestLearner learner = on_policy(Json{
       {"mirror_weight", 1000}, {"epochs", 300}, {"learning_rate", 0.01}, {"normalize", false}});
   const Batch batch = learner.collect(8);
   const auto asymmetry = [&] {
@@ -167,7 +167,7 @@ TEST(Ppo, TheMirrorLossMakesThePolicySymmetric) {
 }
 
 TEST(Appo, WeighsStaleStepsByTargetOverBehaviourAndMeasuresKlFromTheTarget) {
-  TestLearner learner = small(Json{{"normalize", false}}, nullptr, make_appo);
+  TestLearner learner = on_policy(Json{{"normalize", false}}, nullptr, make_appo);
   const Batch batch = learner.collect(8);
   batch.end[1][2] = int{TANDEM_END_TRUNCATED};
   const Tensor log_weight = noise({4, 8}, 3);
@@ -187,7 +187,7 @@ TEST(Appo, WeighsStaleStepsByTargetOverBehaviourAndMeasuresKlFromTheTarget) {
 }
 
 TEST(Appo, LeavesStoredRewardsAloneAndMovesItsTargetByTau) {
-  TestLearner learner = small(Json{{"tau", 0.25}}, nullptr, make_appo);
+  TestLearner learner = on_policy(Json{{"tau", 0.25}}, nullptr, make_appo);
   const Batch batch = learner.collect(8);
   batch.end[1] = int{TANDEM_END_TRUNCATED};
   const Floats rewards = to_vector(batch.reward);
@@ -223,7 +223,7 @@ struct Pair {
 
 TEST(Ppo, TwoPeersEqualOneLearnerOnTheJoinedBatch) {
   const Json settings{{"epochs", 3}};
-  TestLearner alone = small(settings);
+  TestLearner alone = on_policy(settings);
   const Batch batch = alone.collect(16);
   alone.update(batch);
 
@@ -232,7 +232,7 @@ TEST(Ppo, TwoPeersEqualOneLearnerOnTheJoinedBatch) {
   const auto work = [&](int index) {
     Pair::Rank rank{&pair, index};
     const TandemPeers peers{sizeof(peers), &rank, index, 2, Pair::sum};
-    TestLearner learner = small(settings, &peers);
+    TestLearner learner = on_policy(settings, &peers);
     learner.update(batch.envs(8 * index, 8));
     states[index] = learner.state();
   };
