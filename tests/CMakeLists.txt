@@ -40,7 +40,9 @@ add_suite(pipeline_tests
 if(TANDEM_TEST_RACES)
   # Instrumented copies of what runs on two threads. In the program, they take the place of
   # libtandem's own, which saves building all of it once more.
-  file(GLOB threaded CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/pipeline/*.cpp)
+  get_target_property(threaded libtandem SOURCES)
+  list(FILTER threaded INCLUDE REGEX "^pipeline/")
+  list(TRANSFORM threaded PREPEND ${PROJECT_SOURCE_DIR}/core/)
   add_library(pipeline_for_races OBJECT ${threaded})
   set_target_properties(pipeline_for_races PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(pipeline_for_races PUBLIC -fsanitize=thread -g1)
