@@ -5,10 +5,12 @@ add_library(algos_parts STATIC
   appo.cpp
   cpu_layers.cpp
   dense_kernel.cpp
+  device_network.cpp
   fastsac.cpp
   fasttd3.cpp
   flashsac.cpp
   frozen_network.cpp
+  graphs.cpp
   layers.cpp
   mlp.cpp
   norm_kernels.cpp

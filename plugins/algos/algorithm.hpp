@@ -10,6 +10,7 @@
 struct TandemPolicy {
   virtual ~TandemPolicy() = default;
   virtual void act(const TandemActArgs& args) const = 0;
+  virtual void infer(const TandemInferArgs& args) const = 0;
 };
 
 struct TandemLearner {

@@ -27,27 +27,32 @@ class Appo : public OnPolicyLearner {
     const TandemExperience experience = sdk::upgrade(args.experience);
     const Tensor valid = valid_steps(experience).to(device_);
     absorb(experience, valid);
-    const Rows rows = prepare(experience, valid, args);
     const Tensor target_sigma = sigma_from(weights_->actor.extra(target_));
+    const Rows rows = prepare(experience, valid, target_sigma, args);
 
-    std::vector<Tensor> reports;
     for (int epoch = 0; epoch < settings_.epochs; ++epoch) {
       const Tensor order = shuffle(at::arange(valid.size(0)), epoch);
       run_epoch(rows.map([&](const Tensor& column) { return column.index_select(0, order); }),
-                target_sigma, args, reports);
+                target_sigma, args);
     }
     target_.lerp_(weights_->actor.parameters().detach(), settings_.tau);
-    finish_update(reports, args);
+    finish_update(args);
   }
 
  private:
+  void optimize(const Tensor& kl) override {
+    steer_rate(kl, kAppoRateRule);
+    Adam::step({&weights_->actor_optimizer, &weights_->critic_optimizer}, weights_->rate,
+               settings_.max_gradient_norm, peers_);
+  }
+
   NamedTensors list(TandemPart part) const override {
     NamedTensors tensors = OnPolicyLearner::list(part);
     if (part == TANDEM_PART_ALL) tensors.emplace_back("target_actor", target_);
     return tensors;
   }
 
-  Rows prepare(const TandemExperience& experience, const Tensor& valid,
+  Rows prepare(const TandemExperience& experience, const Tensor& valid, const Tensor& target_sigma,
                const TandemUpdateArgs& args) const {
     const auto flat = [&](const DLTensor& column) { return borrow(column, device_).flatten(0, 1); };
     const Tensor end = borrow(experience.end, device_);
@@ -55,8 +60,7 @@ class Appo : public OnPolicyLearner {
     const Tensor observation = weights_->actor_normalizer(flat(experience.observation));
     const Tensor action = flat(experience.action);
     const Tensor target_mean = evaluate(weights_->actor, target_, observation, args);
-    const Tensor by_target =
-        log_density(action, target_mean, sigma_from(weights_->actor.extra(target_)));
+    const Tensor by_target = log_density(action, target_mean, target_sigma);
     const Tensor by_behaviour = flat(experience.extra).select(1, -1);
 
     const VTrace trace =

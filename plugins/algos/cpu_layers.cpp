@@ -40,7 +40,7 @@ class Blocks {
   // same OpenMP.
   void for_each(const std::function<void(const Block&)>& work) const {
     const Tensor indices = at::arange(members * each_);
-    const auto run = [&](char** data, const int64_t* strides, int64_t count) {
+    const auto run = [&](char** data, const int64_t* strides, int64_t count, int64_t /*one*/) {
       for (int64_t i = 0; i < count; ++i) {
         const int64_t index = *reinterpret_cast<const int64_t*>(data[0] + i * strides[0]);
         const int64_t member = index / each_;

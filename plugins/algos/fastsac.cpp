@@ -25,25 +25,30 @@ const OffPolicySettings kFastSacPublished{.envs = 4096,
                                           .weight_decay = 0.001,
                                           .clipped_double_q = false,
                                           .normalize_reward = false};
-const OffPolicySettings kFastSacTuned = tuned_for_cpu({.iterations = 110,
+const OffPolicySettings kFastSacOnCpu = tuned_for_cpu({.iterations = 110,
                                                        .decay_iterations = 110,
                                                        .updates = 8,
                                                        .tau = 0.1,
                                                        .learning_rate = 1e-3,
                                                        .actor_rate_share = 0.5,
                                                        .weight_decay = 0.001});
+const OffPolicySettings kFastSacOnGpu =
+    resized_for_gpu(kFastSacOnCpu, {.iterations = 32, .decay_iterations = 32, .batch_rows = 1024});
 
 class FastSac : public OffPolicyLearner {
  public:
   explicit FastSac(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(), settings.pick(kFastSacPublished, kFastSacTuned)),
-        actor_shape_{.widths = settings.widths(
-                         "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}),
-                         observation_width_, 2 * action_width_),
-                     .activation = Activation::kNormSilu,
-                     .head_deviation = 0},
+      : OffPolicyLearner(settings.args(),
+                         settings.pick(kFastSacPublished, kFastSacOnCpu, kFastSacOnGpu)),
+        actor_shape_{
+            .widths = settings.widths(
+                "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
+                observation_width_, 2 * action_width_),
+            .activation = Activation::kNormSilu,
+            .head_deviation = 0},
         critic_shape_{.widths = settings.widths(
-                          "critic_hidden", settings.pick<sdk::Numbers>({768, 384, 192}, {128, 128}),
+                          "critic_hidden",
+                          settings.pick<sdk::Numbers>({768, 384, 192}, {128, 128}, {256, 256}),
                           critic_observation_width_ + action_width_, settings_.atoms),
                       .activation = Activation::kNormSilu,
                       .members = 2},
@@ -57,6 +62,7 @@ class FastSac : public OffPolicyLearner {
          .has_temperature = true,
          .state_width = SquashedPolicy::state_width(action_width_),
          .widest_actor_layer = actor_shape_.widest(),
+         .actor_outputs = actor_shape_.widths.back(),
          .parameters = actor_shape_.parameter_count() + critic_shape_.parameter_count(),
          .activations = actor_shape_.activation_count() + critic_shape_.activation_count()});
   }
@@ -84,8 +90,9 @@ class FastSac : public OffPolicyLearner {
     const Tensor target = critic_target(
         critics(join(batch.next_critic_observation, next.action), networks_->target).rows, batch,
         -temperature_->value() * next.log_density);
-    descend(cross_entropy(critics(join(batch.critic_observation, batch.action)).rows, target),
-            networks_->critic_optimizer, kCriticLoss);
+    descend_critics(
+        cross_entropy(critics(join(batch.critic_observation, batch.action)).rows, target),
+        networks_->critic_optimizer);
     step_temperature(*temperature_, next.log_density);
 
     if (with_actor) {
@@ -93,13 +100,13 @@ class FastSac : public OffPolicyLearner {
           sample_squashed(actor(batch.observation).rows, batch.noise, kFastSacLogSigma, log_scale_);
       const Tensor logits =
           critics(join(batch.critic_observation, fresh.action), critics.parameters().detach()).rows;
-      descend(soft_actor_loss(logits, fresh.log_density, *temperature_), networks_->actor_optimizer,
-              kActorLoss);
+      descend_actor(soft_actor_loss(logits, fresh.log_density, *temperature_),
+                    networks_->actor_optimizer);
     }
     networks_->move_target(settings_.tau);
   }
 
-  void list(TandemPart part, NamedTensors& tensors) const override {
+  void list_networks(TandemPart part, NamedTensors& tensors) const override {
     networks_->list(part, tensors);
     if (part != TANDEM_PART_POLICY) temperature_->list(part, tensors);
   }

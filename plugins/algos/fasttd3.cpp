@@ -22,31 +22,35 @@ const OffPolicySettings kFastTd3Published{.envs = 4096,
                                           .max_gradient_norm = 10,
                                           .clipped_double_q = true,
                                           .normalize_reward = false};
-const OffPolicySettings kFastTd3Tuned = tuned_for_cpu({.iterations = 110,
+const OffPolicySettings kFastTd3OnCpu = tuned_for_cpu({.iterations = 110,
                                                        .decay_iterations = 110,
                                                        .updates = 8,
                                                        .tau = 0.1,
                                                        .learning_rate = 1e-3,
                                                        .actor_rate_share = 1,
                                                        .weight_decay = 0.001});
+const OffPolicySettings kFastTd3OnGpu =
+    resized_for_gpu(kFastTd3OnCpu, {.iterations = 32, .decay_iterations = 32, .batch_rows = 1024});
 
 class FastTd3 : public OffPolicyLearner {
  public:
   explicit FastTd3(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(), settings.pick(kFastTd3Published, kFastTd3Tuned)),
-        actor_shape_{.widths = settings.widths(
-                         "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}),
-                         observation_width_, action_width_),
-                     .activation = Activation::kRelu,
-                     .head_deviation = 0.01},
-        critic_shape_{
-            .widths = settings.widths("critic_hidden",
-                                      settings.pick<sdk::Numbers>({1024, 512, 256}, {128, 128}),
-                                      critic_observation_width_ + action_width_, settings_.atoms),
-            .activation = settings.flag("critic_layer_norm", settings.pick(false, true))
-                              ? Activation::kNormSilu
-                              : Activation::kRelu,
-            .members = 2},
+      : OffPolicyLearner(settings.args(),
+                         settings.pick(kFastTd3Published, kFastTd3OnCpu, kFastTd3OnGpu)),
+        actor_shape_{
+            .widths = settings.widths(
+                "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
+                observation_width_, action_width_),
+            .activation = Activation::kRelu,
+            .head_deviation = 0.01},
+        critic_shape_{.widths = settings.widths(
+                          "critic_hidden",
+                          settings.pick<sdk::Numbers>({1024, 512, 256}, {128, 128}, {256, 256}),
+                          critic_observation_width_ + action_width_, settings_.atoms),
+                      .activation = settings.flag("critic_layer_norm", settings.pick(false, true))
+                                        ? Activation::kNormSilu
+                                        : Activation::kRelu,
+                      .members = 2},
         exploration_(settings.interval(
             "exploration", settings.pick<sdk::Numbers>({0.202, 0.803}, {0.2, 0.4}), {0, 1e3})),
         smoothing_(settings.number("smoothing", settings.pick(0.2, 0.3), {0, 1e3})),
@@ -60,6 +64,7 @@ class FastTd3 : public OffPolicyLearner {
          .has_temperature = false,
          .state_width = NoisyPolicy::kStateWidth,
          .widest_actor_layer = actor_shape_.widest(),
+         .actor_outputs = actor_shape_.widths.back(),
          .parameters = actor_shape_.parameter_count() + critic_shape_.parameter_count(),
          .activations = actor_shape_.activation_count() + critic_shape_.activation_count()});
   }
@@ -85,8 +90,9 @@ class FastTd3 : public OffPolicyLearner {
     const Tensor target = critic_target(
         critics(join(batch.next_critic_observation, next_action), networks_->target).rows, batch,
         {});
-    descend(cross_entropy(critics(join(batch.critic_observation, batch.action)).rows, target),
-            networks_->critic_optimizer, kCriticLoss);
+    descend_critics(
+        cross_entropy(critics(join(batch.critic_observation, batch.action)).rows, target),
+        networks_->critic_optimizer);
 
     if (with_actor) {
       const Tensor output = actor(batch.observation).rows;
@@ -96,12 +102,12 @@ class FastTd3 : public OffPolicyLearner {
       Tensor loss = -combine_critics(support_->value(logits), settings_.clipped_double_q).mean();
       // No entropy holds this actor back from the ends of its tanh, where it stops learning.
       if (saturation_weight_ > 0) loss = loss + saturation_weight_ * output.square().sum(1).mean();
-      descend(loss, networks_->actor_optimizer, kActorLoss);
+      descend_actor(loss, networks_->actor_optimizer);
     }
     networks_->move_target(settings_.tau);
   }
 
-  void list(TandemPart part, NamedTensors& tensors) const override {
+  void list_networks(TandemPart part, NamedTensors& tensors) const override {
     networks_->list(part, tensors);
   }
   FrozenNetwork frozen_actor() const override {

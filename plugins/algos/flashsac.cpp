@@ -27,13 +27,15 @@ const OffPolicySettings kFlashSacPublished{.envs = 1024,
                                            .final_rate_share = 0.5,
                                            .clipped_double_q = true,
                                            .normalize_reward = true};
-const OffPolicySettings kFlashSacTuned = tuned_for_cpu({.iterations = 360,
+const OffPolicySettings kFlashSacOnCpu = tuned_for_cpu({.iterations = 360,
                                                         .decay_iterations = 240,
                                                         .updates = 4,
                                                         .tau = 0.125,
                                                         .learning_rate = 2e-3,
                                                         .actor_rate_share = 0.3,
                                                         .weight_decay = 0});
+const OffPolicySettings kFlashSacOnGpu =
+    resized_for_gpu(kFlashSacOnCpu, {.iterations = 96, .decay_iterations = 80, .batch_rows = 512});
 
 // Of a Gaussian with this deviation in each action.
 double entropy_of(double sigma, int actions) {
@@ -43,10 +45,11 @@ double entropy_of(double sigma, int actions) {
 class FlashSac : public OffPolicyLearner {
  public:
   explicit FlashSac(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(), settings.pick(kFlashSacPublished, kFlashSacTuned)),
+      : OffPolicyLearner(settings.args(),
+                         settings.pick(kFlashSacPublished, kFlashSacOnCpu, kFlashSacOnGpu)),
         actor_shape_{
             .inputs = observation_width_,
-            .width = settings.integer("actor_width", settings.pick(128, 48), {1, kWidest}),
+            .width = settings.integer("actor_width", settings.pick(128, 48, 64), {1, kWidest}),
             .blocks = settings.integer("actor_blocks", settings.pick(2, 1), {1, kMostLayers}),
             .outputs = 2 * action_width_,
             .members = 1,
@@ -54,7 +57,7 @@ class FlashSac : public OffPolicyLearner {
                 settings.number("norm_momentum", settings.pick(0.01, 0.1), sdk::kFraction))},
         critic_shape_{
             .inputs = critic_observation_width_ + action_width_,
-            .width = settings.integer("critic_width", settings.pick(256, 64), {1, kWidest}),
+            .width = settings.integer("critic_width", settings.pick(256, 64, 128), {1, kWidest}),
             .blocks = settings.integer("critic_blocks", settings.pick(2, 1), {1, kMostLayers}),
             .outputs = settings_.atoms,
             .members = 2,
@@ -73,6 +76,7 @@ class FlashSac : public OffPolicyLearner {
          .has_temperature = true,
          .state_width = SquashedPolicy::state_width(action_width_),
          .widest_actor_layer = ResidualShape::kExpansion * actor_shape_.width,
+         .actor_outputs = actor_shape_.outputs,
          .parameters = actor_shape_.parameter_count() + critic_shape_.parameter_count(),
          .activations = 2 * (actor_shape_.activation_count() + critic_shape_.activation_count())});
   }
@@ -113,8 +117,9 @@ class FlashSac : public OffPolicyLearner {
     const Tensor target = critic_target(
         critics(both, {networks_->target, target_statistics_}, NormMode::kBatch, rows, rows), batch,
         -temperature_->value() * next.log_density);
-    descend(cross_entropy(critics(both, critics.online(), NormMode::kBatch, 0, rows), target) / 2,
-            networks_->critic_optimizer, kCriticLoss);
+    descend_critics(
+        cross_entropy(critics(both, critics.online(), NormMode::kBatch, 0, rows), target) / 2,
+        networks_->critic_optimizer);
     critics.normalize_weights();
   }
 
@@ -133,12 +138,12 @@ class FlashSac : public OffPolicyLearner {
       const Tensor size = support_->value(logits.detach()).amin(0).abs().mean();
       loss = loss + cloning_weight_ * size * (fresh.action - batch.action).square().mean();
     }
-    descend(loss, networks_->actor_optimizer, kActorLoss);
+    descend_actor(loss, networks_->actor_optimizer);
     actor.normalize_weights();
     step_temperature(*temperature_, fresh.log_density);
   }
 
-  void list(TandemPart part, NamedTensors& tensors) const override {
+  void list_networks(TandemPart part, NamedTensors& tensors) const override {
     networks_->list(part, tensors);
     if (part == TANDEM_PART_POLICY) return;
     tensors.emplace_back("target_statistics", target_statistics_);

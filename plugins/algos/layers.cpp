@@ -42,7 +42,7 @@ Tensor composed_batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bi
   for (int64_t m = 0; m < x.size(0); ++m) {
     members[m] = at::batch_norm(members[m], gain[m][0], bias[m][0], running.mean[m][0],
                                 running.variance[m][0], mode == NormMode::kBatch, running.momentum,
-                                kNormEpsilon, /*cudnn_enabled=*/true);
+                                kNormEpsilon, false);
   }
   const Tensor y = at::stack(members);
   return then_relu ? y.relu_() : y;

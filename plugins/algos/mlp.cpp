@@ -81,7 +81,7 @@ Mlp::Output Mlp::operator()(const Tensor& input, const Tensor& flat) const {
     }
     x = linear(x);
   }
-  return {x, shape_.extra.empty() ? Tensor() : *part};
+  return {x.to(flat.scalar_type()), shape_.extra.empty() ? Tensor() : *part};
 }
 
 FrozenNetwork Mlp::freeze(const Normalizer& normalizer) const {

@@ -1,12 +1,9 @@
 #include "off_policy_learner.hpp"
 
-#include <ATen/Context.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/addcmul.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
-#include <ATen/ops/randn.h>
-#include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
@@ -26,13 +23,11 @@ Tensor join(const Tensor& critic_observation, const Tensor& action) {
 }
 
 OffPolicyLearner::OffPolicyLearner(const TandemLearnerArgs& args, const OffPolicySettings& defaults)
-    : settings_(defaults.read(PresetSettings(args))),
+    : TorchLearner(args),
+      settings_(defaults.read(PresetSettings(args))),
       observation_width_(args.observation_width),
       critic_observation_width_(args.critic_observation_width),
-      action_width_(args.action_width),
-      device_(args.device->runtime_device),
-      seed_(args.seed),
-      abi_device_(args.device->device) {
+      action_width_(args.action_width) {
   for (const float scale : settings_.action_scale) log_scale_ += std::log(scale);
 }
 
@@ -58,6 +53,8 @@ void OffPolicyLearner::complete_plan(const Needs& needs) {
                std::max({needs.widest_actor_layer, observation_width_, 2 * action_width_})),
            .device_bytes = bytes_of_floats(floats),
            .metrics = metrics,
+           .inference_width = needs.actor_outputs,
+           .observes = settings_.normalize_reward ? 1 : 0,
            .staged_rollouts = 0,
            .replay_steps = settings_.replay_steps,
            .warmup_steps = settings_.warmup_steps,
@@ -68,7 +65,8 @@ void OffPolicyLearner::complete_plan(const Needs& needs) {
 }
 
 void OffPolicyLearner::start(const TandemStartArgs& args) {
-  peers_ = Peers(args.peers, abi_device_);
+  TorchLearner::start(args);
+  noise_.emplace(int64_t{settings_.batch_rows} * action_width_, random_for("noise"), device_);
   support_.emplace(settings_.support, settings_.atoms, device_);
   actor_normalizer_.emplace(observation_width_, needs_.normalizes_actor, device_);
   critic_normalizer_.emplace(critic_observation_width_, needs_.normalizes_critic, device_);
@@ -77,16 +75,14 @@ void OffPolicyLearner::start(const TandemStartArgs& args) {
     reward_scale_.emplace(settings_.envs, settings_.gamma,
                           std::max(-settings_.support.low, settings_.support.high));
   }
-  const at::TensorOptions floats = at::device(device_).dtype(at::kFloat);
-  action_scale_ = at::tensor(settings_.action_scale, floats);
-  constant_rate_ = at::full({}, settings_.learning_rate, floats);
+  action_scale_ = at::tensor(settings_.action_scale, at::kFloat).to(device_);
+  constant_rate_ = at::full({}, settings_.learning_rate, floats());
   steps_ = at::zeros({}, at::kLong);
-  metrics_.fill(at::zeros({}, floats));
+  metrics_ = at::zeros({kCount}, floats());
   build();
 }
 
 void OffPolicyLearner::observe(const TandemExperience& rollout) {
-  if (!reward_scale_) return;
   reward_scale_->observe(borrow(rollout.reward, device_), borrow(rollout.end, device_), peers_);
 }
 
@@ -102,12 +98,6 @@ OffPolicyLearner::Batch OffPolicyLearner::prepare(const TandemExperience& experi
   actor_normalizer_->absorb(observation.flatten(0, 1), peers_);
   critic_normalizer_->absorb(critic_observation.flatten(0, 1), peers_);
 
-  // Seeded anew from the step count, so that a checkpoint needs no generator's state.
-  at::Generator generator = at::globalContext().defaultGenerator(device_).clone();
-  generator.set_current_seed(
-      sdk::Random(sdk::derive_key(seed_, "noise"), peers_.rank(), steps_.item<int64_t>()).bits());
-  const Tensor action = mirrors.action.append(column(experience.action)) / action_scale_;
-  const auto noise = [&] { return at::randn(action.sizes(), generator, action.options()); };
   const double divisor = reward_scale_ ? reward_scale_->divisor() : 1;
   const Tensor goes_on = column(experience.end) != int{TANDEM_END_TERMINATED};
   return {.observation = (*actor_normalizer_)(observation),
@@ -116,11 +106,9 @@ OffPolicyLearner::Batch OffPolicyLearner::prepare(const TandemExperience& experi
           .critic_observation = (*critic_normalizer_)(critic_observation),
           .next_critic_observation = (*critic_normalizer_)(
               mirrors.critic_observation.append(column(experience.next_critic_observation))),
-          .action = action,
+          .action = mirrors.action.append(column(experience.action)) / action_scale_,
           .reward = repeated(column(experience.reward) / divisor),
-          .discount = repeated(column(experience.discount) * goes_on),
-          .noise = noise(),
-          .next_noise = noise()};
+          .discount = repeated(column(experience.discount) * goes_on)};
 }
 
 void OffPolicyLearner::update(const TandemUpdateArgs& args) {
@@ -128,13 +116,16 @@ void OffPolicyLearner::update(const TandemUpdateArgs& args) {
   int64_t& steps = *steps_.data_ptr<int64_t>();
   for (int64_t i = 0; i < all.action.size(0); ++i, ++steps) {
     stop_if_asked(args);
-    step({all.observation[i], all.next_observation[i], all.critic_observation[i],
-          all.next_critic_observation[i], all.action[i], all.reward[i], all.discount[i],
-          all.noise[i], all.next_noise[i]},
-         steps % settings_.actor_period == 0);
+    sdk::Random random(key_for("noise windows"), peers_.rank(), steps);
+    Batch batch = all;
+    for (Tensor* column : batch.columns()) {
+      *column = column->defined() ? (*column)[i] : noise_->like(all.action[i], random);
+    }
+    const bool with_actor = steps % settings_.actor_period == 0;
+    graphs_.run(with_actor ? 1 : 0, batch.columns(), [&] { step(batch, with_actor); });
   }
   require_finite_weights();
-  std::copy_n(to_vector(at::stack(metrics_)).begin(), plan_.metrics.count, args.metrics);
+  std::copy_n(to_vector(metrics_).begin(), plan_.metrics.count, args.metrics);
 }
 
 Tensor OffPolicyLearner::critic_target(const Tensor& next_logits, const Batch& batch,
@@ -145,8 +136,8 @@ Tensor OffPolicyLearner::critic_target(const Tensor& next_logits, const Batch& b
       bonus.defined() ? at::addcmul(batch.reward, batch.discount, bonus) : batch.reward,
       batch.discount);
   const Tensor overall = target.flatten(0, -2).mean(0);
-  metrics_[kValue] = support_->mean(overall);
-  metrics_[kEdgeMass] = overall[0] + overall[-1];
+  report(kValue, support_->mean(overall));
+  report(kEdgeMass, overall[0] + overall[-1]);
   return target;
 }
 
@@ -156,13 +147,19 @@ Tensor OffPolicyLearner::rate_for(const Adam& optimizer) const {
                      settings_.learning_rate * settings_.final_rate_share, settings_.decay_updates);
 }
 
-void OffPolicyLearner::descend(const Tensor& loss, Adam& optimizer, Metric metric) {
-  loss.backward();
+void OffPolicyLearner::descend_critics(const Tensor& loss, Adam& optimizer) {
+  back_propagate(loss);
   const Tensor rate = rate_for(optimizer);
-  optimizer.step(metric == kActorLoss ? rate * settings_.actor_rate_share : rate,
-                 settings_.max_gradient_norm, peers_);
-  metrics_[metric] = loss.detach();
-  if (metric == kCriticLoss) metrics_[kRate] = rate;
+  optimizer.step(rate, settings_.max_gradient_norm, peers_);
+  report(kCriticLoss, loss);
+  report(kRate, rate);
+}
+
+void OffPolicyLearner::descend_actor(const Tensor& loss, Adam& optimizer) {
+  back_propagate(loss);
+  optimizer.step(rate_for(optimizer) * settings_.actor_rate_share, settings_.max_gradient_norm,
+                 peers_);
+  report(kActorLoss, loss);
 }
 
 Tensor OffPolicyLearner::soft_actor_loss(const Tensor& logits, const Tensor& log_density,
@@ -172,28 +169,20 @@ Tensor OffPolicyLearner::soft_actor_loss(const Tensor& logits, const Tensor& log
 }
 
 void OffPolicyLearner::step_temperature(Temperature& temperature, const Tensor& log_density) {
-  metrics_[kEntropy] = -log_density.detach().mean();
+  report(kEntropy, -log_density.detach().mean());
   temperature.step(metrics_[kEntropy], rate_for(temperature.optimizer()), peers_);
-  metrics_[kTemperature] = temperature.value().squeeze();
+  report(kTemperature, temperature.value().squeeze());
 }
 
-NamedTensors OffPolicyLearner::list_all(TandemPart part) const {
+NamedTensors OffPolicyLearner::list(TandemPart part) const {
   NamedTensors tensors;
-  list(part, tensors);
+  list_networks(part, tensors);
   actor_normalizer_->list("actor", tensors);
   if (part == TANDEM_PART_POLICY) return tensors;
   critic_normalizer_->list("critic", tensors);
   if (reward_scale_) reward_scale_->list(part, tensors);
   if (part == TANDEM_PART_ALL) tensors.emplace_back("steps", steps_);
   return tensors;
-}
-
-void OffPolicyLearner::save(const TandemArchive& archive, TandemPart part) {
-  save_tensors(list_all(part), archive);
-}
-
-void OffPolicyLearner::load(const TandemArchive& archive, TandemPart part) {
-  load_tensors(list_all(part), archive);
 }
 
 void OffPolicyLearner::export_onnx(const TandemOnnxBuilder& builder) const {

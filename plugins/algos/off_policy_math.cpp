@@ -37,6 +37,11 @@ Tensor smooth_action(const Tensor& action, const Tensor& noise, double deviation
 Support::Support(sdk::Bounds range, int atoms, at::Device device)
     : range_(range), atoms_(at::linspace(range.low, range.high, atoms).to(device)) {}
 
+Tensor Support::mean(const Tensor& chances) const {
+  const FullPrecision full;
+  return chances.matmul(atoms_);
+}
+
 Tensor Support::lower(const Tensor& chances) const {
   const Tensor means = mean(chances).unsqueeze(-1);
   return at::where(means[0] <= means[1], chances[0], chances[1]);

@@ -25,7 +25,7 @@ class Support {
   Support(sdk::Bounds range, int atoms, at::Device device);
 
   // [..., K] gives [...].
-  Tensor mean(const Tensor& chances) const { return chances.matmul(atoms_); }
+  Tensor mean(const Tensor& chances) const;
   Tensor value(const Tensor& logits) const { return mean(logits.softmax(-1)); }
   // Of [2, B, K], each row's whole distribution with the lower mean.
   Tensor lower(const Tensor& chances) const;

@@ -28,6 +28,19 @@ OffPolicySettings tuned_for_cpu(const CpuTuning& own) {
           .normalize_reward = true};
 }
 
+// Physics then limits a run, so the steps stay about as few, and the batches and networks grow.
+OffPolicySettings resized_for_gpu(OffPolicySettings settings, const GpuTuning& own) {
+  settings.envs = 512;
+  settings.steps = 1;
+  settings.cycles = 32;
+  settings.iterations = own.iterations;
+  settings.batch_rows = own.batch_rows;
+  settings.replay_steps = 128;
+  settings.warmup_steps = 8;
+  settings.decay_updates = own.decay_iterations * settings.cycles * settings.updates;
+  return settings;
+}
+
 OffPolicySettings OffPolicySettings::read(const PresetSettings& settings) const {
   const TandemLearnerArgs& args = settings.args();
   OffPolicySettings chosen = *this;

@@ -36,4 +36,10 @@ struct CpuTuning {
 };
 OffPolicySettings tuned_for_cpu(const CpuTuning& own);
 
+// Likewise for a GPU beside about 16 cores.
+struct GpuTuning {
+  int iterations, decay_iterations, batch_rows;
+};
+OffPolicySettings resized_for_gpu(OffPolicySettings settings, const GpuTuning& own);
+
 }  // namespace tandem::algos

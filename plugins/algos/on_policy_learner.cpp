@@ -15,7 +15,8 @@ namespace {
 
 constexpr double kLeastSigma = 1e-6;
 
-// The first five are means over an update's minibatches.
+// The first ones are means over an update's minibatches.
+constexpr int kMeanMetrics = 5;
 const sdk::TextList kMetrics({"surrogate_loss", "value_loss", "entropy", "kl", "clip_fraction",
                               "learning_rate", "sigma"});
 
@@ -30,6 +31,7 @@ TandemPlan make_plan(const OnPolicySettings& settings) {
   plan.extra_width = GaussianPolicy::extra_width(settings.actor_widths.back());
   plan.scratch_width = FrozenNetwork::scratch_width(MlpShape{settings.actor_widths}.widest());
   plan.metrics = kMetrics.value();
+  plan.inference_width = settings.actor_widths.back();
 
   // Weights with their gradients, moments and saved copies; copies of the rollout; and the
   // activations of a minibatch with their gradients.
@@ -47,27 +49,37 @@ TandemPlan make_plan(const OnPolicySettings& settings) {
 
 }  // namespace
 
+std::vector<Tensor*> OnPolicyLearner::Rows::columns() {
+  std::vector all{&observation,
+                  &critic_observation,
+                  &action,
+                  &old_mean,
+                  &old_log_density,
+                  &old_value,
+                  &advantage,
+                  &target,
+                  &mirrored_observation,
+                  &mirrored_critic_observation};
+  std::erase_if(all, [](const Tensor* column) { return !column->defined(); });
+  return all;
+}
+
 OnPolicyLearner::Rows OnPolicyLearner::Rows::map(
     const std::function<Tensor(const Tensor&)>& change) const {
   Rows changed = *this;
-  for (Tensor* column :
-       {&changed.observation, &changed.critic_observation, &changed.action, &changed.old_mean,
-        &changed.old_log_density, &changed.old_value, &changed.advantage, &changed.target,
-        &changed.mirrored_observation, &changed.mirrored_critic_observation}) {
-    if (column->defined()) *column = change(*column);
-  }
+  for (Tensor* column : changed.columns()) *column = change(*column);
   return changed;
 }
 
-OnPolicyLearner::Weights::Weights(const OnPolicySettings& settings, uint64_t seed,
-                                  at::Device device)
+OnPolicyLearner::Weights::Weights(const OnPolicySettings& settings, sdk::Random actor_random,
+                                  sdk::Random critic_random, at::Device device)
     : actor_normalizer(settings.actor_widths.front(), settings.normalize, device),
       critic_normalizer(settings.critic_widths.front(), settings.normalize, device),
       actor({.widths = settings.actor_widths,
              .extra = std::vector(settings.actor_widths.back(),
                                   static_cast<float>(settings.initial_sigma))},
-            sdk::Random(sdk::derive_key(seed, "actor")), device),
-      critic({settings.critic_widths}, sdk::Random(sdk::derive_key(seed, "critic")), device),
+            actor_random, device),
+      critic({settings.critic_widths}, critic_random, device),
       actor_optimizer(actor.parameters()),
       critic_optimizer(critic.parameters()),
       rate(at::full({}, settings.learning_rate, at::device(device).dtype(at::kFloat))),
@@ -75,15 +87,15 @@ OnPolicyLearner::Weights::Weights(const OnPolicySettings& settings, uint64_t see
       mirrors(settings.mirrors, device) {}
 
 OnPolicyLearner::OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous)
-    : settings_(PresetSettings(args), asynchronous),
-      device_(args.device->runtime_device),
-      plan_(make_plan(settings_)),
-      seed_(args.seed),
-      abi_device_(args.device->device) {}
+    : TorchLearner(args), settings_(PresetSettings(args), asynchronous) {
+  plan_ = make_plan(settings_);
+}
 
 void OnPolicyLearner::start(const TandemStartArgs& args) {
-  peers_ = Peers(args.peers, abi_device_);
-  weights_ = std::make_unique<Weights>(settings_, seed_, device_);
+  TorchLearner::start(args);
+  weights_ =
+      std::make_unique<Weights>(settings_, random_for("actor"), random_for("critic"), device_);
+  metric_sums_ = at::zeros({kMeanMetrics}, floats());
 }
 
 NamedTensors OnPolicyLearner::list(TandemPart part) const {
@@ -104,14 +116,6 @@ NamedTensors OnPolicyLearner::list(TandemPart part) const {
 std::unique_ptr<TandemPolicy> OnPolicyLearner::snapshot() const {
   return std::make_unique<GaussianPolicy>(weights_->actor.freeze(weights_->actor_normalizer),
                                           to_vector(sigma()));
-}
-
-void OnPolicyLearner::save(const TandemArchive& archive, TandemPart part) {
-  save_tensors(list(part), archive);
-}
-
-void OnPolicyLearner::load(const TandemArchive& archive, TandemPart part) {
-  load_tensors(list(part), archive);
 }
 
 void OnPolicyLearner::export_onnx(const TandemOnnxBuilder& builder) const {
@@ -138,8 +142,7 @@ Tensor OnPolicyLearner::valid_steps(const TandemExperience& experience) const {
 }
 
 Tensor OnPolicyLearner::shuffle(const Tensor& steps, int epoch) const {
-  sdk::Random random(sdk::derive_key(seed_, "shuffle") + epoch, peers_.rank(),
-                     weights_->updates.item<int64_t>());
+  sdk::Random random(key_for("shuffle") + epoch, peers_.rank(), weights_->updates.item<int64_t>());
   const Tensor order = steps.clone();
   auto* step = order.data_ptr<int64_t>();
   for (int64_t i = order.size(0) - 1; i > 0; --i) std::swap(step[i], step[random.below(i + 1)]);
@@ -199,7 +202,7 @@ void OnPolicyLearner::absorb(const TandemExperience& experience, const Tensor& s
 }
 
 void OnPolicyLearner::run_epoch(const Rows& rows, const Tensor& old_sigma,
-                                const TandemUpdateArgs& args, std::vector<Tensor>& reports) {
+                                const TandemUpdateArgs& args) {
   const int64_t count = rows.action.size(0);
   for (int64_t i = 0; i < settings_.minibatches; ++i) {
     stop_if_asked(args);
@@ -207,11 +210,15 @@ void OnPolicyLearner::run_epoch(const Rows& rows, const Tensor& old_sigma,
       return all.slice(0, i * count / settings_.minibatches,
                        (i + 1) * count / settings_.minibatches);
     };
-    reports.push_back(learn(rows.map(minibatch), old_sigma));
+    Rows some = rows.map(minibatch);
+    Tensor sigma = old_sigma;
+    std::vector<Tensor*> inputs = some.columns();
+    inputs.push_back(&sigma);
+    graphs_.run(0, inputs, [&] { learn(some, sigma); });
   }
 }
 
-Tensor OnPolicyLearner::learn(const Rows& rows, const Tensor& old_sigma) {
+void OnPolicyLearner::learn(const Rows& rows, const Tensor& old_sigma) {
   Weights& weights = *weights_;
   const Mirrors& mirrors = weights.mirrors;
   const auto [means, raw_sigma] = weights.actor(
@@ -240,32 +247,28 @@ Tensor OnPolicyLearner::learn(const Rows& rows, const Tensor& old_sigma) {
     const Tensor asymmetry = means.chunk(2)[1] - mirrors.action(mean.detach());
     loss = loss + settings_.mirror_weight * asymmetry.square().mean();
   }
-  loss.backward();
+  back_propagate(loss);
 
   const at::NoGradGuard no_gradients;
   const Tensor kl = mean_kl(rows.old_mean, old_sigma, mean, sigma);
   peers_.average(kl);
-  if (settings_.kl_target > 0) {
-    weights.rate.copy_(adapt_rate(weights.rate, kl, settings_.kl_target,
-                                  settings_.asynchronous ? kAppoRateRule : kPpoRateRule));
-  }
-  const double limit = settings_.max_gradient_norm;
-  if (settings_.asynchronous) {
-    Adam::step({&weights.actor_optimizer, &weights.critic_optimizer}, weights.rate, limit, peers_);
-  } else {
-    weights.actor_optimizer.step(weights.rate, limit, peers_);
-    weights.critic_optimizer.step(weights.rate, limit, peers_);
-  }
+  optimize(kl);
   const Tensor clipped = ((ratio - 1).abs() > settings_.clip).mean(at::kFloat);
-  return at::stack({surrogate, regression, spread, kl, clipped});
+  metric_sums_ += at::stack({surrogate, regression, spread, kl, clipped});
 }
 
-void OnPolicyLearner::finish_update(const std::vector<Tensor>& reports,
-                                    const TandemUpdateArgs& args) {
+void OnPolicyLearner::steer_rate(const Tensor& kl, RateRule rule) {
+  if (settings_.kl_target == 0) return;
+  weights_->rate.copy_(adapt_rate(weights_->rate, kl, settings_.kl_target, rule));
+}
+
+void OnPolicyLearner::finish_update(const TandemUpdateArgs& args) {
+  const Tensor means = metric_sums_ / (1.0 * settings_.epochs * settings_.minibatches);
+  metric_sums_.zero_();
   weights_->updates += 1;
   require_finite({weights_->actor.parameters(), weights_->critic.parameters()});
   const std::vector<float> metrics =
-      to_vector(at::cat({at::stack(reports).mean(0), at::stack({weights_->rate, sigma().mean()})}));
+      to_vector(at::cat({means, at::stack({weights_->rate, sigma().mean()})}));
   std::copy(metrics.begin(), metrics.end(), args.metrics);
 }
 

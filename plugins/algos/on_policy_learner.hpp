@@ -2,23 +2,20 @@
 // N environments, B rows, A actions.
 #pragma once
 
-#include "algorithm.hpp"
 #include "mirrors.hpp"
 #include "mlp.hpp"
 #include "on_policy_math.hpp"
 #include "on_policy_settings.hpp"
+#include "torch_learner.hpp"
 
 namespace tandem::algos {
 
-class OnPolicyLearner : public TandemLearner {
+class OnPolicyLearner : public TorchLearner {
  public:
   OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous);
 
-  const TandemPlan& plan() const override { return plan_; }
   void start(const TandemStartArgs& args) override;
   std::unique_ptr<TandemPolicy> snapshot() const override;
-  void save(const TandemArchive& archive, TandemPart part) override;
-  void load(const TandemArchive& archive, TandemPart part) override;
   void export_onnx(const TandemOnnxBuilder& builder) const override;
 
  protected:
@@ -29,6 +26,8 @@ class OnPolicyLearner : public TandemLearner {
     Tensor old_log_density, old_value, advantage, target;  // [B]
     Tensor mirrored_observation{}, mirrored_critic_observation{};
 
+    // Those that are defined.
+    std::vector<Tensor*> columns();
     Rows map(const std::function<Tensor(const Tensor&)>& change) const;
   };
   struct Values {
@@ -36,7 +35,8 @@ class OnPolicyLearner : public TandemLearner {
     Tensor value, next_value;  // [T, N]; the second is from before any reset
   };
   struct Weights {
-    Weights(const OnPolicySettings& settings, uint64_t seed, at::Device device);
+    Weights(const OnPolicySettings& settings, sdk::Random actor_random, sdk::Random critic_random,
+            at::Device device);
 
     Normalizer actor_normalizer, critic_normalizer;
     Mlp actor, critic;
@@ -45,8 +45,10 @@ class OnPolicyLearner : public TandemLearner {
     Mirrors mirrors;
   };
 
-  // Everything that a checkpoint holds.
-  virtual NamedTensors list(TandemPart part) const;
+  NamedTensors list(TandemPart part) const override;
+  // Steps both optimisers. The gradients are there, and `kl` is from the policy before the update.
+  virtual void optimize(const Tensor& kl) = 0;
+  void steer_rate(const Tensor& kl, RateRule rule);
 
   static Tensor sigma_from(const Tensor& extra);
   Tensor sigma() const;
@@ -63,21 +65,17 @@ class OnPolicyLearner : public TandemLearner {
   void add_mirror_images(const TandemExperience& experience, const Tensor& steps, Rows& rows) const;
   void absorb(const TandemExperience& experience, const Tensor& steps);
   // An optimiser step on each consecutive minibatch. Each adds its share of the metrics.
-  void run_epoch(const Rows& rows, const Tensor& old_sigma, const TandemUpdateArgs& args,
-                 std::vector<Tensor>& reports);
-  void finish_update(const std::vector<Tensor>& reports, const TandemUpdateArgs& args);
+  void run_epoch(const Rows& rows, const Tensor& old_sigma, const TandemUpdateArgs& args);
+  void finish_update(const TandemUpdateArgs& args);
 
   const OnPolicySettings settings_;
-  const at::Device device_;
-  Peers peers_;
   std::unique_ptr<Weights> weights_;
 
  private:
-  Tensor learn(const Rows& rows, const Tensor& old_sigma);
+  // It may be captured, so it keeps the rules of Graphs::run.
+  void learn(const Rows& rows, const Tensor& old_sigma);
 
-  const TandemPlan plan_;
-  const uint64_t seed_;
-  const DLDevice abi_device_;
+  Tensor metric_sums_;  // over an update's minibatches
 };
 
 }  // namespace tandem::algos

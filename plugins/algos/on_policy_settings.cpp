@@ -5,19 +5,19 @@ namespace tandem::algos {
 OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchronous)
     : asynchronous(asynchronous) {
   const TandemLearnerArgs& args = settings.args();
-  const auto pick = [&](auto published, auto tuned) { return settings.pick(published, tuned); };
+  const auto pick = [&](auto... defaults) { return settings.pick(defaults...); };
 
-  envs = args.envs > 0 ? args.envs : pick(asynchronous ? 2048 : 4096, 256);
-  iterations = pick(1500, 160);
-  steps = settings.integer("steps", pick(24, 16), {1, 1e5});
-  const sdk::Numbers hidden = pick(sdk::Numbers{512, 256, 128}, sdk::Numbers{128, 64});
+  envs = args.envs > 0 ? args.envs : pick(asynchronous ? 2048 : 4096, 256, 512);
+  iterations = pick(1500, 160, asynchronous ? 160 : 120);
+  steps = settings.integer("steps", pick(24, 16, 12), {1, 1e5});
+  const sdk::Numbers hidden = settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128});
   actor_widths = settings.widths("actor_hidden", hidden, args.observation_width, args.action_width);
   critic_widths = settings.widths("critic_hidden", hidden, args.critic_observation_width, 1);
   normalize = settings.flag("normalize", pick(false, true));
   initial_sigma = settings.number("initial_sigma", pick(1.0, 0.5), {1e-6, 1e3});
   gamma = settings.number("gamma", pick(0.99, 0.95), sdk::kFraction);
   lambda = settings.number("lambda", pick(asynchronous ? 1 : 0.95, 0.9), sdk::kFraction);
-  epochs = settings.integer("epochs", 5, {1, 1000});
+  epochs = settings.integer("epochs", pick(5, 5, asynchronous ? 5 : 8), {1, 1000});
   minibatches = settings.integer("minibatches", 4, {1, 1e5});
   clip = settings.number("clip", 0.2, sdk::kPositive);
   value_weight = settings.number("value_weight", 1, sdk::kNotNegative);

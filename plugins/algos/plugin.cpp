@@ -2,62 +2,73 @@
 #include <string_view>
 
 #include "algorithm.hpp"
-#include "tandem/sdk/error.hpp"
 #include "tandem/sdk/sized.hpp"
+#include "tandem/sdk/torch.hpp"
 
 namespace tandem::algos {
 namespace {
 
-using sdk::guard;
+using sdk::guard_torch;
 using sdk::upgrade;
 
-TandemStatus observe(TandemLearner* learner, const TandemExperience* rollout, TandemError* error) {
-  return guard(error, [&] { learner->observe(upgrade(rollout)); });
-}
-
-template <std::unique_ptr<TandemLearner> (*kMake)(const TandemLearnerArgs&), bool kObserves>
+template <std::unique_ptr<TandemLearner> (*kMake)(const TandemLearnerArgs&)>
 const TandemAlgorithmApi kApi{
     .struct_size = sizeof(TandemAlgorithmApi),
     .create =
         [](const TandemLearnerArgs* args, TandemLearner** learner, TandemError* error) {
-          return guard(error, [&] { *learner = kMake(upgrade(args)).release(); });
+          return guard_torch(error, [&] { *learner = kMake(upgrade(args)).release(); });
         },
     .destroy = [](TandemLearner* learner) { delete learner; },
     .plan = [](const TandemLearner* learner) { return &learner->plan(); },
     .start =
         [](TandemLearner* learner, const TandemStartArgs* args, TandemError* error) {
-          return guard(error, [&] { learner->start(upgrade(args)); });
+          return guard_torch(error, [&] { learner->start(upgrade(args)); });
         },
     .update =
         [](TandemLearner* learner, const TandemUpdateArgs* args, TandemError* error) {
-          return guard(error, [&] { learner->update(upgrade(args)); });
+          return guard_torch(error, [&] { learner->update(upgrade(args)); });
         },
-    .observe = kObserves ? observe : nullptr,
+    .observe =
+        [](TandemLearner* learner, const TandemExperience* rollout, TandemError* error) {
+          return guard_torch(error, [&] { learner->observe(upgrade(rollout)); });
+        },
     .snapshot =
         [](TandemLearner* learner, TandemPolicy** policy, TandemError* error) {
-          return guard(error, [&] { *policy = learner->snapshot().release(); });
+          return guard_torch(error, [&] { *policy = learner->snapshot().release(); });
         },
     .release = [](TandemPolicy* policy) { delete policy; },
-    .act = [](const TandemPolicy* policy, const TandemActArgs* args,
-              TandemError* error) { return guard(error, [&] { policy->act(*args); }); },
-    .save = [](TandemLearner* learner, const TandemArchive* archive, TandemPart part,
-               TandemError* error) { return guard(error, [&] { learner->save(*archive, part); }); },
-    .load = [](TandemLearner* learner, const TandemArchive* archive, TandemPart part,
-               TandemError* error) { return guard(error, [&] { learner->load(*archive, part); }); },
+    .act =
+        [](const TandemPolicy* policy, const TandemActArgs* args, TandemError* error) {
+          return guard_torch(error, [&] { policy->act(upgrade(args)); });
+        },
+    .infer =
+        [](const TandemPolicy* policy, const TandemInferArgs* args, TandemError* error) {
+          return guard_torch(error, [&] { policy->infer(upgrade(args)); });
+        },
+    .save =
+        [](TandemLearner* learner, const TandemArchive* archive, TandemPart part,
+           TandemError* error) {
+          return guard_torch(error, [&] { learner->save(*archive, part); });
+        },
+    .load =
+        [](TandemLearner* learner, const TandemArchive* archive, TandemPart part,
+           TandemError* error) {
+          return guard_torch(error, [&] { learner->load(*archive, part); });
+        },
     .export_onnx =
         [](TandemLearner* learner, const TandemOnnxBuilder* builder, TandemError* error) {
-          return guard(error, [&] { learner->export_onnx(*builder); });
+          return guard_torch(error, [&] { learner->export_onnx(*builder); });
         },
 };
 
 const void* find(const char* kind, const char* name) {
   if (std::string_view(kind) != "algorithm") return nullptr;
   const std::string_view wanted = name;
-  if (wanted == "ppo") return &kApi<make_ppo, false>;
-  if (wanted == "appo") return &kApi<make_appo, false>;
-  if (wanted == "fastsac") return &kApi<make_fastsac, true>;
-  if (wanted == "flashsac") return &kApi<make_flashsac, true>;
-  if (wanted == "fasttd3") return &kApi<make_fasttd3, true>;
+  if (wanted == "ppo") return &kApi<make_ppo>;
+  if (wanted == "appo") return &kApi<make_appo>;
+  if (wanted == "fastsac") return &kApi<make_fastsac>;
+  if (wanted == "flashsac") return &kApi<make_flashsac>;
+  if (wanted == "fasttd3") return &kApi<make_fasttd3>;
   return nullptr;
 }
 

@@ -5,23 +5,28 @@
 #include "tandem/sdk/random.hpp"
 
 namespace tandem::algos {
-namespace {
 
-// Calls `act(env, the network's output, the environment's random numbers)`.
+void NetworkPolicy::infer(const TandemInferArgs& args) const {
+  const at::Device device(args.device->runtime_device);
+  if (!on_device_) on_device_.emplace(network_, device);
+  borrow(args.output, device).copy_((*on_device_)(borrow(args.observation, device)));
+}
+
 template <class Act>
-void for_each_output(const FrozenNetwork& network, const TandemActArgs& args, Act act) {
-  const float* output = network.run(args);
+void NetworkPolicy::for_each_output(const TandemActArgs& args, Act act) const {
+  const bool is_inferred = args.inferred != nullptr;
+  const size_t stride = is_inferred ? network_.layers.back().outputs : network_.output_stride();
+  const float* output =
+      is_inferred ? args.inferred + args.range.first * stride : network_.run(args);
   for (int i = 0; i < args.range.count; ++i) {
     const size_t env = args.range.first + i;
     sdk::Random random(args.random_key, env, args.step);
-    act(env, output + i * network.output_stride(), random);
+    act(env, output + i * stride, random);
   }
 }
 
-}  // namespace
-
 GaussianPolicy::GaussianPolicy(FrozenNetwork mean, std::vector<float> sigma)
-    : network_(std::move(mean)), sigma_(std::move(sigma)) {
+    : NetworkPolicy(std::move(mean)), sigma_(std::move(sigma)) {
   for (const float deviation : sigma_) {
     log_density_at_mean_ -= std::log(deviation * std::sqrt(2 * std::numbers::pi_v<float>));
   }
@@ -29,7 +34,7 @@ GaussianPolicy::GaussianPolicy(FrozenNetwork mean, std::vector<float> sigma)
 
 void GaussianPolicy::act(const TandemActArgs& args) const {
   const size_t actions = sigma_.size();
-  for_each_output(network_, args, [&](size_t env, const float* mean, sdk::Random& random) {
+  for_each_output(args, [&](size_t env, const float* mean, sdk::Random& random) {
     float* action = args.action + env * actions;
     float* extra = args.extra + env * (actions + 1);
     float log_density = log_density_at_mean_;
@@ -45,7 +50,7 @@ void GaussianPolicy::act(const TandemActArgs& args) const {
 
 SquashedPolicy::SquashedPolicy(FrozenNetwork network, std::vector<float> scale,
                                sdk::Bounds log_sigma, int longest_hold)
-    : network_(std::move(network)), scale_(std::move(scale)), log_sigma_(log_sigma) {
+    : NetworkPolicy(std::move(network)), scale_(std::move(scale)), log_sigma_(log_sigma) {
   double odds = 0;
   for (int steps = 1; steps <= longest_hold; ++steps) {
     hold_odds_.push_back(odds += 1.0 / steps / steps);
@@ -54,7 +59,7 @@ SquashedPolicy::SquashedPolicy(FrozenNetwork network, std::vector<float> scale,
 
 void SquashedPolicy::act(const TandemActArgs& args) const {
   const size_t actions = scale_.size();
-  for_each_output(network_, args, [&](size_t env, const float* output, sdk::Random& random) {
+  for_each_output(args, [&](size_t env, const float* output, sdk::Random& random) {
     float* noise = args.state + env * (actions + 1);
     float& steps_left = noise[actions];
     if (steps_left == 0 || args.episode_step[env] == 0) {
@@ -75,7 +80,7 @@ void SquashedPolicy::act(const TandemActArgs& args) const {
 
 void NoisyPolicy::act(const TandemActArgs& args) const {
   const size_t actions = scale_.size();
-  for_each_output(network_, args, [&](size_t env, const float* output, sdk::Random& random) {
+  for_each_output(args, [&](size_t env, const float* output, sdk::Random& random) {
     float& deviation = args.state[env];
     if (args.episode_step[env] == 0) {
       deviation = static_cast<float>(random.uniform(deviation_.low, deviation_.high));

@@ -17,16 +17,19 @@ class Ppo : public OnPolicyLearner {
     const Rows rows = prepare(experience, order, args);
     const Tensor old_sigma = sigma();
 
-    std::vector<Tensor> reports;
-    for (int epoch = 0; epoch < settings_.epochs; ++epoch) {
-      run_epoch(rows, old_sigma, args, reports);
-    }
+    for (int epoch = 0; epoch < settings_.epochs; ++epoch) run_epoch(rows, old_sigma, args);
     // The normalisers move only now, so that the update saw what the policy saw when it acted.
     absorb(experience, order);
-    finish_update(reports, args);
+    finish_update(args);
   }
 
  private:
+  void optimize(const Tensor& kl) override {
+    steer_rate(kl, kPpoRateRule);
+    weights_->actor_optimizer.step(weights_->rate, settings_.max_gradient_norm, peers_);
+    weights_->critic_optimizer.step(weights_->rate, settings_.max_gradient_norm, peers_);
+  }
+
   Rows prepare(const TandemExperience& experience, const Tensor& order,
                const TandemUpdateArgs& args) const {
     const auto ordered = [&](const Tensor& steps) {

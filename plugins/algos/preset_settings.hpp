@@ -1,4 +1,4 @@
-// Reading an algorithm's settings, whose defaults depend on the preset.
+// Reading an algorithm's settings, whose defaults depend on the preset and the device.
 #pragma once
 
 #include <string_view>
@@ -26,6 +26,10 @@ class PresetSettings : public sdk::Settings {
   template <class Value>
   Value pick(Value published, Value tuned) const {
     return std::string_view(args_.preset) == "reference" ? published : tuned;
+  }
+  template <class Value>
+  Value pick(Value published, Value on_cpu, Value on_gpu) const {
+    return pick(published, args_.device->shares_host_memory != 0 ? on_cpu : on_gpu);
   }
 
   // The inputs, the hidden layers that `key` lists, and the outputs.

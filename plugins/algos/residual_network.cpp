@@ -128,7 +128,8 @@ Tensor ResidualNetwork::operator()(const Tensor& input, const State& state, Norm
   if (rows < x.size(1)) x = x.narrow(1, first, rows);
   // The gain goes on the weight, which is smaller than the rows.
   return batched_linear(at::rms_norm(x, {shape_.width}, {}, kRmsEpsilon),
-                        layout.head_weight * layout.final_gain, layout.head_bias);
+                        layout.head_weight * layout.final_gain, layout.head_bias)
+      .to(state.flat.scalar_type());
 }
 
 void ResidualNetwork::normalize_weights() const {
@@ -144,6 +145,7 @@ void ResidualNetwork::normalize_weights() const {
 }
 
 FrozenNetwork ResidualNetwork::freeze() const {
+  const FullPrecision full;
   const Layout layout = lay_out({parameters().detach().cpu(), statistics_.cpu()});
   const auto scale = [](const Stage& stage) {
     return (stage.gain * (stage.running.variance + kNormEpsilon).rsqrt()).flatten();

@@ -3,32 +3,21 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/from_blob.h>
 #include <ATen/ops/full.h>
 
-#include "tandem/sdk/error.hpp"
 #include "tandem/sdk/sized.hpp"
-#include "tandem/sdk/tensor.hpp"
 
 namespace tandem::algos {
-namespace {
 
-sdk::TensorView lend(const Tensor& tensor, DLDevice device = {kDLCPU, 0}) {
-  const DLDataType dtype{static_cast<uint8_t>(tensor.is_floating_point() ? kDLFloat : kDLInt),
-                         static_cast<uint8_t>(8 * tensor.element_size()), 1};
-  return {tensor.data_ptr(), dtype, tensor.sizes().vec(), device};
-}
+using sdk::lend;
 
-}  // namespace
-
-Tensor borrow(const DLTensor& tensor, at::Device device) {
-  const at::ScalarType type = tensor.dtype.code == kDLFloat ? at::kFloat : at::kByte;
-  return at::from_blob(sdk::elements(tensor), sdk::shape_of(tensor),
-                       at::device(device).dtype(type));
+void back_propagate(const Tensor& loss) {
+  const FullPrecision full;
+  loss.backward();
 }
 
 std::vector<float> to_vector(const Tensor& tensor) {
-  const Tensor floats = tensor.detach().to(at::kCPU, at::kFloat).contiguous();
+  const Tensor floats = tensor.detach().cpu().to(at::kFloat).contiguous();
   return {floats.data_ptr<float>(), floats.data_ptr<float>() + floats.numel()};
 }
 
@@ -54,8 +43,7 @@ Peers::Peers(const TandemPeers* peers, DLDevice device) : device_(device) {
 
 void Peers::sum(const Tensor& tensor) const {
   if (peers_.ranks <= 1) return;
-  sdk::call(peers_.sum, peers_.context,
-            (tensor.is_cpu() ? lend(tensor) : lend(tensor, device_)).get());
+  sdk::call(peers_.sum, peers_.context, lend(tensor, device_).get());
 }
 
 void Peers::average(const Tensor& tensor) const {

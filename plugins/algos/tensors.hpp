@@ -3,6 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <algorithm>
 #include <optional>
@@ -10,13 +11,21 @@
 #include <vector>
 
 #include "tandem/abi/algorithm.h"
+#include "tandem/sdk/torch.hpp"
 
 namespace tandem::algos {
 
 using at::Tensor;
+using sdk::borrow;
 
-// Shares the memory of a float32 or uint8 tensor.
-Tensor borrow(const DLTensor& tensor, at::Device device);
+// The accelerator may have LibTorch cast matrix products to fewer bits. That suits the networks'
+// forward passes; this turns it off for a scope.
+class FullPrecision {
+  c10::impl::ExcludeDispatchKeyGuard no_casts_{c10::autocast_dispatch_keyset};
+};
+
+// Adds the loss's gradients to its parameters'.
+void back_propagate(const Tensor& loss);
 
 std::vector<float> to_vector(const Tensor& tensor);
 

@@ -2,7 +2,13 @@
  *
  * Work given to a stream runs in order, and may run after the call returns. Memory that such work
  * uses stays untouched until an event recorded behind it has completed. Every function after
- * `open` may be called from any thread, and each stream is used by one thread at a time. */
+ * `open` may be called from any thread, unless the device says otherwise, and each stream is used
+ * by one thread at a time.
+ *
+ * Tensors are float32, uint8 or int64, since some devices have no float64. A device tensor's `data`
+ * may be a handle and not an address, so nobody adds `byte_offset` to it.
+ *
+ * `tandem plugin check` tests a plugin against this header. */
 #ifndef TANDEM_ABI_ACCELERATOR_H_
 #define TANDEM_ABI_ACCELERATOR_H_
 
@@ -26,6 +32,8 @@ typedef struct TandemDeviceInfo {
   DLDevice device;
   int32_t shares_host_memory; /* 1: it computes on TANDEM_MEMORY_HOST as is; copies are needless */
   uint64_t free_bytes;        /* of its own memory when opened; 0 if it shares the host's */
+  int32_t needs_one_thread;   /* 1: the device is used only by the thread that opened it */
+  int32_t rounds_products;    /* 1: matrix products keep fewer bits than float32 has */
 } TandemDeviceInfo;
 
 typedef struct TandemDeviceArgs {
@@ -43,7 +51,7 @@ enum {
 typedef struct TandemAcceleratorApi {
   size_t struct_size;
 
-  /* Counts the usable devices. With none, fails and says why. */
+  /* Counts the usable devices. With none, returns TANDEM_UNSUPPORTED and says why. */
   TandemStatus (*probe)(int32_t* devices, TandemError* error);
   TandemStatus (*open)(const TandemDeviceArgs* args, TandemDevice** device, TandemError* error);
   /* Called after everything made on the device is released. */
@@ -51,7 +59,8 @@ typedef struct TandemAcceleratorApi {
   /* Owned by the device. */
   const TandemDeviceInfo* (*describe)(const TandemDevice* device);
 
-  /* Given dtype, ndim and shape, sets the other fields to a new, compact, zeroed tensor. */
+  /* Given dtype, ndim and shape, sets the other fields to a new, compact tensor, which is zero
+   * for every stream on return. It may have no elements. */
   TandemStatus (*allocate)(TandemDevice* device, TandemMemory memory, DLTensor* tensor,
                            TandemError* error);
   void (*release)(TandemDevice* device, const DLTensor* tensor);
@@ -85,7 +94,9 @@ typedef struct TandemAcceleratorApi {
   TandemStatus (*synchronize)(TandemEvent* event, TandemError* error);
 
   /* Optional, all three or none. Records, without running it, the work that `body` gives to the
-   * stream. That work uses fixed addresses and shapes and reads nothing back to the host. */
+   * stream, which the calling thread is bound to. That work uses fixed addresses and shapes, and no
+   * host memory. What `body` allocates is scratch, which the device's graphs may share. Other
+   * threads may use their streams meanwhile. */
   TandemStatus (*capture)(TandemStream* stream, TandemStatus (*body)(void*, TandemError*),
                           void* context, TandemGraph** graph, TandemError* error);
   TandemStatus (*replay)(TandemStream* stream, TandemGraph* graph, TandemError* error);

@@ -43,14 +43,16 @@ typedef struct TandemPlan {
   size_t struct_size;
   TandemSchedule schedule;
   int32_t envs;
-  int32_t steps;         /* collected by each environment in a cycle */
-  int32_t cycles;        /* in an iteration; 0 means 1 */
-  int64_t iterations;    /* where to stop, unless the user says */
-  int32_t extra_width;   /* floats that `act` stores with each step */
-  int32_t state_width;   /* floats that `act` keeps for each environment */
-  int32_t scratch_width; /* floats that `act` needs for each row */
-  uint64_t device_bytes; /* about the most memory that `start` and `update` will take */
-  TandemValue metrics;   /* texts: the names of what `update` reports */
+  int32_t steps;           /* collected by each environment in a cycle */
+  int32_t cycles;          /* in an iteration; 0 means 1 */
+  int64_t iterations;      /* where to stop, unless the user says */
+  int32_t extra_width;     /* floats that `act` stores with each step */
+  int32_t state_width;     /* floats that `act` keeps for each environment */
+  int32_t scratch_width;   /* floats that `act` needs for each row */
+  uint64_t device_bytes;   /* about the most memory that `start` and `update` will take */
+  TandemValue metrics;     /* texts: the names of what `update` reports */
+  int32_t inference_width; /* floats that `infer` gives for each row; 0: it is not offered */
+  int32_t observes;        /* 1: `observe` is to be called; not for the synchronous schedule */
 
   /* Asynchronous on-policy only. */
   int32_t staged_rollouts; /* the most that an update gets side by side, newest last */
@@ -76,7 +78,7 @@ typedef struct TandemPeers {
 /* Everything here outlives the learner. */
 typedef struct TandemStartArgs {
   size_t struct_size;
-  const TandemAcceleratorApi* accelerator;
+  const TandemAcceleratorApi* accelerator; /* without `capture` if the user turned graphs off */
   TandemDevice* device;
   TandemStream* stream;
   const TandemPeers* peers; /* NULL: it learns alone */
@@ -121,9 +123,18 @@ typedef struct TandemActArgs {
   const int32_t* episode_step; /* 0 at an episode's first observation */
   float* action;
   float* extra;
-  float* state;   /* zero at first; kept and checkpointed by the host */
-  float* scratch; /* range.count * scratch_width floats, for this call alone */
+  float* state;          /* zero at first; kept and checkpointed by the host */
+  float* scratch;        /* range.count * scratch_width floats, for this call alone */
+  const float* inferred; /* what `infer` made of the observations; NULL: it was not called */
 } TandemActArgs;
+
+/* Compact float32 device tensors, in the stream that the calling thread is bound to. */
+typedef struct TandemInferArgs {
+  size_t struct_size;
+  const TandemDeviceInfo* device;
+  DLTensor observation; /* [rows, observation_width] */
+  DLTensor output;      /* [rows, inference_width] */
+} TandemInferArgs;
 
 /* ---- Storing ---- */
 
@@ -179,8 +190,7 @@ typedef struct TandemAlgorithmApi {
 
   /* One cycle's learning. Fails rather than keep weights that are not finite. */
   TandemStatus (*update)(TandemLearner* learner, const TandemUpdateArgs* args, TandemError* error);
-  /* Optional; not for the synchronous schedule. Sees each rollout once, before its cycle's update.
-   */
+  /* Optional, unless the plan asks for it. Sees each rollout once, before its cycle's update. */
   TandemStatus (*observe)(TandemLearner* learner, const TandemExperience* rollout,
                           TandemError* error);
 
@@ -191,6 +201,10 @@ typedef struct TandemAlgorithmApi {
   /* Runs concurrently with itself and with the learner, on the calling thread, without allocating.
    * A row's result does not depend on its range. */
   TandemStatus (*act)(const TandemPolicy* policy, const TandemActArgs* args, TandemError* error);
+  /* Optional, unless the plan offers it. Does the costly part of `act`, such as a network, on the
+   * device. One thread calls it, concurrently with the learner and with `act`. */
+  TandemStatus (*infer)(const TandemPolicy* policy, const TandemInferArgs* args,
+                        TandemError* error);
 
   TandemStatus (*save)(TandemLearner* learner, const TandemArchive* archive, TandemPart part,
                        TandemError* error);
