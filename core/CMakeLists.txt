@@ -15,6 +15,7 @@ target_link_libraries(tandem_sdk INTERFACE dlpack::dlpack)
 add_library(libtandem SHARED
   host/archive.cpp
   host/catalog.cpp
+  host/child.cpp
   host/config.cpp
   host/error.cpp
   host/files.cpp
@@ -37,6 +38,7 @@ add_library(libtandem SHARED
   pipeline/columns.cpp
   pipeline/device.cpp
   pipeline/feed.cpp
+  pipeline/inference.cpp
   pipeline/learner.cpp
   pipeline/pipeline.cpp
   pipeline/pipeline_settings.cpp
@@ -52,7 +54,11 @@ add_library(libtandem SHARED
   experiment/run_config.cpp
   experiment/run_folder.cpp
   experiment/session.cpp
-  experiment/training.cpp)
+  experiment/training.cpp
+  conformance/device_checks.cpp
+  conformance/suite.cpp
+  conformance/update_check.cpp
+  conformance/workbench.cpp)
 set_target_properties(libtandem PROPERTIES OUTPUT_NAME tandem)
 target_include_directories(libtandem PUBLIC .)
 target_include_directories(libtandem SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
@@ -71,6 +77,7 @@ add_executable(tandem
   cli/export.cpp
   cli/list.cpp
   cli/main.cpp
+  cli/plugin.cpp
   cli/signals.cpp
   cli/train.cpp)
 target_link_libraries(tandem PRIVATE libtandem CLI11::CLI11)

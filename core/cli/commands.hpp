@@ -15,6 +15,7 @@ struct Arguments {
   std::optional<std::filesystem::path> out, trace;
   bool json = false;
   std::string list = "plugins";
+  std::string plugin;  // to check
   std::string model;
   int envs = 0;  // of eval and bench; 0: the command's default
   int steps = 50;
@@ -26,6 +27,7 @@ int eval(const Arguments& arguments);
 int export_run(const Arguments& arguments);
 int list(const Arguments& arguments);
 int doctor(const Arguments& arguments);
+int plugin_check(const Arguments& arguments);
 int bench_physics(const Arguments& arguments);
 int bench_env(const Arguments& arguments);
 

@@ -11,22 +11,23 @@ namespace tandem::cli {
 namespace {
 
 Json examine(const Catalog& catalog) {
-  Json report{{"version", TANDEM_VERSION},
-              {"abi", fmt::format("{}.{}", TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR)},
-              {"cores", available_cores()},
-              {"memory", memory_in_words(available_memory())},
-              {"searched", catalog.folders()},
-              {"plugins", Json::array()},
+  Json report{{"version", TANDEM_VERSION},     {"abi", abi_version()},
+              {"cores", available_cores()},    {"memory", memory_in_words(available_memory())},
+              {"searched", catalog.folders()}, {"plugins", Json::array()},
               {"missing", Json::array()}};
   std::vector<std::string> working;
   for (const PluginManifest& plugin : catalog.plugins()) {
-    const std::string problem = plugin.problem.empty() ? try_in_child(plugin) : plugin.problem;
-    if (problem.empty()) working.push_back(plugin.kind);
+    const Outcome trial = try_in_child(plugin);
+    const char* state = trial.status == TANDEM_OK            ? "ok"
+                        : trial.status == TANDEM_UNSUPPORTED ? "absent"
+                                                             : "broken";
+    if (trial.status == TANDEM_OK) working.push_back(plugin.kind);
     report["plugins"].push_back({{"name", plugin.name},
                                  {"version", plugin.version},
                                  {"manifest", plugin.path.string()},
                                  {"built_against", plugin.built_against},
-                                 {"problem", problem}});
+                                 {"state", state},
+                                 {"problem", trial.message}});
   }
   for (const char* kind : {"physics", "terms", "accelerator", "algorithm"}) {
     if (std::count(working.begin(), working.end(), kind) == 0) report["missing"].push_back(kind);
@@ -42,7 +43,8 @@ void print_report(const Json& report) {
     print_line("Searched " + folder.get<std::string>());
   for (const Json& plugin : report.at("plugins")) {
     const std::string problem = plugin.value("problem", "");
-    std::string line = fmt::format("{:<7} {} {}", problem.empty() ? "ok" : "BROKEN",
+    const std::string state = plugin.value("state", "");
+    std::string line = fmt::format("{:<7} {} {}", state == "broken" ? "BROKEN" : state,
                                    plugin.value("name", ""), plugin.value("version", ""));
     for (const auto& [library, version] : plugin.at("built_against").items()) {
       line += fmt::format(", {} {}", library, version.get<std::string>());

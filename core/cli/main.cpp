@@ -129,6 +129,11 @@ class Parser {
     command(app_, "list", "List what is installed", list)
         .add_option("WHAT", arguments_.list, "plugins, tasks or terms");
     command(app_, "doctor", "Check the installation and every plugin", doctor);
+    CLI::App& plugin = *app_.add_subcommand("plugin", "Tools for plugins")->require_subcommand(1);
+    CLI::App& check = command(plugin, "check", "Test a plugin against the ABI", plugin_check);
+    check.add_option("PLUGIN", arguments_.plugin, "Its folder, or an installed plugin or device")
+        ->required();
+    set(check);
   }
 
   void add_bench() {

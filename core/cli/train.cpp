@@ -19,6 +19,9 @@ Training set_up(const Arguments& arguments) {
 
 void announce(const Training& training, FILE* stream) {
   const Session& session = training.session();
+  for (const std::string& reason : session.device.passed_over()) {
+    print_line("Passed over " + reason, stream);
+  }
   print_line(fmt::format("Training {} with {} on {}; {} environments in {}, seed {}",
                          session.task.name, session.learner.provider().offer->name,
                          session.device.info().description, session.settings.envs,
@@ -82,6 +85,7 @@ int train(const Arguments& arguments) {
   if (arguments.json) {
     Json result{{"run", folder.path().string()},
                 {"export", folder.export_folder().string()},
+                {"device", training.session().device.provider().offer->name},
                 {"finished", ending == Ending::kFinished},
                 {"iteration", progress.iteration},
                 {"env_steps", progress.env_steps},

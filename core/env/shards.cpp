@@ -4,6 +4,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <array>
 
 namespace tandem {
 namespace {
@@ -31,35 +32,51 @@ Shards::Shards(const Model& model, int envs, int threads)
 
 Shards::~Shards() = default;
 
-void Shards::each(const RangeFunction& work) const {
+void Shards::each(TandemRange group, const RangeFunction& work) const {
   const auto run_shard = [&](int shard) {
-    const int first = shard * size_;
+    const int first = group.first + shard * size_;
     work({first, std::min(size_, envs_ - first), tbb::this_task_arena::current_thread_index()});
   };
   pool_->arena.execute([&] {
-    tbb::parallel_for(0, (envs_ + size_ - 1) / size_, run_shard, tbb::simple_partitioner());
+    tbb::parallel_for(0, (group.count + size_ - 1) / size_, run_shard, tbb::simple_partitioner());
   });
 }
 
-void Shards::run(int steps, std::initializer_list<Stage> stages) const {
+void Shards::advance(TandemRange group, int first_step, int end_step,
+                     std::initializer_list<Stage> stages) const {
   const auto in_order = [&](const auto& perform) {
-    for (int step = 0; step < steps; ++step) {
+    for (int step = first_step; step < end_step; ++step) {
       for (const Stage& stage : stages) perform(stage, step);
     }
   };
   if (!engine_threads_itself_) {
-    each([&](TandemRange range) {
+    each(group, [&](TandemRange range) {
       in_order([range](const Stage& stage, int step) { stage.work(range, step); });
     });
     return;
   }
   in_order([&](const Stage& stage, int step) {
     if (stage.calls_engine) {
-      stage.work({0, envs_, 0}, step);
+      stage.work(group, step);
     } else {
-      each([&](TandemRange range) { stage.work(range, step); });
+      each(group, [&](TandemRange range) { stage.work(range, step); });
     }
   });
+}
+
+void Shards::run(int steps, std::initializer_list<Stage> stages, const Lookahead* lookahead) const {
+  if (lookahead == nullptr) return advance({0, envs_, 0}, 0, steps, stages);
+  const int half = engine_threads_itself_ ? 0 : envs_ / size_ / 2 * size_;
+  const std::array<TandemRange, Lookahead::kGroups> groups{{{half, envs_ - half, 0}, {0, half, 0}}};
+  const int count = half > 0 ? 2 : 1;
+  for (int group = 0; group < count; ++group) lookahead->begin(group, groups[group]);
+  for (int step = 0; step < steps; ++step) {
+    for (int group = 0; group < count; ++group) {
+      lookahead->finish(group);
+      advance(groups[group], step, step + 1, stages);
+      if (step + 1 < steps) lookahead->begin(group, groups[group]);
+    }
+  }
 }
 
 }  // namespace tandem

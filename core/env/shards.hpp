@@ -10,6 +10,14 @@ namespace tandem {
 
 using RangeFunction = std::function<void(TandemRange)>;
 
+// Work that is done elsewhere before each step of a group of shards, while the other group steps.
+struct Lookahead {
+  static constexpr int kGroups = 2;
+
+  std::function<void(int group, TandemRange)> begin;
+  std::function<void(int group)> finish;
+};
+
 class Shards {
  public:
   static constexpr int kMostThreads = 1024;
@@ -21,9 +29,6 @@ class Shards {
   int workers() const { return threads_; }
   int largest() const { return size_; }
 
-  // Runs `work` on every shard in parallel, and rethrows what it throws.
-  void each(const RangeFunction& work) const;
-
   // One part of a step. `step` counts from 0.
   struct Stage {
     bool calls_engine;
@@ -31,9 +36,16 @@ class Shards {
   };
   // Takes every environment through all stages, `steps` times over. A shard runs to the end with no
   // barrier, unless the engine threads itself: its stages then get the whole batch, on this thread.
-  void run(int steps, std::initializer_list<Stage> stages) const;
+  // With `lookahead`, which is called on this thread, each group has a barrier after each step.
+  void run(int steps, std::initializer_list<Stage> stages,
+           const Lookahead* lookahead = nullptr) const;
 
  private:
+  // Runs `work` on the group's shards in parallel, and rethrows what it throws.
+  void each(TandemRange group, const RangeFunction& work) const;
+  void advance(TandemRange group, int first_step, int end_step,
+               std::initializer_list<Stage> stages) const;
+
   struct Pool;
   int envs_, threads_, size_;
   bool engine_threads_itself_;

@@ -9,6 +9,7 @@ namespace tandem {
 sdk::Mirror mirror_of(const TermList& list);
 
 struct TaskMirrors {
+  TaskMirrors() : problem("there is no task") {}
   explicit TaskMirrors(const Task& task);
 
   sdk::Mirror observation, critic_observation, action;  // all empty if there is a problem

@@ -103,7 +103,7 @@ void VectorEnv::start(const StopFlag& stop) {
 }
 
 void VectorEnv::roll(int steps, const Decide& decide, const Transitions* record,
-                     const StopFlag& stop) {
+                     const StopFlag& stop, const Lookahead* lookahead) {
   merge_terms();
   const auto first_row = [&](int t) { return static_cast<size_t>(t) * envs(); };
   // Step 0 belongs to `start`.
@@ -125,11 +125,13 @@ void VectorEnv::roll(int steps, const Decide& decide, const Transitions* record,
     if (record != nullptr) record_outcome(range, first_row(t), *record);
     prepare_resets(range, step(t));
   };
-  shards_.run(steps, {{false, act},
-                      {true, [&](TandemRange range, int) { step_physics(range); }},
-                      {false, judge},
-                      {true, [&](TandemRange range, int) { reset_physics(range); }},
-                      {false, [&](TandemRange range, int t) { finish_resets(range, step(t)); }}});
+  shards_.run(steps,
+              {{false, act},
+               {true, [&](TandemRange range, int) { step_physics(range); }},
+               {false, judge},
+               {true, [&](TandemRange range, int) { reset_physics(range); }},
+               {false, [&](TandemRange range, int t) { finish_resets(range, step(t)); }}},
+              lookahead);
   step_ += steps;
 }
 

@@ -48,7 +48,8 @@ class VectorEnv {
   // Begins every environment's first episode.
   void start(const StopFlag& stop);
   // Advances every environment. If that is stopped or fails, `restore` before going on.
-  void roll(int steps, const Decide& decide, const Transitions* record, const StopFlag& stop);
+  void roll(int steps, const Decide& decide, const Transitions* record, const StopFlag& stop,
+            const Lookahead* lookahead = nullptr);
   // What happened since the last call.
   Tally take_tally() { return statistics_.take(); }
 
@@ -56,6 +57,8 @@ class VectorEnv {
   void restore(const Archive& archive);
 
   int envs() const { return options_.envs; }
+  // What the next step will decide on, a row for each environment.
+  const float* observations() const { return observation_[0]; }
   const Shards& shards() const { return shards_; }
   const TandemPhysicsArrays& physics() const { return batch_.arrays(); }
   // Time in the physics plugin so far, summed over threads.

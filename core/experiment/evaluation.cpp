@@ -6,12 +6,21 @@
 #include "tandem/sdk/random.hpp"
 
 namespace tandem {
+namespace {
+
+// A stored policy acts on the CPU, so the device that it was trained on need not be here.
+std::vector<Layer> on_cpu_unless_told(std::vector<Layer> flags) {
+  flags.insert(flags.begin(), {"the default --device", "", nest({"accelerator", "plugin"}, "cpu")});
+  return flags;
+}
+
+}  // namespace
 
 StoredPolicy::StoredPolicy(const fs::path& run, std::vector<Layer> flags,
                            const std::string& command)
     : folder(RunFolder::open(run)),
       checkpoint(folder.read_checkpoint(command)),
-      session({folder.manifest(), std::move(flags)}) {
+      session({folder.manifest(), on_cpu_unless_told(std::move(flags))}) {
   session.learner.start();
   session.load_weights(checkpoint.archive);
 }

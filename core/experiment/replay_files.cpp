@@ -18,12 +18,11 @@ std::string name_of(RowSpan rows) {
 
 }  // namespace
 
-ReplayFiles::ReplayFiles(const RunFolder& folder, Replay& replay, int64_t rows_per_iteration,
-                         double row_bytes)
+ReplayFiles::ReplayFiles(const RunFolder& folder, Replay& replay, int64_t rows_per_iteration)
     : folder_(folder),
       replay_(replay),
       rows_per_iteration_(rows_per_iteration),
-      rows_per_file_(1 + static_cast<int64_t>(kFileBytes / row_bytes)) {}
+      rows_per_file_(1 + static_cast<int64_t>(kFileBytes / replay.row_bytes())) {}
 
 RowSpan ReplayFiles::live_after(int64_t iteration) const {
   const int64_t end = iteration * rows_per_iteration_;

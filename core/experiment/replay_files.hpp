@@ -10,8 +10,7 @@ namespace tandem {
 
 class ReplayFiles {
  public:
-  ReplayFiles(const RunFolder& folder, Replay& replay, int64_t rows_per_iteration,
-              double row_bytes);
+  ReplayFiles(const RunFolder& folder, Replay& replay, int64_t rows_per_iteration);
 
   // Loads the rows that were live after `iteration`. Returns how many of them are missing.
   int64_t load(int64_t iteration, const StopFlag& stop);

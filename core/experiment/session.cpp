@@ -53,7 +53,7 @@ Session::Session(const Request& request)
       device(config.catalog(), config.root().section("accelerator")),
       task(config.catalog(), config.root().section("task"), config.root().section("physics"),
            settings.threads),
-      learner(config.catalog(), config.root().section("algorithm"), task, device,
+      learner(config.catalog(), config.root().section("algorithm"), Spaces::of(task), device,
               {config.preset(), settings.seed, settings.envs}),
       pipeline(config.root().section("pipeline"), config.root().section("learner"),
                settings.threads, learner.plan(), device),
@@ -74,10 +74,7 @@ EnvOptions Session::env_options() const {
 }
 
 FeedLayout Session::feed_layout() const {
-  const RowWidths widths{task.observation_width(), task.critic_observation_width(),
-                         task.action_width(), learner.plan().extra_width};
-  return {device,       learner.plan(),  widths,
-          pipeline.lag, pipeline.replay, learner.api().observe != nullptr};
+  return {device, learner.plan(), learner.widths(), pipeline.lag, pipeline.replay};
 }
 
 void Session::record_inputs(Archive& archive) const {
@@ -105,7 +102,7 @@ Json Session::find_versions() const {
                                              learner.provider().plugin};
   for (const Term* term : task.all_terms()) plugins.push_back(term->provider.plugin);
   Json versions{{"tandem", TANDEM_VERSION},
-                {"abi", fmt::format("{}.{}", TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR)},
+                {"abi", abi_version()},
                 {"model_crc32", fmt::format("{:08x}", crc32(read_file(task.model.path())))}};
   for (const PluginManifest* plugin : plugins) {
     versions[plugin->name] = plugin->version;

@@ -8,24 +8,16 @@ namespace tandem {
 namespace {
 
 void require_room(const Session& session, const FeedLayout& layout) {
-  const TandemPlan& plan = layout.plan;
-  std::string remedy = fmt::format("lower envs ({}), ", plan.envs);
-  remedy += plan.schedule == TANDEM_SCHEDULE_OFF_POLICY
-                ? fmt::format("algorithm.replay_steps ({}), algorithm.batch_rows ({})",
-                              plan.replay_steps, plan.batch_rows)
-                : fmt::format("algorithm.steps ({})", plan.steps);
-  remedy += " or the network sizes";
+  const std::string remedy = layout.memory_remedy();
   // Each slot carries a copy of the environments' state.
   require_memory(
       layout.slots * VectorEnv::bytes(session.task, session.env_options()) + layout.host_bytes,
       remedy);
   const TandemDeviceInfo& device = session.device.info();
   if (const auto free = static_cast<double>(device.free_bytes); layout.device_bytes > free) {
-    throw bad_input(
-        "this needs about {} of memory on {}, and {} is free; {}{}",
-        memory_in_words(layout.device_bytes), device.description, memory_in_words(free),
-        layout.batch_rows > 0 && layout.replay.on_device ? "set pipeline.replay to host, or " : "",
-        remedy);
+    throw bad_input("this needs about {} of memory on {}, and {} is free; {}",
+                    memory_in_words(layout.device_bytes), device.description, memory_in_words(free),
+                    remedy);
   }
 }
 
@@ -75,9 +67,15 @@ Training::Training(RunFolder folder, std::vector<Layer> flags, Controls controls
 void Training::allocate() {
   const FeedLayout layout = session_.feed_layout();
   require_room(session_, layout);
-  session_.learner.start();
-  pipeline_.emplace(session_.task, session_.device, session_.learner, layout, session_.pipeline,
-                    session_.env_options(), timeline_);
+  try {
+    session_.learner.start();
+    pipeline_.emplace(session_.task, session_.device, session_.learner, layout, session_.pipeline,
+                      session_.env_options(), timeline_);
+  } catch (const Error& problem) {
+    if (problem.status() != TANDEM_OUT_OF_MEMORY) throw;
+    throw Error(problem.status(),
+                fmt::format("{}\nTo need less memory, {}", problem.what(), layout.memory_remedy()));
+  }
 }
 
 void Training::begin() {
@@ -93,8 +91,7 @@ void Training::attach_folder() {
   // Not sooner, since the trace may go into the folder.
   if (controls_.trace) timeline_.write_to(*controls_.trace);
   if (Replay* replay = pipeline_->replay()) {
-    replay_files_.emplace(*folder_, *replay, steps_per_iteration(session_.learner.plan()),
-                          session_.feed_layout().widths.bytes());
+    replay_files_.emplace(*folder_, *replay, steps_per_iteration(session_.learner.plan()));
   }
 }
 
@@ -153,6 +150,16 @@ void Training::save() {
   });
 }
 
+std::string Training::way_forward(TandemStatus failure) const {
+  const std::string folder = shell_word(folder_->path());
+  std::string advice =
+      fmt::format("Iteration {} is saved. To go on from it:\n  tandem train --resume {}",
+                  saved_iteration_, folder);
+  if (failure != TANDEM_OUT_OF_MEMORY) return advice;
+  return fmt::format("{}\nTo need less memory, {}. A new run keeps the weights with --init-from {}",
+                     advice, session_.feed_layout().memory_remedy(), folder);
+}
+
 Ending Training::run(const std::function<void(const Json&)>& report) {
   const RunSettings& settings = session_.settings;
   const double seconds_before = progress().seconds;
@@ -183,9 +190,7 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
       const bool stopped = status == TANDEM_STOPPED;
       throw Error(
           stopped ? TANDEM_FAILED : status,
-          fmt::format("{}\nIteration {} is saved. To go on from it:\n  tandem train --resume {}",
-                      stopped ? unsaved.message : problem.what(), saved_iteration_,
-                      shell_word(folder_->path())));
+          fmt::format("{}\n{}", stopped ? unsaved.message : problem.what(), way_forward(status)));
     }
     ending = Ending::kStopped;
     session_.learner.load(latest_.archive, TANDEM_PART_ALL);

@@ -45,6 +45,7 @@ class Training {
   Json iterate(double seconds_before, const Stopwatch& watch);
   void remember(const Progress& progress);
   void save();
+  std::string way_forward(TandemStatus failure) const;
 
   const Controls controls_;
   std::optional<RunFolder> folder_;

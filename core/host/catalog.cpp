@@ -13,7 +13,7 @@
 namespace tandem {
 namespace {
 
-constexpr const char* kManifestName = "plugin.json";
+constexpr char kInThisLibrary = 0;
 
 void read_offers(const Section& provides, PluginManifest& plugin) {
   for (const std::string& kind : provides.keys()) {
@@ -72,10 +72,12 @@ bool is_term_kind(const std::string& kind) {
   return std::count(kinds.begin(), kinds.end(), kind) != 0;
 }
 
+std::string abi_version() { return fmt::format("{}.{}", TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR); }
+
 std::string abi_problem(int major, int minor) {
   if (major == TANDEM_ABI_MAJOR) return "";
-  return fmt::format("built for ABI {}.{}, but this host has ABI {}.{}; rebuild the plugin", major,
-                     minor, TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR);
+  return fmt::format("built for ABI {}.{}, but this host has ABI {}; rebuild the plugin", major,
+                     minor, abi_version());
 }
 
 Catalog::Catalog(const std::vector<std::string>& first) {
@@ -83,7 +85,7 @@ Catalog::Catalog(const std::vector<std::string>& first) {
   const char* variable = std::getenv("TANDEM_PLUGIN_PATH");
   std::istringstream list(variable != nullptr ? variable : "");
   for (std::string folder; std::getline(list, folder, ':');) scan(folder);
-  scan(boost::dll::symbol_location(kManifestName).parent_path() / "tandem" / "plugins");
+  scan(boost::dll::symbol_location(kInThisLibrary).parent_path() / "tandem" / "plugins");
 }
 
 void Catalog::scan(const fs::path& folder) {
@@ -98,8 +100,8 @@ void Catalog::scan(const fs::path& folder) {
   for (const auto& entry : fs::directory_iterator(root, ignored)) places.push_back(entry.path());
   std::sort(places.begin(), places.end());
   for (const fs::path& place : places) {
-    if (fs::is_regular_file(place / kManifestName, ignored)) {
-      plugins_.push_back(read_manifest(place / kManifestName));
+    if (fs::is_regular_file(place / kPluginManifestName, ignored)) {
+      plugins_.push_back(read_manifest(place / kPluginManifestName));
     }
   }
 }
@@ -125,7 +127,7 @@ Provider Catalog::select(const std::string& kind, const std::string& name,
       if (plugin.problem.empty()) choices.push_back(provider.offer->name);
     } else if (!plugin.problem.empty()) {
       obstacle = plugin.problem;
-    } else if (!runtime.empty() && !plugin.runtime.empty() && plugin.runtime != runtime) {
+    } else if (!plugin.works_with(runtime)) {
       obstacle = fmt::format("{} is built for {}, and the accelerator for {}; install that build",
                              plugin.path.string(), plugin.runtime, runtime);
     } else {
@@ -135,6 +137,11 @@ Provider Catalog::select(const std::string& kind, const std::string& name,
   }
   if (!obstacle.empty()) {
     settings.reject(key, fmt::format("\"{}\" cannot be used: {}", name, obstacle));
+  }
+  if (kind == "accelerator") {
+    settings.reject(key, fmt::format("no plugin for the device \"{:.80}\" is installed; build one "
+                                     "as docs/devices.md says, or choose another with --device: {}",
+                                     name, suggest(name, choices)));
   }
   const char* suffix = is_term_kind(kind) ? " term" : kind == "task" ? "" : " plugin";
   settings.reject(key, unknown_name(kind + suffix, name, choices));

@@ -10,6 +10,8 @@
 
 namespace tandem {
 
+inline constexpr const char* kPluginManifestName = "plugin.json";
+
 // One entry of a manifest's `provides`.
 struct Offer {
   std::string kind;  // physics, accelerator, algorithm, task, or a kind of term
@@ -27,6 +29,10 @@ struct PluginManifest {
   std::map<std::string, std::string> built_against;
   std::vector<Offer> offers;
   std::string problem;  // why it cannot be used; empty if it can
+
+  bool works_with(const std::string& other_runtime) const {
+    return runtime.empty() || other_runtime.empty() || runtime == other_runtime;
+  }
 };
 
 struct Provider {
@@ -60,6 +66,8 @@ class Catalog {
   std::vector<PluginManifest> plugins_;
 };
 
+// The host's, as in "1.0".
+std::string abi_version();
 // Empty if the host can run a plugin built for this ABI version.
 std::string abi_problem(int major, int minor);
 

@@ -1,13 +1,7 @@
 #include "host/loader.hpp"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <boost/dll/shared_library.hpp>
-#include <csignal>
-#include <cstring>
 #include <mutex>
 
 #include "host/error.hpp"
@@ -28,7 +22,8 @@ TandemPlugin enter(const PluginManifest& plugin, boost::dll::shared_library& lib
   try {
     library.load(plugin.library, boost::dll::load_mode::rtld_now);
   } catch (const std::exception& error) {
-    throw unusable(plugin, fmt::format("cannot load its library: {}", error.what()));
+    const std::string need = plugin.runtime.empty() ? "" : "; it was built for " + plugin.runtime;
+    throw unusable(plugin, fmt::format("cannot load its library: {}{}", error.what(), need));
   }
   if (!library.has("tandem_plugin")) {
     throw unusable(plugin, plugin.library.string() + " does not export tandem_plugin");
@@ -117,30 +112,19 @@ TandemTermApi load_term(const Provider& provider) {
   return load<Api>(provider, &Api::create, &Api::destroy, &Api::describe);
 }
 
-std::string try_in_child(const PluginManifest& plugin) {
-  std::array<int, 2> pipe_ends{};
-  std::fflush(nullptr);
-  const pid_t child = ::pipe(pipe_ends.data()) == 0 ? ::fork() : -1;
-  if (child < 0) throw failure("cannot start a child process: {}", std::strerror(errno));
-
-  // One byte at least is written, so silence means that the library ended the process.
-  TandemError report{};
-  if (child == 0) {
-    ::alarm(kChildSeconds);
-    ::dup2(STDERR_FILENO, STDOUT_FILENO);
-    sdk::guard(&report, [&] { try_here(plugin); });
-    ::_exit(::write(pipe_ends[1], report.message, std::strlen(report.message) + 1) > 0 ? 0 : 1);
+Outcome try_in_child(const PluginManifest& plugin) {
+  if (!plugin.problem.empty()) return {TANDEM_BAD_INPUT, plugin.problem};
+  Outcome outcome = run_in_child(
+      [&] {
+        try_here(plugin);
+        return "";
+      },
+      kChildSeconds);
+  if (outcome.crashed) {
+    outcome.message = fmt::format("{}: its library failed while loading: {}", plugin.path.string(),
+                                  outcome.message);
   }
-  ::close(pipe_ends[1]);
-  int status = 0;
-  ::waitpid(child, &status, 0);
-  const bool answered = ::read(pipe_ends[0], report.message, sizeof(report.message)) > 0;
-  ::close(pipe_ends[0]);
-  if (answered) return report.message;
-  const char* cause = !WIFSIGNALED(status)          ? "it ended the process"
-                      : WTERMSIG(status) == SIGALRM ? "it did not answer"
-                                                    : ::strsignal(WTERMSIG(status));
-  return fmt::format("{}: its library failed while loading: {}", plugin.path.string(), cause);
+  return outcome;
 }
 
 }  // namespace tandem

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "host/catalog.hpp"
+#include "host/child.hpp"
 #include "tandem/abi/algorithm.h"
 #include "tandem/abi/terms.h"
 
@@ -16,10 +17,9 @@ TandemAcceleratorApi load_accelerator(const Provider& provider);
 TandemAlgorithmApi load_algorithm(const Provider& provider);
 TandemTermApi load_term(const Provider& provider);
 
-// Loads everything that the plugin provides, and probes for its devices. It does so in a child
-// process, so that a crash, a hang or a second runtime cannot harm this one. Call it before any
-// thread starts. Returns the problem, or an empty string.
-std::string try_in_child(const PluginManifest& plugin);
+// Loads everything that the plugin provides, and probes for its devices, by `run_in_child`. The
+// status is TANDEM_UNSUPPORTED if it is sound but finds no device.
+Outcome try_in_child(const PluginManifest& plugin);
 
 // Owns an object of a plugin's.
 template <class Object>

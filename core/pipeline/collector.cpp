@@ -17,7 +17,7 @@ Collector::Collector(const Task& task, const Learner& learner, const EnvOptions&
       scratch_(env_.shards().workers(), env_.shards().largest() * learner.plan().scratch_width) {}
 
 void Collector::act(const TandemPolicy& policy, const Decision& decision, bool explore,
-                    float* extra) {
+                    float* extra, const float* inferred) {
   const TandemActArgs args{.struct_size = sizeof(TandemActArgs),
                            .range = decision.range,
                            .explore = explore ? 1 : 0,
@@ -28,15 +28,18 @@ void Collector::act(const TandemPolicy& policy, const Decision& decision, bool e
                            .action = decision.action,
                            .extra = extra,
                            .state = policy_state_[0],
-                           .scratch = scratch_[decision.range.worker]};
+                           .scratch = scratch_[decision.range.worker],
+                           .inferred = inferred};
   sdk::call(learner_.api().act, &policy, &args);
 }
 
-void Collector::collect(const TandemPolicy& policy, const Columns& rollout, const StopFlag& stop) {
+void Collector::collect(const TandemPolicy& policy, const Columns& rollout, Inference* inference,
+                        const StopFlag& stop) {
   const TandemPlan& plan = learner_.plan();
   const size_t extra_per_step = static_cast<size_t>(plan.envs) * plan.extra_width;
   const auto decide = [&](const Decision& decision) {
-    act(policy, decision, true, rollout.data(kExtra) + decision.rollout_step * extra_per_step);
+    act(policy, decision, true, rollout.data(kExtra) + decision.rollout_step * extra_per_step,
+        inference != nullptr ? inference->outputs() : nullptr);
   };
   const Transitions record{rollout.data(kObservation),
                            rollout.data(kCriticObservation),
@@ -45,14 +48,18 @@ void Collector::collect(const TandemPolicy& policy, const Columns& rollout, cons
                            rollout.data<uint8_t>(kEnd),
                            rollout.data(kNextObservation),
                            rollout.data(kNextCriticObservation)};
-  env_.roll(plan.steps, decide, &record, stop);
+  const Lookahead lookahead{[&](int group, TandemRange rows) {
+                              inference->begin(policy, group, rows, env_.observations());
+                            },
+                            [&](int group) { inference->finish(group); }};
+  env_.roll(plan.steps, decide, &record, stop, inference != nullptr ? &lookahead : nullptr);
 }
 
 void Collector::exploit(const TandemPolicy& policy, int steps, const StopFlag& stop) {
   Table<float> extra(env_.envs(), learner_.plan().extra_width);
   env_.roll(
-      steps, [&](const Decision& decision) { act(policy, decision, false, extra[0]); }, nullptr,
-      stop);
+      steps, [&](const Decision& decision) { act(policy, decision, false, extra[0], nullptr); },
+      nullptr, stop);
 }
 
 void Collector::save(Archive& archive) const {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "env/vector_env.hpp"
-#include "pipeline/columns.hpp"
-#include "pipeline/learner.hpp"
+#include "pipeline/inference.hpp"
 
 namespace tandem {
 
@@ -13,8 +12,9 @@ class Collector {
 
   VectorEnv& env() { return env_; }
 
-  // Fills the rollout, exploring.
-  void collect(const TandemPolicy& policy, const Columns& rollout, const StopFlag& stop);
+  // Fills the rollout, exploring. With no `inference`, each shard runs the network itself.
+  void collect(const TandemPolicy& policy, const Columns& rollout, Inference* inference,
+               const StopFlag& stop);
   // Acts as the exported policy would, and records nothing.
   void exploit(const TandemPolicy& policy, int steps, const StopFlag& stop);
 
@@ -22,7 +22,8 @@ class Collector {
   void restore(const Archive& archive);
 
  private:
-  void act(const TandemPolicy& policy, const Decision& decision, bool explore, float* extra);
+  void act(const TandemPolicy& policy, const Decision& decision, bool explore, float* extra,
+           const float* inferred);
 
   const Learner& learner_;
   VectorEnv env_;

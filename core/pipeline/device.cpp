@@ -8,7 +8,7 @@
 namespace tandem {
 namespace {
 
-Provider choose(const Catalog& catalog, const Section& accelerator) {
+Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& passed_over) {
   const std::string name = accelerator.text("plugin", "auto");
   if (!equal_ignoring_case(name, "auto")) {
     return catalog.select("accelerator", name, accelerator, "plugin");
@@ -20,23 +20,42 @@ Provider choose(const Catalog& catalog, const Section& accelerator) {
   });
   for (const Provider& candidate : candidates) {
     // The last one needs no probe: if it fails, its own error is the one to show.
-    if (&candidate == &candidates.back() || try_in_child(*candidate.plugin).empty()) {
-      return candidate;
-    }
+    if (&candidate == &candidates.back()) return candidate;
+    const Outcome trial = try_in_child(*candidate.plugin);
+    if (trial.status == TANDEM_OK) return candidate;
+    passed_over.push_back(candidate.offer->name + ": " + trial.message);
   }
   accelerator.reject("plugin", "no accelerator plugin can be used; run `tandem doctor`");
 }
 
 }  // namespace
 
+Device::Device(const Provider& provider, const Section& accelerator) : provider_(provider) {
+  open(accelerator);
+}
+
 Device::Device(const Catalog& catalog, const Section& accelerator)
-    : provider_(choose(catalog, accelerator)), api_(load_accelerator(provider_)) {
-  accelerator.settle("plugin", provider_.offer->name);
-  int32_t devices = 0;
-  sdk::call(api_.probe, &devices);
-  const int index = accelerator.integer("index", 0, {0, devices - 1.0});
-  const TandemDeviceArgs args{sizeof(args), index, accelerator.table()};
-  handle_ = create(api_.close, api_.open, &args);
+    : provider_(choose(catalog, accelerator, passed_over_)) {
+  open(accelerator);
+}
+
+void Device::open(const Section& accelerator) {
+  const std::string& name = provider_.offer->name;
+  api_ = load_accelerator(provider_);
+  accelerator.settle("plugin", name);
+  if (!accelerator.flag("graphs", true)) api_.capture = nullptr;
+  try {
+    int32_t devices = 0;
+    sdk::call(api_.probe, &devices);
+    const int index = accelerator.integer("index", 0, {0, devices - 1.0});
+    const TandemDeviceArgs args{sizeof(args), index, accelerator.table()};
+    handle_ = create(api_.close, api_.open, &args);
+  } catch (const Error& problem) {
+    if (problem.status() != TANDEM_UNSUPPORTED) throw;
+    accelerator.reject(
+        "plugin", fmt::format("\"{}\" cannot be used: {}. Or choose another with --device", name,
+                              problem.what()));
+  }
   accelerator.finish();
   info_ = sdk::upgrade(api_.describe(handle()));
   stream_ = create_stream();
@@ -46,6 +65,11 @@ Device::Device(const Catalog& catalog, const Section& accelerator)
 void Device::synchronize() const {
   sdk::call(api_.record, stream(), event_.get());
   sdk::call(api_.synchronize, event_.get());
+}
+
+void Device::drain() const noexcept {
+  TandemError ignored{};
+  sdk::guard(&ignored, [&] { synchronize(); });
 }
 
 Buffer::Buffer(const Device& device, TandemMemory memory, DLDataType dtype,

@@ -8,16 +8,20 @@ namespace tandem {
 
 class Device {
  public:
-  // `accelerator` is the run manifest's section. "auto" probes in child processes, so no thread may
-  // have started yet.
+  // `accelerator` is the run manifest's section.
+  Device(const Provider& provider, const Section& accelerator);
+  // "auto" probes in child processes, so no thread may have started yet.
   Device(const Catalog& catalog, const Section& accelerator);
 
   const Provider& provider() const { return provider_; }
+  // The plugins that "auto" would have preferred, each with the reason why it did not take it.
+  const sdk::Texts& passed_over() const { return passed_over_; }
   const TandemAcceleratorApi& api() const { return api_; }
   const TandemDeviceInfo& info() const { return info_; }
   TandemDevice* handle() const { return handle_.get(); }
   TandemStream* stream() const { return stream_.get(); }
   bool shares_host_memory() const { return info_.shares_host_memory != 0; }
+  bool needs_one_thread() const { return info_.needs_one_thread != 0; }
 
   // Makes the calling thread the learner's.
   void bind(int threads) const { sdk::call(api_.bind_thread, stream(), threads); }
@@ -32,10 +36,15 @@ class Device {
   }
   // Blocks until the stream's work is done.
   void synchronize() const;
+  // The same before memory is freed, when a failure of the device is known already.
+  void drain() const noexcept;
 
  private:
+  void open(const Section& accelerator);
+
+  sdk::Texts passed_over_;
   Provider provider_;
-  TandemAcceleratorApi api_;
+  TandemAcceleratorApi api_{};
   Handle<TandemDevice> handle_{nullptr, nullptr};
   Handle<TandemStream> stream_{nullptr, nullptr};
   Handle<TandemEvent> event_{nullptr, nullptr};

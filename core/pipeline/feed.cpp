@@ -1,5 +1,7 @@
 #include "pipeline/feed.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace tandem {
@@ -11,47 +13,56 @@ constexpr double kUsableDeviceShare = 0.8;
 }  // namespace
 
 FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const RowWidths& widths,
-                       int lag, ReplayPlace place, bool observes)
+                       int lag, ReplayPlace place)
     : plan(plan),
       widths(widths),
       slots(lag + 1),
-      shows_rollouts(observes || plan.schedule == TANDEM_SCHEDULE_ON_POLICY) {
-  const int64_t rollout_rows = int64_t{plan.envs} * plan.steps;
+      shows_rollouts(plan.observes != 0 || plan.schedule == TANDEM_SCHEDULE_ON_POLICY) {
   const auto bytes = [&](int64_t rows) { return static_cast<double>(rows) * widths.bytes(); };
   double replay_bytes = 0;
   if (plan.schedule != TANDEM_SCHEDULE_ON_POLICY) {
     const bool draws = plan.schedule == TANDEM_SCHEDULE_OFF_POLICY;
     batch_rows =
-        draws ? int64_t{plan.batches} * plan.batch_rows : plan.staged_rollouts * rollout_rows;
+        draws ? int64_t{plan.batches} * plan.batch_rows : plan.staged_rollouts * rollout_rows();
     // The last iteration's rows must outlast the next one, which may be abandoned.
     replay = {.envs = plan.envs,
               .steps = plan.steps,
               .capacity = draws ? int64_t{plan.replay_steps} * plan.envs : batch_rows,
-              .spare = (plan.cycles + lag + 1) * rollout_rows,
+              .spare = (plan.cycles + lag + 1) * rollout_rows(),
               .on_device = false};
     replay_bytes = bytes(replay.stored_rows());
   }
   const auto learner_bytes = static_cast<double>(plan.device_bytes);
-  host_bytes = slots * (bytes(rollout_rows) + bytes(batch_rows));
+  host_bytes = slots * (bytes(rollout_rows()) + bytes(batch_rows));
   if (device.shares_host_memory()) {
     host_bytes += learner_bytes + replay_bytes;
     return;
   }
   device_bytes =
-      learner_bytes + slots * (bytes(shows_rollouts ? rollout_rows : 0) + bytes(batch_rows));
+      learner_bytes + slots * (bytes(shows_rollouts ? rollout_rows() : 0) + bytes(batch_rows));
   const bool fits = device_bytes + replay_bytes <=
                     kUsableDeviceShare * static_cast<double>(device.info().free_bytes);
   replay.on_device = place == ReplayPlace::kDevice || (place == ReplayPlace::kAuto && fits);
   (replay.on_device ? device_bytes : host_bytes) += replay_bytes;
 }
 
+std::string FeedLayout::memory_remedy() const {
+  const std::string sizes =
+      plan.schedule == TANDEM_SCHEDULE_OFF_POLICY
+          ? fmt::format("algorithm.replay_steps ({}), algorithm.batch_rows ({})", plan.replay_steps,
+                        plan.batch_rows)
+          : fmt::format("algorithm.steps ({})", plan.steps);
+  return fmt::format("{}lower envs ({}), {} or the network sizes",
+                     batch_rows > 0 && replay.on_device ? "set pipeline.replay to host, or " : "",
+                     plan.envs, sizes);
+}
+
 Parcel::Parcel(const Device& device, const FeedLayout& layout)
-    : rollout(device, TANDEM_MEMORY_HOST, layout.widths,
-              int64_t{layout.plan.envs} * layout.plan.steps, kStepColumns),
+    : rollout(device, TANDEM_MEMORY_HOST, layout.widths, layout.rollout_rows(), kStepColumns),
       arrived(device.create_event()) {
   if (layout.shows_rollouts && !device.shares_host_memory()) {
-    rollout_on_device.emplace(device, TANDEM_MEMORY_DEVICE, layout.widths,
-                              int64_t{layout.plan.envs} * layout.plan.steps, kStepColumns);
+    rollout_on_device.emplace(device, TANDEM_MEMORY_DEVICE, layout.widths, layout.rollout_rows(),
+                              kStepColumns);
   }
   if (layout.batch_rows > 0) {
     batch.emplace(device, layout.widths, layout.batch_rows, layout.replay.on_device);
@@ -68,7 +79,7 @@ Feed::Feed(const Device& device, const FeedLayout& layout, uint64_t seed)
 
 void Feed::deliver(int64_t cycle, Parcel& parcel) {
   const TandemPlan& plan = layout_.plan;
-  const int64_t rows = int64_t{plan.envs} * plan.steps;
+  const int64_t rows = layout_.rollout_rows();
   if (layout_.shows_rollouts) {
     if (parcel.rollout_on_device) {
       parcel.rollout.copy_to(*parcel.rollout_on_device, rows, stream_.get());

@@ -10,7 +10,11 @@ enum class ReplayPlace { kAuto, kDevice, kHost };
 // The sizes of a run's buffers, known before any is allocated.
 struct FeedLayout {
   FeedLayout(const Device& device, const TandemPlan& plan, const RowWidths& widths, int lag,
-             ReplayPlace place, bool observes);
+             ReplayPlace place);
+
+  int64_t rollout_rows() const { return int64_t{plan.envs} * plan.steps; }
+  // The settings to change if memory is short.
+  std::string memory_remedy() const;
 
   TandemPlan plan;
   RowWidths widths;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "env/task_mirrors.hpp"
-
 namespace tandem {
 namespace {
 
@@ -29,7 +27,11 @@ TandemStatus get(void* context, const char* name, const DLTensor* tensor, Tandem
 }
 
 // What is wrong with a plan, or null.
-const char* fault_in(const TandemPlan& plan) {
+const char* fault_in(const TandemPlan& plan, const TandemAlgorithmApi& api) {
+  if ((plan.observes != 0 && api.observe == nullptr) ||
+      (plan.inference_width > 0 && api.infer == nullptr)) {
+    return "lacks a function that its plan needs";
+  }
   // Far above any memory, and low enough that counts of rows cannot overflow.
   constexpr double kMostRows = 1e15;
   if (plan.envs < 1 || plan.steps < 1) return "plans no steps";
@@ -52,23 +54,23 @@ const char* fault_in(const TandemPlan& plan) {
 
 }  // namespace
 
-Learner::Learner(const Catalog& catalog, const Section& algorithm, const Task& task,
+Learner::Learner(const Catalog& catalog, const Section& algorithm, const Spaces& spaces,
                  const Device& device, const LearnerOptions& options)
     : device_(device),
       provider_(catalog.select("algorithm", algorithm.text("plugin", kDefaultAlgorithm), algorithm,
                                "plugin", device.provider().plugin->runtime)),
       api_(load_algorithm(provider_)) {
   algorithm.settle("plugin", provider_.offer->name);
-  const TaskMirrors mirrors(task);
+  const TaskMirrors& mirrors = spaces.mirrors;
   const TandemLearnerArgs args{
       .struct_size = sizeof(TandemLearnerArgs),
       .settings = algorithm.table(),
       .preset = options.preset.c_str(),
       .seed = options.seed,
       .envs = options.envs,
-      .observation_width = task.observation_width(),
-      .critic_observation_width = task.critic_observation_width(),
-      .action_width = task.action_width(),
+      .observation_width = spaces.observation,
+      .critic_observation_width = spaces.critic_observation,
+      .action_width = spaces.action,
       .device = &device.info(),
       .observation_mirror = mirrors.observation.view(),
       .critic_observation_mirror = mirrors.critic_observation.view(),
@@ -78,7 +80,8 @@ Learner::Learner(const Catalog& catalog, const Section& algorithm, const Task& t
   algorithm.finish();
   plan_ = sdk::upgrade(api_.plan(handle_.get()));
   plan_.cycles = std::max(plan_.cycles, 1);
-  if (const char* fault = fault_in(plan_)) {
+  widths_ = {spaces.observation, spaces.critic_observation, spaces.action, plan_.extra_width};
+  if (const char* fault = fault_in(plan_, api_)) {
     algorithm.reject("plugin", "\"" + provider_.offer->name + "\" " + fault);
   }
 }

@@ -2,13 +2,25 @@
 #pragma once
 
 #include "env/statistics.hpp"
+#include "env/task_mirrors.hpp"
 #include "host/archive.hpp"
 #include "host/stop.hpp"
-#include "pipeline/device.hpp"
+#include "pipeline/columns.hpp"
 
 namespace tandem {
 
 inline constexpr const char* kDefaultAlgorithm = "ppo";
+
+// All that a learner knows of a task.
+struct Spaces {
+  static Spaces of(const Task& task) {
+    return {task.observation_width(), task.critic_observation_width(), task.action_width(),
+            TaskMirrors(task)};
+  }
+
+  int observation, critic_observation, action;
+  TaskMirrors mirrors;
+};
 
 struct LearnerOptions {
   std::string preset;
@@ -19,12 +31,13 @@ struct LearnerOptions {
 class Learner {
  public:
   // `algorithm` is the run manifest's section. Nothing large is allocated before `start`.
-  Learner(const Catalog& catalog, const Section& algorithm, const Task& task, const Device& device,
-          const LearnerOptions& options);
+  Learner(const Catalog& catalog, const Section& algorithm, const Spaces& spaces,
+          const Device& device, const LearnerOptions& options);
 
   const Provider& provider() const { return provider_; }
   const TandemAlgorithmApi& api() const { return api_; }
   const TandemPlan& plan() const { return plan_; }
+  const RowWidths& widths() const { return widths_; }
 
   void start();
   void observe(const TandemExperience& rollout) {
@@ -46,6 +59,7 @@ class Learner {
   TandemAlgorithmApi api_;
   Handle<TandemLearner> handle_{nullptr, nullptr};
   TandemPlan plan_{};
+  RowWidths widths_{};
 };
 
 }  // namespace tandem

@@ -7,16 +7,14 @@ namespace {
 
 void report_divergence(const Tally& tally) {
   if (tally.diverged == 0) return;
-  constexpr const char* kRemedy =
-      "lower task.physics_dt, the gains or the randomisation, or raise task.divergence_limit";
   if (tally.diverged >= tally.steps) {
     throw failure("{} of {} steps diverged, too many to learn from; {}", tally.diverged,
-                  tally.diverged + tally.steps, kRemedy);
+                  tally.diverged + tally.steps, kDivergenceRemedy);
   }
   warn(fmt::format(
       "environments diverged; they were reset and those steps are not learned from. The metric "
       "\"diverged\" counts them. If it stays high, {}",
-      kRemedy));
+      kDivergenceRemedy));
 }
 
 std::string policy_prefix(int64_t version) { return fmt::format("policy_{}/", version); }
@@ -60,7 +58,11 @@ Pipeline::Pipeline(const Task& task, const Device& device, Learner& learner,
       timeline_(timeline),
       ring_(layout.slots, device, layout),
       collector_(task, learner, options),
-      feed_(device, layout, options.seed) {}
+      feed_(device, layout, options.seed) {
+  if (!settings.infers_on_device) return;
+  if (settings.overlap) inference_stream_ = device.create_stream();
+  inference_.emplace(device, learner, settings.overlap ? inference_stream_.get() : device.stream());
+}
 
 void Pipeline::start(const StopFlag& stop) {
   collector_.env().start(stop);
@@ -98,23 +100,25 @@ void Pipeline::collect(int64_t cycle, const StopFlag& stop) {
   Effort effort;
   effort.collect_wait = time("wait", [&] {
     slot = &ring_.begin_write();
-    slot->version = version_for(cycle);
-    policy = mailbox_.take(slot->version);
+    policy = mailbox_.take(version_for(cycle));
   });
   effort.collect = time("collect", [&] {
-    collector_.collect(*policy, slot->rollout, stop);
+    collector_.collect(*policy, slot->rollout, inference_ ? &*inference_ : nullptr, stop);
     if (cycles_left(cycle) > 1) return;
     slot->tally = collector_.env().take_tally();
     report_divergence(slot->tally);
     collector_.save(slot->collector_state);
   });
-  effort.feed = time("transfer", [&] { feed_.deliver(cycle, *slot); });
+  if (!device_.needs_one_thread()) {
+    effort.feed = time("transfer", [&] { feed_.deliver(cycle, *slot); });
+  }
   slot->effort = effort;
   ring_.end_write();
 }
 
 void Pipeline::collect_until_halted(int64_t cycle) {
   try {
+    if (inference_) sdk::call(device_.api().bind_thread, inference_stream_.get(), 1);
     for (;; ++cycle) collect(cycle, halted_);
   } catch (...) {
     ring_.close(std::current_exception());
@@ -128,8 +132,10 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
   Slot* slot = nullptr;
   Effort& effort = report.effort;
   effort.learn_wait += time("wait", [&] { slot = &ring_.begin_read(stop); });
-  effort.arrival +=
-      time("transfer", [&] { sdk::call(device_.api().synchronize, slot->arrived.get()); });
+  effort.arrival += time("transfer", [&] {
+    if (device_.needs_one_thread()) feed_.deliver(cycle_, *slot);
+    sdk::call(device_.api().synchronize, slot->arrived.get());
+  });
   effort.learn += time("learn", [&] {
     if (cycles_left(cycle_) <= settings_.lag) {
       if (std::ssize(earlier_policies_) == settings_.lag) earlier_policies_.pop_front();
@@ -142,7 +148,7 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
     publish(cycle_ + 1);
   });
   effort += slot->effort;
-  report.lag = std::max(report.lag, cycle_ - slot->version);
+  report.lag = std::max(report.lag, cycle_ - version_for(cycle_));
   report.replay_rows = slot->replay_rows;
   if (cycles_left(cycle_) == 1) {
     report.tally = slot->tally;
@@ -152,7 +158,7 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
   ++cycle_;
 }
 
-Metrics Pipeline::run_cycles(const StopFlag& stop) {
+Metrics Pipeline::iterate(const StopFlag& stop) {
   if (settings_.overlap && !thread_.joinable()) {
     thread_ = std::thread(&Pipeline::collect_until_halted, this, cycle_);
   }
@@ -184,23 +190,13 @@ Metrics Pipeline::run_cycles(const StopFlag& stop) {
   return metrics;
 }
 
-Metrics Pipeline::iterate(const StopFlag& stop) {
-  try {
-    return run_cycles(stop);
-  } catch (...) {
-    halt();
-    throw;
-  }
-}
-
 void Pipeline::halt() {
   if (halted_.exchange(true)) return;
   ring_.close(std::make_exception_ptr(Error(TANDEM_STOPPED, "stopped")));
   mailbox_.close();
   if (thread_.joinable()) thread_.join();
-  // An abandoned update may still be reading its slot. If the device has failed, that is known.
-  TandemError ignored{};
-  sdk::guard(&ignored, [&] { device_.synchronize(); });
+  // An abandoned update may still be reading its slot.
+  device_.drain();
 }
 
 }  // namespace tandem

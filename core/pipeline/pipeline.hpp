@@ -34,7 +34,7 @@ class Pipeline {
   void start(const StopFlag& stop);
   void restore(const Archive& archive, int64_t iteration);
 
-  // If this is stopped or fails, the state is no iteration's, and the pipeline is halted.
+  // If this is stopped or fails, the state is no iteration's, and only `halt` may follow.
   Metrics iterate(const StopFlag& stop);
   // Ends the collector's thread for good.
   void halt();
@@ -49,7 +49,6 @@ class Pipeline {
  private:
   struct Slot : Parcel {
     using Parcel::Parcel;
-    int64_t version = 0;
     Effort effort;
     // In an iteration's last cycle.
     Tally tally;
@@ -64,7 +63,6 @@ class Pipeline {
   void collect(int64_t cycle, const StopFlag& stop);
   void collect_until_halted(int64_t cycle);
   void learn(Report& report, const StopFlag& stop);
-  Metrics run_cycles(const StopFlag& stop);
 
   const Task& task_;
   const Device& device_;
@@ -78,9 +76,11 @@ class Pipeline {
   StopFlag halted_ = false;
   std::thread thread_;
 
-  // The collector's. The feed comes after the ring, so that its copies end before slots are freed.
+  // The collector's. Each stream comes after the memory that it uses, so that its work ends first.
   Collector collector_;
   Feed feed_;
+  std::optional<Inference> inference_;
+  Handle<TandemStream> inference_stream_{nullptr, nullptr};  // in turns, the learner's serves
 
   // The learner's.
   int64_t cycle_ = 0;

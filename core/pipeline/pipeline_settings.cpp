@@ -18,17 +18,27 @@ PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learn
                                    const TandemPlan& plan, const Device& device)
     : lag(pipeline.integer("lag", 1, {0, kMostLag})), overlap(pipeline.flag("overlap", true)) {
   if (plan.schedule == TANDEM_SCHEDULE_ON_POLICY) lag = 0;
-  if (lag == 0) overlap = false;
+  infers_on_device = pipeline.text("inference", "cpu", {"cpu", "device"}) == "device" &&
+                     !device.shares_host_memory();
+  if (infers_on_device && plan.inference_width < 1) {
+    pipeline.reject("inference", "this algorithm acts only on the CPU; write \"cpu\"");
+  }
+  if (lag == 0 || (infers_on_device && device.needs_one_thread())) overlap = false;
 
   const std::string place = pipeline.text("replay", "auto", {"auto", "device", "host"});
   replay = place == "auto"     ? ReplayPlace::kAuto
            : place == "device" ? ReplayPlace::kDevice
                                : ReplayPlace::kHost;
 
-  const int cores = std::min(threads, available_cores());
-  const int share = !device.shares_host_memory() ? 1 : overlap ? cores / 2 : cores;
-  learner_threads = learner.integer("threads", std::clamp(share, 1, kMostDefaultLearnerThreads),
-                                    {1, Shards::kMostThreads});
+  // 0 stays on record where the results do not depend on it, for a resume on the CPU.
+  learner_threads = learner.integer("threads", 0, {0, Shards::kMostThreads});
+  if (device.shares_host_memory()) {
+    const int share = std::min(threads, available_cores()) / (overlap ? 2 : 1);
+    if (learner_threads == 0) learner_threads = std::clamp(share, 1, kMostDefaultLearnerThreads);
+    learner.settle("threads", learner_threads);
+  } else {
+    learner_threads = 1;
+  }
   collector_threads = pipeline.integer("collector_threads", 0, {0, Shards::kMostThreads});
   if (collector_threads == 0) {
     if (device.shares_host_memory() && learner_threads >= threads) overlap = false;

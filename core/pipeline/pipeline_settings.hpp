@@ -14,6 +14,7 @@ struct PipelineSettings {
 
   int lag;       // the cycles by which the acting policy trails the learner's
   bool overlap;  // false too where the schedule or the budget leaves no room for it
+  bool infers_on_device;
   int collector_threads, learner_threads;
   ReplayPlace replay;
 };

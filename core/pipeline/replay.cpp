@@ -71,9 +71,7 @@ RowSpan Replay::draw_row(sdk::Random& random, int64_t live) const {
     const int64_t row = span->first + offset;
     if (scalars_.data<uint8_t>(kEnd)[place(row)] != TANDEM_END_DIVERGED) return {row, span->end};
   }
-  throw failure(
-      "nearly every step in replay diverged; lower task.physics_dt, the gains or the "
-      "randomisation, or raise task.divergence_limit");
+  throw failure("nearly every step in replay diverged; {}", kDivergenceRemedy);
 }
 
 void Replay::draw(sdk::Random random, int64_t rows, int return_steps, double gamma,

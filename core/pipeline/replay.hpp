@@ -13,6 +13,9 @@
 
 namespace tandem {
 
+inline constexpr const char* kDivergenceRemedy =
+    "lower task.physics_dt, the gains or the randomisation, or raise task.divergence_limit";
+
 // Rows `first` to `end` - 1.
 struct RowSpan {
   int64_t first, end;
@@ -38,6 +41,7 @@ class Replay {
   Replay(const Device& device, const RowWidths& widths, const ReplayShape& shape);
 
   const ReplayShape& shape() const { return shape_; }
+  double row_bytes() const { return widths_.bytes(); }
   int64_t live_rows() const;
 
   // Stores a rollout from host memory as rows `first` and on.

@@ -1,0 +1,60 @@
+// tandem plugin check
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "conformance/suite.hpp"
+#include "host/error.hpp"
+#include "host/files.hpp"
+#include "host/names.hpp"
+
+namespace tandem::cli {
+namespace {
+
+// By its own name, or by that of a device or an engine that it provides.
+const PluginManifest& installed(const Catalog& catalog, const std::string& name) {
+  std::vector<std::string> choices;
+  for (const PluginManifest& plugin : catalog.plugins()) {
+    std::vector names{plugin.name};
+    for (const Offer& offer : plugin.offers) {
+      if (offer.kind == "accelerator" || offer.kind == "physics") names.push_back(offer.name);
+    }
+    for (const std::string& known : names) {
+      if (equal_ignoring_case(known, name)) return plugin;
+    }
+    choices.insert(choices.end(), names.begin(), names.end());
+  }
+  throw bad_input("\"{:.200}\" is neither a folder with a {} nor an installed plugin; {}", name,
+                  kPluginManifestName, suggest(name, choices));
+}
+
+}  // namespace
+
+int plugin_check(const Arguments& arguments) {
+  fs::path folder = arguments.plugin;
+  if (folder.filename() == kPluginManifestName) folder = fs::absolute(folder).parent_path();
+  const bool is_folder = !folder.empty() && fs::is_regular_file(folder / kPluginManifestName);
+  const Catalog catalog(is_folder ? sdk::Texts{folder} : sdk::Texts{});
+  const PluginManifest& plugin =
+      is_folder ? catalog.plugins().front() : installed(catalog, arguments.plugin);
+
+  FILE* stream = arguments.json ? stderr : stdout;
+  Json checks = Json::array();
+  int failures = 0;
+  const auto report = [&](const std::string& name, const Outcome& outcome) {
+    const bool passed = outcome.status == TANDEM_OK;
+    failures += passed ? 0 : 1;
+    checks.push_back({{"name", name}, {"passed", passed}, {"remark", outcome.message}});
+    print_line(fmt::format("{:<7} {}{}{}", passed ? "ok" : "FAILED", name,
+                           outcome.message.empty() ? "" : "; ", outcome.message),
+               stream);
+  };
+  conformance::check_plugin(catalog, plugin, arguments.request.flags, report);
+  print_line(fmt::format("{}: {} of {} checks passed", plugin.name, checks.size() - failures,
+                         checks.size()),
+             stream);
+  if (arguments.json) {
+    print_result({{"plugin", plugin.name}, {"passed", failures == 0}, {"checks", checks}}, true);
+  }
+  return failures == 0 ? 0 : 1;
+}
+
+}  // namespace tandem::cli

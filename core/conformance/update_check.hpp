@@ -1,0 +1,13 @@
+// An algorithm's updates on a device, against the same updates on the CPU.
+#pragma once
+
+#include "pipeline/device.hpp"
+
+namespace tandem::conformance {
+
+// The calling thread is bound to the device. Throws if the two learners part by more than the
+// device's precision explains, and otherwise says how far they are apart.
+std::string check_updates(const Catalog& catalog, const Device& device,
+                          const std::string& algorithm);
+
+}  // namespace tandem::conformance
