@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 project(Tandem VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TANDEM_WITH_TORCH "Build the plugins that need LibTorch" ON)
+set(TANDEM_ACCELERATOR auto CACHE STRING
+    "The GPU plugin to build: cuda, rocm, xpu, mps, none, or auto for the one that LibTorch has")
+set(TANDEM_WHEELS ${PROJECT_SOURCE_DIR}/.venv CACHE PATH "The environment with torch and MuJoCo")
 option(TANDEM_BUILD_TESTS "Build the tests" ON)
 option(TANDEM_TEST_RACES "Run the pipeline's tests under ThreadSanitizer" ON)
 
@@ -21,9 +24,9 @@ add_compile_options(-Wall -Wextra -Wpedantic)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(TandemPlugin)
 
-# MuJoCo and LibTorch come from the wheels in .venv, unless CMAKE_PREFIX_PATH has them first.
-file(GLOB wheels ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/mujoco
-                 ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/torch)
+# MuJoCo and LibTorch come from the wheels, unless CMAKE_PREFIX_PATH has them first.
+file(GLOB wheels ${TANDEM_WHEELS}/lib/python*/site-packages/mujoco
+                 ${TANDEM_WHEELS}/lib/python*/site-packages/torch)
 list(APPEND CMAKE_PREFIX_PATH ${wheels})
 
 # The program and its plugins, without the tests.
@@ -34,7 +37,12 @@ add_subdirectory(plugins/physics_mujoco)
 add_subdirectory(plugins/tasks)
 if(TANDEM_WITH_TORCH)
   find_package(LibTorch 2.11 REQUIRED)
+  include(ChooseAccelerator)
+  add_subdirectory(plugins/accel_common)
   add_subdirectory(plugins/accel_cpu)
+  if(NOT accelerator STREQUAL none)
+    add_subdirectory(plugins/accel_${accelerator})
+  endif()
   add_subdirectory(plugins/algos)
 endif()
 get_property(plugins GLOBAL PROPERTY TANDEM_PLUGINS)

@@ -1,11 +1,13 @@
-# Finds LibTorch's device-generic libraries. Its own CMake package would demand a CUDA toolkit and
-# link the vendor's libraries into everything.
+# Finds LibTorch. Its own CMake package would demand a CUDA toolkit and link the vendor's libraries
+# into everything.
 #
-# Defines LibTorch::cpu, LibTorch_VERSION, and LibTorch_RUNTIME, which names the exact build.
+# Defines LibTorch::cpu, which is device-generic; whichever of LibTorch::cuda, ::hip and ::xpu this
+# build has; LibTorch_ROOT_DIR; LibTorch_VERSION; and LibTorch_RUNTIME, which names the exact build.
 find_path(LibTorch_INCLUDE_DIR ATen/ATen.h)
 find_library(LibTorch_CPU_LIBRARY torch_cpu)
 find_library(LibTorch_C10_LIBRARY c10)
 if(LibTorch_INCLUDE_DIR)
+  cmake_path(GET LibTorch_INCLUDE_DIR PARENT_PATH LibTorch_ROOT_DIR)
   file(STRINGS ${LibTorch_INCLUDE_DIR}/torch/headeronly/version.h lines
        REGEX "#define TORCH_VERSION_(MAJOR|MINOR|PATCH)")
   string(REGEX MATCHALL "[0-9]+" parts "${lines}")
@@ -13,8 +15,8 @@ if(LibTorch_INCLUDE_DIR)
 
   # A wheel adds its vendor to the version, as in 2.11.0+cu130.
   set(build ${LibTorch_VERSION})
-  if(EXISTS ${LibTorch_INCLUDE_DIR}/../version.py)
-    file(STRINGS ${LibTorch_INCLUDE_DIR}/../version.py line REGEX "^__version__")
+  if(EXISTS ${LibTorch_ROOT_DIR}/version.py)
+    file(STRINGS ${LibTorch_ROOT_DIR}/version.py line REGEX "^__version__")
     string(REGEX MATCH "[0-9][^'\"]*" build "${line}")
   endif()
   set(LibTorch_RUNTIME libtorch-${build})
@@ -32,4 +34,17 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::cpu)
     INTERFACE_INCLUDE_DIRECTORIES ${LibTorch_INCLUDE_DIR}
     INTERFACE_LINK_LIBRARIES ${LibTorch_C10_LIBRARY}
     INTERFACE_COMPILE_DEFINITIONS AT_PER_OPERATOR_HEADERS)
+
+  cmake_path(GET LibTorch_CPU_LIBRARY PARENT_PATH folder)
+  foreach(vendor cuda hip xpu)
+    if(NOT EXISTS ${folder}/libtorch_${vendor}.so)
+      continue()
+    endif()
+    # Kernels register themselves when their library loads, so the linker must not drop it. It then
+    # loads the vendor's libraries through its own rpath.
+    add_library(LibTorch::${vendor} INTERFACE IMPORTED)
+    target_link_libraries(LibTorch::${vendor} INTERFACE
+      -Wl,--push-state,--no-as-needed ${folder}/libtorch_${vendor}.so -Wl,--pop-state
+      ${folder}/libc10_${vendor}.so LibTorch::cpu)
+  endforeach()
 endif()

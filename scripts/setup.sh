@@ -7,6 +7,17 @@ apt_packages=(g++ cmake ninja-build ccache python3-venv libboost-dev libcli11-de
 brew_packages=(cmake ninja ccache python boost cli11 dlpack fmt googletest highway protozero tbb
   nlohmann-json)
 
+# The CMake preset to build, and the environment with its wheels.
+preset=${TANDEM_BUILD:-default}
+case $preset in
+  default | cpu | cuda | mps) venv=$root/.venv ;;
+  rocm | xpu) venv=$root/.venv-$preset ;;
+  *)
+    echo "TANDEM_BUILD is \"$preset\"; write cpu, cuda, rocm, xpu or mps, or leave it unset." >&2
+    exit 2
+    ;;
+esac
+
 cores() { getconf _NPROCESSORS_ONLN; }
 
 apt_install() {
@@ -38,24 +49,43 @@ install_system_packages() {
   fi
 }
 
+pip_install() { "$venv/bin/python" -m pip install --disable-pip-version-check "$@"; }
+
+# PyTorch publishes its builds for ROCm and XPU on indexes of their own, one for each release.
+install_vendor_torch() {
+  local index=${TANDEM_TORCH_INDEX:-} mark=$venv/torch-index
+  [[ -f $mark && (-z $index || $index == "$(<"$mark")") ]] && return
+  if [[ -z $index ]]; then
+    echo "Set TANDEM_TORCH_INDEX to the --index-url that PyTorch's install page gives for $preset."
+    return 2
+  fi
+  echo "Installing into ${venv##*/}: $(grep ^torch "$root/requirements.txt") from $index"
+  pip_install --force-reinstall --index-url "$index" "$(grep ^torch "$root/requirements.txt")"
+  echo "$index" >"$mark"
+}
+
 # set_up REQUIREMENTS_FILE...
-# A copy of each file in .venv marks it as installed.
+# A copy of each file in the environment marks it as installed.
 set_up() {
   local file
   install_system_packages
-  [[ -x $root/.venv/bin/pip ]] || python3 -m venv "$root/.venv"
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  [[ $venv == "$root/.venv" ]] || install_vendor_torch
   for file in "$@"; do
-    cmp -s "$root/$file" "$root/.venv/$file" && continue
-    echo "Installing into .venv: $(grep -v '^#' "$root/$file" | xargs)"
-    "$root/.venv/bin/python" -m pip install --disable-pip-version-check -r "$root/$file"
-    cp "$root/$file" "$root/.venv/$file"
+    cmp -s "$root/$file" "$venv/$file" && continue
+    echo "Installing into ${venv##*/}: $(sed '/^#/d; s/;.*//' "$root/$file" | xargs)"
+    pip_install -r "$root/$file"
+    cp "$root/$file" "$venv/$file"
   done
 }
 
+# build_folder PRESET
+build_folder() { [[ $1 == default ]] && echo "$root/build" || echo "$root/build-$1"; }
+
 # build PRESET TARGET
 build() {
-  local folder=$root/build
-  [[ $1 == default ]] || folder+=-$1
+  local folder
+  folder=$(build_folder "$1")
   [[ -f $folder/build.ninja ]] || cmake -S "$root" --preset "$1"
   # A dry run keeps an up-to-date build silent.
   [[ $(ninja -C "$folder" -n "$2") == *"no work to do"* ]] || ninja -C "$folder" -j "$(cores)" "$2"

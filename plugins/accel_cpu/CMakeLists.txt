@@ -1,2 +1,2 @@
-tandem_add_plugin(accel_cpu SOURCES plugin.cpp)
-target_link_libraries(accel_cpu PRIVATE LibTorch::cpu)
+tandem_add_plugin(accel_cpu SOURCES backend.cpp)
+target_link_libraries(accel_cpu PRIVATE accel_common)

@@ -1,0 +1,50 @@
+// What an accelerator plugin supplies. The rest of this folder builds the C ABI from it, with
+// LibTorch's device-generic calls.
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "tandem/abi/accelerator.h"
+#include "tandem/sdk/error.hpp"
+
+struct TandemGraph {
+  virtual ~TandemGraph() = default;
+  // In the current stream.
+  virtual void replay() = 0;
+};
+
+namespace tandem::accel {
+
+struct Hardware {
+  std::string name;
+  uint64_t free_bytes = 0;
+  bool has_tf32 = false, has_bfloat16 = false;
+};
+
+struct Backend {
+  c10::DeviceType type;
+  DLDeviceType label;
+  // Without streams, all work lies in one queue, no memory is pinned, and a copy blocks.
+  bool has_streams = true;
+  bool needs_one_thread = false;
+
+  // The devices. With none, it throws `absent`.
+  int (*count)();
+  // Of the current device.
+  Hardware (*inspect)(c10::Device device);
+  // Null unless some hardware has TF32.
+  void (*allow_tf32)(bool allowed) = nullptr;
+  // Null if there are no graphs. Captures the work that `body` gives to the current stream.
+  std::unique_ptr<TandemGraph> (*capture)(const std::function<void()>& body) = nullptr;
+};
+
+// Each plugin defines it.
+const Backend& backend();
+
+inline sdk::Error absent(const std::string& reason) { return {TANDEM_UNSUPPORTED, reason}; }
+
+}  // namespace tandem::accel

@@ -1,0 +1,70 @@
+// NVIDIA GPUs.
+#include "backend.hpp"
+
+#include <ATen/Context.h>
+#include <c10/cuda/CUDAException.h>
+#include <cuda_runtime_api.h>
+
+#include "graph.hpp"
+
+namespace tandem::accel {
+namespace {
+
+// LibTorch's code for older GPUs, such as Volta, ended with CUDA 13.
+constexpr int kOldestArchitecture = CUDART_VERSION >= 13000 ? 75 : 50;
+constexpr int kAmpere = 80;
+
+std::string release_name(int version) {
+  return "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+int count() {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    throw absent("no NVIDIA driver was found; install one for " + release_name(CUDART_VERSION));
+  }
+  int devices = 0;
+  const cudaError_t status = cudaGetDeviceCount(&devices);
+  if (status == cudaErrorInsufficientDriver) {
+    throw absent("the NVIDIA driver is for " + release_name(driver) + ", and LibTorch needs " +
+                 release_name(CUDART_VERSION) + "; update the driver");
+  }
+  if (status == cudaErrorNoDevice) {
+    throw absent("the NVIDIA driver finds no device; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+  }
+  if (status != cudaSuccess) {
+    throw absent(std::string("the NVIDIA driver does not work: ") + cudaGetErrorString(status));
+  }
+  return devices;
+}
+
+Hardware inspect(c10::Device device) {
+  cudaDeviceProp properties{};
+  C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, device.index()));
+  const int architecture = 10 * properties.major + properties.minor;
+  if (architecture < kOldestArchitecture) {
+    throw absent(std::string(properties.name) + " is too old for " + release_name(CUDART_VERSION));
+  }
+  size_t free = 0;
+  size_t total = 0;
+  C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
+  return {.name = properties.name,
+          .free_bytes = free,
+          .has_tf32 = architecture >= kAmpere,
+          .has_bfloat16 = architecture >= kAmpere};
+}
+
+}  // namespace
+
+const Backend& backend() {
+  static const Backend cuda{
+      .type = c10::kCUDA,
+      .label = kDLCUDA,
+      .count = count,
+      .inspect = inspect,
+      .allow_tf32 = [](bool allowed) { at::globalContext().setAllowTF32CuBLAS(allowed); },
+      .capture = CudaGraph::capture};
+  return cuda;
+}
+
+}  // namespace tandem::accel
