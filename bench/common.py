@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-PROGRAM = ROOT / "build/bin/tandem"
+PRESET = os.environ.get("TANDEM_BUILD") or "default"
+BUILD = ROOT / ("build" if PRESET == "default" else f"build-{PRESET}")
+PROGRAM = BUILD / "bin/tandem"
 GO2 = ROOT / "plugins/tasks/robots/go2.xml"
 
 

@@ -7,7 +7,7 @@ whose update takes a set time. Each side's time alone comes from the same run in
 import argparse
 from statistics import mean, median
 
-from common import ROOT, train_metrics
+from common import BUILD, train_metrics
 
 SCHEDULES = {"staged rollouts": (1, 16, 1), "replay": (2, 2, 8)}  # number, steps, cycles
 SETTLING_ITERATIONS = 3
@@ -17,7 +17,7 @@ def run(schedule: str, work_ms: float, overlap: bool) -> tuple[float, float, flo
     """The milliseconds of a cycle: in all, collecting, and learning."""
     number, steps, cycles = SCHEDULES[schedule]
     settings = {
-        "plugin_path": ROOT / "build/test-plugins",
+        "plugin_path": BUILD / "test-plugins",
         "algorithm.schedule": number,
         "algorithm.steps": steps,
         "algorithm.cycles": cycles,

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
 include(GoogleTest)
 
 set(TEST_PLUGINS ${PROJECT_BINARY_DIR}/test-plugins)
@@ -29,6 +30,7 @@ endfunction()
 add_suite(host_tests
   host/checkpoint_test.cpp
   host/config_test.cpp
+  host/conformance_test.cpp
   host/env_test.cpp
   host/mirror_test.cpp
   host/plugins_test.cpp
@@ -58,5 +60,8 @@ target_link_libraries(physics_tests PRIVATE MuJoCo::mujoco)
 if(TANDEM_WITH_TORCH)
   add_suite(algos_tests algos/networks_test.cpp algos/off_policy_test.cpp algos/on_policy_test.cpp)
   target_link_libraries(algos_tests PRIVATE algos_parts)
-  add_suite(accelerator_tests algos/accel_cpu_test.cpp)
+  add_subdirectory(plugins/simulated_gpu)
+  if(NOT APPLE)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/plugins/accel_mps accel_mps)
+  endif()
 endif()

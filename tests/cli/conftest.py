@@ -12,10 +12,16 @@ import onnxruntime
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+PRESET = os.environ.get("TANDEM_BUILD") or "default"
+BUILD = ROOT / ("build" if PRESET == "default" else f"build-{PRESET}")
 PROGRAM = BUILD / "bin/tandem"
 GO2 = ROOT / "plugins/tasks/robots/go2.xml"
 ARM = ROOT / "tests/data/arm.json"
+
+# The tests compare bits, so `--device auto` must not find a real GPU.
+os.environ.update(
+    CUDA_VISIBLE_DEVICES="-1", HIP_VISIBLE_DEVICES="-1", ONEAPI_DEVICE_SELECTOR="*:cpu"
+)
 
 # Resets and randomisation happen within a few iterations.
 SMALL = [
@@ -24,6 +30,24 @@ SMALL = [
     *("--set", "task.episode_seconds=0.5"),
     *("--set", "task.events.mass.add=[-1,1]"),
 ]
+
+OFF_POLICY = ["fastsac", "flashsac", "fasttd3"]
+OVERLAPPED = ["appo", *OFF_POLICY]
+ALGORITHMS = ["ppo", *OVERLAPPED]
+
+
+def settings(**fields):
+    return [f"--set={name.replace('__', '.')}={value}" for name, value in fields.items()]
+
+
+def small(algorithm):
+    """Episodes end, and replay wraps, within a few iterations."""
+    flags = ["--algo", algorithm, "--envs", 8, "--threads", 2, "--set=algorithm.symmetry=true"]
+    flags += settings(learner__threads=1, task__episode_seconds=0.2, algorithm__steps=2)
+    if algorithm in OFF_POLICY:
+        flags += settings(algorithm__cycles=3, algorithm__batch_rows=16, algorithm__updates=3)
+        flags += settings(algorithm__replay_steps=15, algorithm__warmup_steps=3)
+    return flags
 
 
 def tandem(*args, status=0, env=None, **options):

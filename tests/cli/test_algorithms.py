@@ -8,37 +8,25 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import (
+    ALGORITHMS,
     ARM,
     BUILD,
+    OFF_POLICY,
+    OVERLAPPED,
     metrics,
     policy,
     read_checkpoint,
     run_onnx,
+    settings,
+    small,
     start,
     tandem,
     tandem_json,
     wait_for_iteration,
 )
 
-OFF_POLICY = ["fastsac", "flashsac", "fasttd3"]
-OVERLAPPED = ["appo", *OFF_POLICY]
 
-
-def settings(**fields):
-    return [f"--set={name.replace('__', '.')}={value}" for name, value in fields.items()]
-
-
-def small(algorithm):
-    """Episodes end, and replay wraps, within a few iterations."""
-    flags = ["--algo", algorithm, "--envs", 8, "--threads", 2, "--set=algorithm.symmetry=true"]
-    flags += settings(learner__threads=1, task__episode_seconds=0.2, algorithm__steps=2)
-    if algorithm in OFF_POLICY:
-        flags += settings(algorithm__cycles=3, algorithm__batch_rows=16, algorithm__updates=3)
-        flags += settings(algorithm__replay_steps=15, algorithm__warmup_steps=3)
-    return flags
-
-
-@pytest.mark.parametrize("algorithm", ["ppo", *OVERLAPPED])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_it_learns_to_raise_an_arm(algorithm):
     flags = ["--task", ARM, "--algo", algorithm, "--envs", 64, "--set=learner.threads=1"]
     iterations = 10 if algorithm in OFF_POLICY else 30
@@ -93,12 +81,12 @@ def test_the_reference_preset_runs(algorithm):
 
 
 def test_replay_on_a_device_gives_the_policy_of_replay_on_the_host():
-    flags = [*small("flashsac"), "--iterations", 5]
-    tandem("train", *flags, "--out", "cpu")
-    device = settings(plugin_path=BUILD / "test-plugins", pipeline__replay="device")
+    tandem("train", *small("flashsac"), "--iterations", 5, "--out", "cpu")
+    flags = ["cpu/manifest.json", "--device", "delayed"]
+    flags += settings(plugin_path=BUILD / "test-plugins", pipeline__replay="device")
     # That device knows nothing of LibTorch, so it cannot set its thread count.
     one_thread = {"OMP_NUM_THREADS": "1"}
-    tandem("train", *flags, *device, "--device", "delayed", "--out", "device", env=one_thread)
+    tandem("train", *flags, "--out", "device", env=one_thread)
     assert policy("device") == policy("cpu")
 
 

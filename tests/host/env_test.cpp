@@ -40,6 +40,35 @@ TEST(VectorEnv, ResultsDependOnTheSeedAloneWhateverTheThreadsAndShards) {
   EXPECT_FALSE(history("mujoco", 1, 6) == expected);
 }
 
+TEST(VectorEnv, ALookaheadSeesEachObservationBeforeItIsDecidedOn) {
+  for (const std::string sim : {"mujoco", "lanes", "self_threading"}) {
+    for (const int envs : {1, 37}) {
+      TestEnv test({"physics.plugin=" + sim, "task.episode_seconds=0.06"},
+                   {.envs = envs, .threads = 2});
+      const ptrdiff_t width = test.task.actor.width;
+      std::vector<float> begun(envs * width);
+      std::vector<float> finished(envs * width);
+      std::array<TandemRange, Lookahead::kGroups> groups{};
+      const auto copy = [&](const float* from, TandemRange rows, std::vector<float>& to) {
+        std::copy_n(from + rows.first * width, rows.count * width, &to[rows.first * width]);
+      };
+      const Lookahead lookahead{[&](int group, TandemRange rows) {
+                                  copy(test.env.observations(), groups[group] = rows, begun);
+                                },
+                                [&](int group) { copy(begun.data(), groups[group], finished); }};
+      std::atomic<int> ready = 0;
+      const auto decide = [&](const Decision& decision) {
+        const auto [first, count, worker] = decision.range;
+        const float* seen = decision.observation + first * width;
+        if (std::equal(seen, seen + count * width, &finished[first * width])) ready += count;
+      };
+      test.env.roll(5, decide, nullptr, test.never, &lookahead);
+      EXPECT_EQ(ready, 5 * envs) << sim;
+      EXPECT_EQ(groups[1].count > 0, envs > 1 && sim != "self_threading") << sim;
+    }
+  }
+}
+
 TEST(VectorEnv, ARestoredOneContinuesExactly) {
   const EnvOptions options{.envs = 6, .threads = 2, .seed = 1, .stagger = true};
   TestEnv original(kBusy, options);

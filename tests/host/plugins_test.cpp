@@ -39,7 +39,7 @@ TEST_F(Plugins, ABrokenOneAffectsOnlyWhoSelectsIt) {
   folder.write("unreadable/plugin.json", "{");
   const Catalog catalog({folder.path()});
 
-  EXPECT_EQ(try_in_child(*select(catalog, "SOUND").plugin), "");
+  EXPECT_EQ(try_in_child(*select(catalog, "SOUND").plugin).status, TANDEM_OK);
   EXPECT_THAT(refusal([&] { select(catalog, "future"); }), HasSubstr("built for ABI 2.0"));
   EXPECT_THAT(refusal([&] { select(catalog, "absent"); }), HasSubstr("nowhere.so"));
   EXPECT_THAT(refusal([&] { load_accelerator(select(catalog, "garbage")); }), HasSubstr("text.so"));
@@ -52,9 +52,11 @@ TEST_F(Plugins, AFaultWhileLoadingStaysInTheChild) {
   add("faulty", {{"library", library}});
   const Catalog catalog({folder.path()});
   ::setenv("TEST_FAULT", "abort", 1);
-  EXPECT_THAT(try_in_child(*select(catalog, "faulty").plugin), HasSubstr("failed while loading"));
+  EXPECT_THAT(try_in_child(*select(catalog, "faulty").plugin).message,
+              HasSubstr("failed while loading"));
   ::setenv("TEST_FAULT", "abi", 1);
-  EXPECT_THAT(try_in_child(*select(catalog, "faulty").plugin), HasSubstr("built for ABI 2.0"));
+  EXPECT_THAT(try_in_child(*select(catalog, "faulty").plugin).message,
+              HasSubstr("built for ABI 2.0"));
 }
 
 TEST_F(Plugins, AShorterTableLacksItsLastFunctions) {

@@ -154,7 +154,7 @@ TEST_P(ReplayTest, StagesTheNewestRolloutsSideBySideAndUnchanged) {
   TandemPlan plan = off_policy(2, 3, 0, 0);
   plan.schedule = TANDEM_SCHEDULE_ASYNC_ON_POLICY;
   plan.staged_rollouts = 3;
-  const FeedLayout layout(device, plan, kWidths, 1, GetParam(), false);
+  const FeedLayout layout(device, plan, kWidths, 1, GetParam());
   Parcel parcel(device, layout);
   Feed feed(device, layout, 1);
   for (int64_t cycle = 0; cycle < 9; ++cycle) {
@@ -179,9 +179,10 @@ TEST_P(ReplayTest, BatchesAndSavedRowsStayWholeWhileTheCollectorRunsAhead) {
   sdk::Random random(2);
   for (int trial = 0; trial < 5; ++trial) {
     const auto some = [&](int most) { return 1 + static_cast<int>(random.below(most)); };
-    const TandemPlan plan = off_policy(3 + some(4), some(3), some(9), some(4));
+    TandemPlan plan = off_policy(3 + some(4), some(3), some(9), some(4));
     const int64_t rows = int64_t{plan.envs} * plan.steps;
-    const FeedLayout layout(device, plan, kWidths, some(3), GetParam(), true);
+    plan.observes = 1;
+    const FeedLayout layout(device, plan, kWidths, some(3), GetParam());
     Ring<Parcel> ring(layout.slots, device, layout);
     Feed feed(device, layout, trial);
     std::jthread collector([&] {

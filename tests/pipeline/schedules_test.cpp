@@ -40,7 +40,8 @@ TEST_P(Overlapped, NoDelayOrPlaceOfReplayChangesTheResultOrTheRatio) {
             warms_up ? std::vector<double>({2, 6, 6, 6, 6, 6}) : std::vector<double>(6, 3));
   int count = 0;
   for (const char* place : {"pipeline.replay=host", "pipeline.replay=device"}) {
-    for (const char* delay : {"accelerator.copy_ms=0.2", "accelerator.work_ms=3"}) {
+    for (const char* delay :
+         {"accelerator.copy_ms=0.2", "accelerator.work_ms=3", "accelerator.one_thread=true"}) {
       const std::string name = std::to_string(++count);
       train(name, with({place, delay}));
       EXPECT_EQ(policy(name), policy("turns")) << place << ", " << delay;

@@ -55,7 +55,8 @@ struct Actor {
                   action.data_ptr<float>(),
                   extra.data_ptr<float>(),
                   state.data_ptr<float>(),
-                  scratch.data()});
+                  scratch.data(),
+                  nullptr});
     }
     return action.clone();
   }
@@ -95,7 +96,7 @@ class TestLearner {
     at::set_num_threads(1);
     Config config({"", "", settings});
     const Section section = config.root();
-    const TandemDeviceInfo cpu{sizeof(cpu), "", "cpu", {kDLCPU, 0}, 1, 0};
+    const TandemDeviceInfo cpu{sizeof(cpu), "", "cpu", {kDLCPU, 0}, 1, 0, 0, 0};
     const sdk::Mirror seen{{1, 0, 2}, {1, 1, -1}};
     const sdk::Mirror done{{1, 0}, {1, 1}};
     learner = make({sizeof(TandemLearnerArgs), section.table(), preset, 1, 8, 3, 3, 2, &cpu,

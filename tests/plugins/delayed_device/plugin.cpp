@@ -1,14 +1,9 @@
-// An accelerator whose streams really run behind their callers, on threads that mostly sleep.
-// `copy_ms` delays each copy, so memory that is touched too early holds the wrong rows. `work_ms`
-// delays each event of the learner's stream, as an update on a device would.
-#include <condition_variable>
+// An accelerator without LibTorch whose streams really run behind their callers. `copy_ms` delays
+// each copy. `work_ms` delays each event of the learner's stream, as an update on a device would.
+// `fault` breaks one promise of the ABI.
 #include <cstdlib>
-#include <cstring>
-#include <deque>
-#include <functional>
-#include <mutex>
-#include <thread>
 
+#include "../async_work.hpp"
 #include "tandem/abi/accelerator.h"
 #include "tandem/sdk/settings.hpp"
 #include "tandem/sdk/tensor.hpp"
@@ -16,64 +11,22 @@
 struct TandemDevice {
   double copy_ms, work_ms;
   int copies_until_failure;  // in the streams that are not the learner's; 0: no failure
+  std::string fault;
   TandemDeviceInfo info;
+  std::thread::id opener = std::this_thread::get_id();
+  tandem::test::Fault failure{};
+  tandem::test::CopyWatch copies{};
 };
 
-struct TandemEvent {
-  std::mutex mutex;
-  std::condition_variable changed;
-  int64_t recorded = 0, completed = 0;
-
-  int64_t ticket(int64_t added) {
-    const std::lock_guard lock(mutex);
-    return recorded += added;
-  }
-  void complete(int64_t ticket) {
-    const std::lock_guard lock(mutex);
-    completed = ticket;
-    changed.notify_all();
-  }
-  void await(int64_t ticket) {
-    std::unique_lock lock(mutex);
-    changed.wait(lock, [&] { return completed >= ticket; });
-  }
+struct TandemEvent : tandem::test::Event {
+  TandemDevice* device;
 };
 
-struct TandemStream {
-  explicit TandemStream(TandemDevice& device) : device(device) {}
-  ~TandemStream() {
-    enqueue(0, nullptr);
-    thread_.join();
-  }
-
-  // No `work` ends the stream.
-  void enqueue(double delay_ms, std::function<void()> work) {
-    const std::lock_guard lock(mutex_);
-    queue_.emplace_back(delay_ms, std::move(work));
-    changed_.notify_all();
-  }
+struct TandemStream : tandem::test::Queue {
+  explicit TandemStream(TandemDevice& device) : Queue(device.failure), device(device) {}
 
   TandemDevice& device;
   bool is_learners = false;
-
- private:
-  void run() {
-    for (;;) {
-      std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return !queue_.empty(); });
-      const auto [delay_ms, work] = queue_.front();
-      queue_.pop_front();
-      lock.unlock();
-      if (!work) return;
-      std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(delay_ms));
-      work();
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::pair<double, std::function<void()>>> queue_;
-  std::thread thread_{[this] { run(); }};
 };
 
 namespace tandem::test {
@@ -83,21 +36,54 @@ using sdk::guard;
 
 TandemDevice* open(const sdk::Settings& settings) {
   const auto megabytes = static_cast<uint64_t>(settings.integer("megabytes", 1024, {0}));
-  return new TandemDevice{
-      settings.number("copy_ms", 0, sdk::kNotNegative),
-      settings.number("work_ms", 0, sdk::kNotNegative),
-      settings.integer("copies_until_failure", 0, {0}),
-      {sizeof(TandemDeviceInfo), "delayed", "cpu", {kDLExtDev, 0}, 0, megabytes << 20}};
+  const int one_thread = settings.flag("one_thread", false) ? 1 : 0;
+  return new TandemDevice{settings.number("copy_ms", 0, sdk::kNotNegative),
+                          settings.number("work_ms", 0, sdk::kNotNegative),
+                          settings.integer("copies_until_failure", 0, {0}),
+                          settings.text("fault", ""),
+                          {sizeof(TandemDeviceInfo),
+                           "delayed",
+                           "cpu",
+                           {kDLExtDev, 0},
+                           0,
+                           megabytes << 20,
+                           one_thread,
+                           0}};
 }
 
-void copy(TandemStream& stream, const DLTensor& from, const DLTensor& to) {
-  if (!stream.is_learners && --stream.device.copies_until_failure == 0) {
+void allocate(const TandemDevice& device, TandemMemory memory, DLTensor& tensor) {
+  const bool on_device = memory == TANDEM_MEMORY_DEVICE;
+  const size_t bytes = sdk::byte_size(tensor);
+  if (on_device && bytes > device.info.free_bytes) {
+    if (device.fault == "crash") std::abort();
+    throw std::bad_alloc();
+  }
+  tensor.data = std::malloc(bytes + 1);
+  std::memset(tensor.data, device.fault == "unzeroed" ? 1 : 0, bytes);
+  tensor.device.device_type = on_device ? kDLExtDev : kDLCPU;
+}
+
+void copy(TandemStream& stream, DLTensor from, const DLTensor& to) {
+  TandemDevice& device = stream.device;
+  if (device.info.needs_one_thread != 0 && std::this_thread::get_id() != device.opener) {
+    throw sdk::Error(TANDEM_FAILED, "a second thread used the device");
+  }
+  if (!stream.is_learners && device.copies_until_failure > 0 &&
+      --device.copies_until_failure == 0) {
     throw sdk::Error(TANDEM_FAILED, "the device fell off the bus");
   }
   if (sdk::shape_of(from) != sdk::shape_of(to)) throw sdk::Error(TANDEM_FAILED, "shapes differ");
-  stream.enqueue(stream.device.copy_ms,
-                 [source = sdk::elements(from), target = sdk::elements(to),
-                  bytes = sdk::byte_size(from)] { std::memcpy(target, source, bytes); });
+  if (device.fault == "no_offset") from.byte_offset = 0;
+  const auto on_host = [](const DLTensor& tensor) -> CopyWatch::Bytes {
+    if (tensor.device.device_type != kDLCPU) return {};
+    return {sdk::elements<char>(tensor), sdk::byte_size(tensor)};
+  };
+  const Work work = [source = sdk::elements(from), target = sdk::elements(to),
+                     bytes = sdk::byte_size(from)] { std::memcpy(target, source, bytes); };
+  if (device.fault == "hasty_host_copy" && !on_host(from).empty() && !on_host(to).empty()) {
+    return work();
+  }
+  stream.push(device.copies.watch(on_host(from), on_host(to), work), device.copy_ms);
 }
 
 template <bool kGathers>
@@ -107,10 +93,10 @@ TandemStatus move_rows(TandemStream* stream, const DLTensor* from, const DLTenso
     for (const DLTensor* tensor : {from, rows, to}) {
       if (tensor->device.device_type == kDLCPU) throw sdk::Error(TANDEM_FAILED, "host memory");
     }
-    const int64_t count = rows->shape[0];
-    const size_t bytes = sdk::byte_size(kGathers ? *to : *from) / count;
-    stream->enqueue(0, [count, bytes, source = sdk::elements(*from), target = sdk::elements(*to),
-                        row = sdk::elements<int64_t>(*rows)] {
+    const size_t bytes = sdk::byte_size(kGathers ? *to : *from) / rows->shape[0];
+    const int64_t count = rows->shape[0] - (stream->device.fault == "lost_row" ? 1 : 0);
+    stream->push([count, bytes, source = sdk::elements(*from), target = sdk::elements(*to),
+                  row = sdk::elements<int64_t>(*rows)] {
       for (int64_t i = 0; i < count; ++i) {
         std::memcpy(target + (kGathers ? i : row[i]) * bytes,
                     source + (kGathers ? row[i] : i) * bytes, bytes);
@@ -129,11 +115,9 @@ TandemAcceleratorApi make_api() {
   };
   api.close = [](TandemDevice* device) { delete device; };
   api.describe = [](const TandemDevice* device) { return &device->info; };
-  api.allocate = [](TandemDevice*, TandemMemory memory, DLTensor* tensor, TandemError* error) {
-    return guard(error, [&] {
-      tensor->data = std::calloc(sdk::byte_size(*tensor) + 1, 1);
-      tensor->device.device_type = memory == TANDEM_MEMORY_DEVICE ? kDLExtDev : kDLCPU;
-    });
+  api.allocate = [](TandemDevice* device, TandemMemory memory, DLTensor* tensor,
+                    TandemError* error) {
+    return guard(error, [&] { allocate(*device, memory, *tensor); });
   };
   api.release = [](TandemDevice*, const DLTensor* tensor) { std::free(tensor->data); };
   api.create_stream = [](TandemDevice* device, TandemStream** stream, TandemError* error) {
@@ -147,23 +131,24 @@ TandemAcceleratorApi make_api() {
                 TandemError* error) { return guard(error, [&] { copy(*stream, *from, *to); }); };
   api.gather = move_rows<true>;
   api.scatter = move_rows<false>;
-  api.create_event = [](TandemDevice*, TandemEvent** event, TandemError* error) {
-    return guard(error, [&] { *event = new TandemEvent; });
+  api.create_event = [](TandemDevice* device, TandemEvent** event, TandemError* error) {
+    return guard(error, [&] { *event = new TandemEvent{{}, device}; });
   };
   api.destroy_event = [](TandemEvent* event) { delete event; };
   api.record = [](TandemStream* stream, TandemEvent* event, TandemError* error) {
-    return guard(error, [&] {
-      stream->enqueue(stream->is_learners ? stream->device.work_ms : 0,
-                      [event, ticket = event->ticket(1)] { event->complete(ticket); });
-    });
+    return guard(error,
+                 [&] { event->record(*stream, stream->is_learners ? stream->device.work_ms : 0); });
   };
   api.wait = [](TandemStream* stream, TandemEvent* event, TandemError* error) {
     return guard(error, [&] {
-      stream->enqueue(0, [event, ticket = event->ticket(0)] { event->await(ticket); });
+      if (stream->device.fault != "no_wait") stream->push(event->waiter());
     });
   };
   api.synchronize = [](TandemEvent* event, TandemError* error) {
-    return guard(error, [&] { event->await(event->ticket(0)); });
+    return guard(error, [&] {
+      event->waiter()();
+      event->device->failure.report();
+    });
   };
   return api;
 }

@@ -28,6 +28,7 @@ static TandemStatus create(const TandemLearnerArgs* args, TandemLearner** out, T
                                  .extra_width = 1,
                                  .state_width = 1,
                                  .metrics = {1, NULL, kMetrics},
+
                                  .staged_rollouts = 3,
                                  .replay_steps = 10,
                                  .warmup_steps = 5,
@@ -151,9 +152,9 @@ static TandemStatus export_onnx(TandemLearner* learner, const TandemOnnxBuilder*
   return status;
 }
 
-static const TandemAlgorithmApi kApi = {sizeof(kApi), create, destroy,    plan,    start,
-                                        update,       NULL,   snapshot,   release, act,
-                                        save,         load,   export_onnx};
+static const TandemAlgorithmApi kApi = {sizeof(kApi), create, destroy,  plan,       start,
+                                        update,       NULL,   snapshot, release,    act,
+                                        NULL,         save,   load,     export_onnx};
 
 static const void* find(const char* kind, const char* name) { return &kApi; }
 

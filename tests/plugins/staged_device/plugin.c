@@ -6,7 +6,8 @@
 
 #include "tandem/abi/accelerator.h"
 
-static const TandemDeviceInfo kInfo = {sizeof(kInfo), "staged", "cpu", {kDLExtDev, 0}, 0, 1 << 26};
+static const TandemDeviceInfo kInfo = {sizeof(kInfo), "staged", "cpu", {kDLExtDev, 0}, 0,
+                                       1 << 26,       0,        0};
 static int token;
 
 static size_t bytes(const DLTensor* tensor) {
