@@ -55,7 +55,10 @@ add_library(libtandem SHARED
   experiment/run_folder.cpp
   experiment/session.cpp
   experiment/training.cpp
+  conformance/batch_checks.cpp
   conformance/device_checks.cpp
+  conformance/mechanics_checks.cpp
+  conformance/scene.cpp
   conformance/suite.cpp
   conformance/update_check.cpp
   conformance/workbench.cpp)

@@ -32,7 +32,7 @@ int bench_physics(const Arguments& arguments) {
   const EnvOptions chosen = options(arguments, config);
   Config flag({"--model", "", nest({"model"}, arguments.model)});
   const Model model(config.catalog(), config.root().section("physics"),
-                    flag.root().path("model", sdk::kRequired), chosen.threads);
+                    flag.root().path("model", sdk::kRequired));
   const bool trajectories = arguments.trajectories && arguments.json;
   return print(tandem::bench_physics(model, chosen, trajectories, stop_on_signals()), model, chosen,
                arguments.json);
@@ -41,8 +41,8 @@ int bench_physics(const Arguments& arguments) {
 int bench_env(const Arguments& arguments) {
   RunConfig config(arguments.request);
   const EnvOptions chosen = options(arguments, config);
-  const Task task(config.catalog(), config.root().section("task"), config.root().section("physics"),
-                  chosen.threads);
+  const Task task(config.catalog(), config.root().section("task"),
+                  config.root().section("physics"));
   return print(tandem::bench_env(task, chosen, arguments.steps, stop_on_signals()), task.model,
                chosen, arguments.json);
 }

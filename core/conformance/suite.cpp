@@ -3,7 +3,9 @@
 #include <set>
 
 #include "conformance/device_checks.hpp"
+#include "conformance/physics_checks.hpp"
 #include "conformance/update_check.hpp"
+#include "host/files.hpp"
 
 namespace tandem::conformance {
 namespace {
@@ -21,22 +23,45 @@ std::set<std::string> algorithms_for(const Catalog& catalog, const PluginManifes
   return names;
 }
 
-void check_accelerator(const Catalog& catalog, const Provider& provider,
-                       const std::vector<Layer>& settings, const Report& report) {
-  const auto passes = [&](const DeviceCheck& check) {
+// Runs `work` on one section of the settings, and reports how that went.
+struct Runner {
+  bool passes(const Provider& provider, const std::string& check,
+              const std::function<std::string(const Section&)>& work) const {
     const Outcome outcome = run_in_child(
         [&] {
           Config config;
           for (const Layer& layer : settings) config.add(layer);
-          const Section accelerator = config.root().section("accelerator");
+          const Section section = config.root().section(provider.offer->kind);
           config.root().finish();
-          const Device device(provider, accelerator);
-          device.bind(1);
-          return check.run(device);
+          return work(section);
         },
         kCheckSeconds);
-    report(provider.offer->name + ": " + check.name, outcome);
+    report(provider.offer->name + ": " + check, outcome);
     return outcome.status == TANDEM_OK;
+  }
+
+  const std::vector<Layer>& settings;
+  const Report& report;
+};
+
+void check_physics(const Provider& provider, const Runner& runner) {
+  const TemporaryFolder folder;
+  for (const auto& checks : {mechanics_checks(), batch_checks()}) {
+    for (const PhysicsCheck& check : checks) {
+      runner.passes(provider, check.name, [&](const Section& physics) {
+        return check.run({provider, physics, folder.path()});
+      });
+    }
+  }
+}
+
+void check_accelerator(const Catalog& catalog, const Provider& provider, const Runner& runner) {
+  const auto passes = [&](const DeviceCheck& check) {
+    return runner.passes(provider, check.name, [&](const Section& accelerator) {
+      const Device device(provider, accelerator);
+      device.bind(1);
+      return check.run(device);
+    });
   };
   if (!passes({"opening", check_description})) return;
   for (const DeviceCheck& check : device_checks()) passes(check);
@@ -54,8 +79,9 @@ void check_plugin(const Catalog& catalog, const PluginManifest& plugin,
   report("loading", loading);
   if (loading.status != TANDEM_OK) return;
   for (const Offer& offer : plugin.offers) {
-    if (offer.kind == "accelerator")
-      check_accelerator(catalog, {&plugin, &offer}, settings, report);
+    const Runner runner{settings, report};
+    if (offer.kind == "physics") check_physics({&plugin, &offer}, runner);
+    if (offer.kind == "accelerator") check_accelerator(catalog, {&plugin, &offer}, runner);
   }
 }
 

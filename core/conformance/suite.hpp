@@ -9,9 +9,9 @@ namespace tandem::conformance {
 
 using Report = std::function<void(const std::string& check, const Outcome& outcome)>;
 
-// `settings` are layers of a run manifest, of which "accelerator" counts. Reports each check as it
-// ends. If the plugin does not load, or a device does not open, their other checks are left out.
-// Call it before any thread starts.
+// `settings` are layers of a run manifest, with the section for the plugin's kind. Reports each
+// check as it ends. If the plugin does not load, or a device does not open, their other checks are
+// left out. Call it before any thread starts.
 void check_plugin(const Catalog& catalog, const PluginManifest& plugin,
                   const std::vector<Layer>& settings, const Report& report);
 

@@ -13,8 +13,8 @@ namespace {
 const std::array<std::string, 5> kTypeNames = {"body", "joint", "geom", "site", "actuator"};
 
 Handle<TandemModel> load(const TandemPhysicsApi& api, const Section& physics,
-                         const std::string& path, int threads) {
-  const TandemModelArgs args{sizeof(args), path.c_str(), physics.table(), threads};
+                         const std::string& path) {
+  const TandemModelArgs args{sizeof(args), path.c_str(), physics.table()};
   return create(api.destroy_model, api.load_model, &args);
 }
 
@@ -25,11 +25,15 @@ int index_of(const sdk::Texts& names, const std::string& name) {
 
 }  // namespace
 
-Model::Model(const Catalog& catalog, const Section& physics, const std::string& path, int threads)
-    : provider_(catalog.select("physics", physics.text("plugin", "mujoco"), physics, "plugin")),
+Model::Model(const Catalog& catalog, const Section& physics, const std::string& path)
+    : Model(catalog.select("physics", physics.text("plugin", "mujoco"), physics, "plugin"), physics,
+            path) {}
+
+Model::Model(const Provider& provider, const Section& physics, const std::string& path)
+    : provider_(provider),
       api_(load_physics(provider_)),
       path_(path),
-      handle_(load(api_, physics, path, threads)),
+      handle_(load(api_, physics, path)),
       info_(sdk::upgrade(api_.describe(handle()))) {
   physics.settle("plugin", provider_.offer->name);
   physics.finish();

@@ -10,7 +10,8 @@ namespace tandem {
 class Model {
  public:
   // `physics` is the run manifest's section: it selects the plugin, which reads the rest of it.
-  Model(const Catalog& catalog, const Section& physics, const std::string& path, int threads);
+  Model(const Catalog& catalog, const Section& physics, const std::string& path);
+  Model(const Provider& provider, const Section& physics, const std::string& path);
 
   const Provider& provider() const { return provider_; }
   const TandemPhysicsApi& api() const { return api_; }

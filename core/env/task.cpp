@@ -13,9 +13,9 @@ constexpr int kWidestList = 1 << 16;
 
 }  // namespace
 
-Task::Task(const Catalog& catalog, const Section& task, const Section& physics, int threads)
+Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
     : name(task.text("name", "task")),
-      model(catalog, physics, task.section("robot").path("model", sdk::kRequired), threads),
+      model(catalog, physics, task.section("robot").path("model", sdk::kRequired)),
       control_dt(task.number("control_dt", 0.02, {1e-5, 10})),
       robot(model, task.section("robot"), control_dt) {
   task.check_format(1);

@@ -35,7 +35,7 @@ struct TermList {
 class Task {
  public:
   // `task` and `physics` are sections of the run manifest.
-  Task(const Catalog& catalog, const Section& task, const Section& physics, int threads);
+  Task(const Catalog& catalog, const Section& task, const Section& physics);
 
   std::vector<const Term*> all_terms() const;
   int action_width() const { return action.info.width; }

@@ -91,4 +91,17 @@ void remove_partial_files(const fs::path& folder) {
   }
 }
 
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = fs::temp_directory_path() / "tandem-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) {
+    throw failure("cannot make {}: {}", pattern, std::strerror(errno));
+  }
+  path_ = fs::canonical(pattern);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 }  // namespace tandem

@@ -37,4 +37,18 @@ void write_atomically(const fs::path& path, std::string_view bytes);
 // Removes what a kill during `write_atomically` left in the folder.
 void remove_partial_files(const fs::path& folder);
 
+// A new folder, which is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
 }  // namespace tandem

@@ -30,7 +30,9 @@ TandemPlugin enter(const PluginManifest& plugin, boost::dll::shared_library& lib
   }
   TandemError error{};
   const TandemPlugin* entry = library.get<decltype(tandem_plugin)>("tandem_plugin")(&kHost, &error);
-  if (entry == nullptr) throw unusable(plugin, error.message);
+  if (entry == nullptr) {
+    throw Error(TANDEM_UNSUPPORTED, fmt::format("{}: {}", plugin.path.string(), error.message));
+  }
   const TandemPlugin table = sdk::upgrade(entry);
   if (const auto problem = abi_problem(table.abi_major, table.abi_minor); !problem.empty()) {
     throw unusable(plugin, "its library was " + problem);

@@ -18,7 +18,7 @@ TandemAlgorithmApi load_algorithm(const Provider& provider);
 TandemTermApi load_term(const Provider& provider);
 
 // Loads everything that the plugin provides, and probes for its devices, by `run_in_child`. The
-// status is TANDEM_UNSUPPORTED if it is sound but finds no device.
+// status is TANDEM_UNSUPPORTED if it is sound but lacks something here, such as a device.
 Outcome try_in_child(const PluginManifest& plugin);
 
 // Owns an object of a plugin's.

@@ -35,11 +35,13 @@ void make_servo(mjModel& m, const TandemServo& servo) {
   mjtNum* ctrl_range = m.actuator_ctrlrange + 2 * i;
   if (m.actuator_biastype[i] == mjBIAS_NONE && m.actuator_ctrllimited[i]) {
     // A motor's control range is its torque limit.
-    if (!m.actuator_forcelimited[i]) {
-      mju_copy(force_range, ctrl_range, 2);
-      scale_range(force_range, m.actuator_gainprm[mjNGAIN * i]);
-      m.actuator_forcelimited[i] = true;
+    std::array reach{ctrl_range[0], ctrl_range[1]};
+    scale_range(reach.data(), m.actuator_gainprm[mjNGAIN * i]);
+    if (m.actuator_forcelimited[i]) {
+      for (mjtNum& end : reach) end = mju_clip(end, force_range[0], force_range[1]);
     }
+    mju_copy(force_range, reach.data(), 2);
+    m.actuator_forcelimited[i] = true;
     m.actuator_ctrllimited[i] = false;
   }
   mjtNum& gear = m.actuator_gear[6 * i];

@@ -62,7 +62,7 @@ TEST(Archive, RefusesAnotherShape) {
 }
 
 TEST(RunFolder, KeepsTheNewestAndOffersTheLastWholeOne) {
-  const TemporaryFolder temporary;
+  const TestFolder temporary;
   const RunFolder folder = RunFolder::create(temporary.path() / "my run");
   temporary.write("my run/manifest.json", "{}");
   for (const int iteration : {8, 9, 10, 11})
@@ -80,7 +80,7 @@ TEST(RunFolder, KeepsTheNewestAndOffersTheLastWholeOne) {
 }
 
 TEST(RunFolder, IsNeverSharedOrOverwritten) {
-  const TemporaryFolder temporary;
+  const TestFolder temporary;
   const RunFolder first = RunFolder::create_under(temporary.path(), "../a b");
   EXPECT_EQ(first.path().parent_path(), temporary.path());
   EXPECT_NE(RunFolder::create_under(temporary.path(), "../a b").path(), first.path());

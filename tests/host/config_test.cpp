@@ -23,7 +23,7 @@ TEST(Json, NamesTheFileAndTheCause) {
   EXPECT_THAT(error(R"({"a": {"b": 1, "b": 2}})"), HasSubstr("\"b\" appears twice"));
   EXPECT_THAT(error(std::string(100000, '[')), HasSubstr("limit of 32 levels"));
   EXPECT_THAT(error("{\"a\": 1e999}"), HasSubstr("overflow"));
-  const TemporaryFolder folder;
+  const TestFolder folder;
   const auto large = folder.write("large.json", std::string(kMostJsonBytes + 1, ' '));
   EXPECT_THAT(refusal([&] { read_json_object(large); }), HasSubstr("larger than the limit"));
 }
@@ -93,7 +93,7 @@ TEST(Config, ListsHaveTheirLength) {
 }
 
 TEST(RunConfig, FlagsBeatTheManifestWhichBeatsThePreset) {
-  const TemporaryFolder folder;
+  const TestFolder folder;
   folder.write("tasks/mine.json", R"({"control_dt": 1, "episode_seconds": 1, "presets":
       {"quick": {"ppo": {"envs": 2, "seed": 2, "threads": 2, "task": {"control_dt": 2}}}}})");
   Request request{folder.write(
@@ -108,7 +108,7 @@ TEST(RunConfig, FlagsBeatTheManifestWhichBeatsThePreset) {
 }
 
 TEST(RunConfig, AnotherPluginDropsTheOldOnesSettings) {
-  const TemporaryFolder folder;
+  const TestFolder folder;
   const auto manifest = folder.write("run.json", R"({"physics": {"plugin": "a", "knob": 1}})");
   for (const auto& [plugin, kept] : {std::pair{"A", true}, {"b", false}}) {
     Request request{manifest};

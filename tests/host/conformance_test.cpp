@@ -8,25 +8,39 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
-// The checks that the delayed device fails. LibTorch's algorithms are left to tests/cli.
-std::vector<std::string> failures_with(Json settings) {
-  const Catalog catalog({TEST_PLUGINS "/delayed_device"});
-  PluginManifest plugin = catalog.plugins().front();
+// The checks that one offer of a test plugin fails. LibTorch's algorithms are left to tests/cli.
+sdk::Texts failures(const std::string& kind, const std::string& name, const Json& settings) {
+  const Catalog catalog({TEST_PLUGINS "/delayed_device", TEST_PLUGINS "/odd_physics"});
+  Config config;
+  const auto [whole, offer] = catalog.select(kind, name, config.root(), "plugin");
+  PluginManifest plugin = *whole;
+  plugin.offers = {*offer};
   plugin.runtime = "none";
-  settings["copy_ms"] = 2;
-  std::vector<std::string> failed;
+  sdk::Texts failed;
   int checks = 0;
-  check_plugin(catalog, plugin, {{"", "", settings, {"accelerator"}}},
+  check_plugin(catalog, plugin, {{"", "", settings, {kind}}},
                [&](const std::string& check, const Outcome& outcome) {
                  ++checks;
                  if (outcome.status != TANDEM_OK)
                    failed.push_back(check.substr(check.find(' ') + 1));
                });
-  EXPECT_EQ(checks, 10);
+  EXPECT_EQ(checks, kind == "physics" ? 17 : 10);
   return failed;
 }
 
-std::vector<std::string> caught(const char* fault) { return failures_with({{"fault", fault}}); }
+sdk::Texts failures_with(Json settings) {
+  settings["copy_ms"] = 2;
+  return failures("accelerator", "delayed", settings);
+}
+
+sdk::Texts caught_in_physics(const char* fault) {
+  ::setenv("TEST_FAULT", fault, 1);
+  sdk::Texts failed = failures("physics", "faulty", Json::object());
+  ::unsetenv("TEST_FAULT");
+  return failed;
+}
+
+sdk::Texts caught(const char* fault) { return failures_with({{"fault", fault}}); }
 
 TEST(Conformance, PassesAnAsynchronousDevice) {
   EXPECT_THAT(failures_with(Json::object()), IsEmpty());
@@ -49,6 +63,29 @@ TEST(Conformance, CatchesWrongOrder) {
 
 TEST(Conformance, GoesOnAfterACrash) {
   EXPECT_THAT(caught("crash"), ElementsAre("running out of memory"));
+}
+
+TEST(Conformance, PassesEnginesWithOtherManners) {
+  for (const char* name : {"lanes", "bare"}) {
+    EXPECT_THAT(failures("physics", name, Json::object()), IsEmpty()) << name;
+  }
+}
+
+TEST(Conformance, CatchesWrongMechanics) {
+  EXPECT_THAT(caught_in_physics("timestep"),
+              testing::IsSupersetOf({"free fall", "a pendulum's period"}));
+  EXPECT_THAT(caught_in_physics("xyzw"), testing::Contains("a tilted spinning body"));
+  EXPECT_THAT(caught_in_physics("no_contacts"), ElementsAre("resting contact"));
+  EXPECT_THAT(caught_in_physics("no_servos"), testing::Contains("servos and motors"));
+  EXPECT_THAT(caught_in_physics("no_pushes"), ElementsAre("pushes"));
+}
+
+TEST(Conformance, CatchesWrongBatches) {
+  EXPECT_THAT(caught_in_physics("no_randomisation"),
+              AllOf(testing::SizeIs(7), testing::Each(testing::StartsWith("randomising"))));
+  EXPECT_THAT(caught_in_physics("reset_stops_all"), ElementsAre("resetting some"));
+  EXPECT_THAT(caught_in_physics("no_restore"), ElementsAre("saving and restoring"));
+  EXPECT_THAT(caught_in_physics("never_diverges"), ElementsAre("diverging"));
 }
 
 TEST(DelayedDevice, CatchesABufferWrittenTooEarly) {

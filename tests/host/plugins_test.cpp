@@ -27,7 +27,7 @@ class Plugins : public ::testing::Test {
     ::unsetenv("TEST_FAULT");
   }
 
-  TemporaryFolder folder;
+  TestFolder folder;
   Config config;
 };
 

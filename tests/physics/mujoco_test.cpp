@@ -25,7 +25,7 @@ std::vector<double> values(TandemRows rows, int env) {
 
 struct Simulation {
   Simulation(const std::string& path, BatchLayout layout, int envs)
-      : model(catalog, config.root(), path, 1),
+      : model(catalog, config.root(), path),
         batch(model, timed(std::move(layout)), envs, 2),
         arrays(batch.arrays()),
         all{0, envs, 0} {
@@ -170,7 +170,7 @@ TEST(Mujoco, AResetOrADivergenceLeavesTheOthersUntouched) {
 }
 
 TEST(Mujoco, ErrorsNeitherExitNorLeaveALog) {
-  const TemporaryFolder folder;
+  const TestFolder folder;
   const auto before = std::filesystem::current_path();
   std::filesystem::create_directory(folder.path() / "work");
   std::filesystem::current_path(folder.path() / "work");

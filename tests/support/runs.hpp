@@ -31,7 +31,7 @@ class Runs : public ::testing::Test {
     return values;
   }
 
-  TemporaryFolder folder;
+  TestFolder folder;
   StopFlag stop = false, skip_replay = false;
   const Controls controls{stop, skip_replay};
 };

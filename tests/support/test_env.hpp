@@ -26,7 +26,7 @@ struct Step {
 struct TestEnv {
   explicit TestEnv(const sdk::Texts& assignments, EnvOptions options = {})
       : config(request_with(assignments)),
-        task(config.catalog(), config.root().section("task"), config.root().section("physics"), 1),
+        task(config.catalog(), config.root().section("task"), config.root().section("physics")),
         env(task, options) {
     env.start(never);
   }

@@ -2,8 +2,11 @@
 //   lanes           works in lanes of 8
 //   self_threading  wants the whole batch at once
 //   bare            has no optional capability
+//   faulty          breaks the promise that TEST_FAULT names
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <string_view>
 
 #include "tandem/abi/physics.h"
@@ -11,12 +14,14 @@
 
 namespace {
 
-TandemPhysicsApi real, lanes, self_threading, bare;
+TandemPhysicsApi real, lanes, self_threading, bare, faulty;
 int envs = 0;
+TandemPhysicsArrays arrays;
 
 TandemStatus create_batch(const TandemModel* model, const TandemBatchArgs* args,
                           TandemBatch** batch, TandemError* error) {
   envs = args->envs;
+  arrays = *args->arrays;
   return real.create_batch(model, args, batch, error);
 }
 
@@ -42,9 +47,49 @@ TandemPhysicsApi strict() {
   return api;
 }
 
+bool has_fault(std::string_view name) {
+  const char* fault = std::getenv("TEST_FAULT");
+  return fault != nullptr && name == fault;
+}
+
+void clear(TandemRows rows) { std::fill_n(rows.data, envs * rows.width, 0.0); }
+
+TandemPhysicsApi make_faulty() {
+  TandemPhysicsApi api = real;
+  api.create_batch = [](const TandemModel* model, const TandemBatchArgs* args, TandemBatch** batch,
+                        TandemError* error) {
+    TandemBatchArgs changed = *args;
+    if (has_fault("no_randomisation")) changed.parameter_count = 0;
+    if (has_fault("no_pushes")) changed.pushed_body_count = 0;
+    if (has_fault("no_servos")) changed.servo_count = 0;
+    if (has_fault("timestep")) changed.timestep *= 1.01;
+    return create_batch(model, &changed, batch, error);
+  };
+  api.reset = [](TandemBatch* batch, TandemRange range, const uint8_t* mask, TandemError* error) {
+    if (has_fault("reset_stops_all") && mask[0] == 0) clear(arrays.qvel);
+    return real.reset(batch, range, mask, error);
+  };
+  api.step = [](TandemBatch* batch, TandemRange range, int32_t substeps, TandemError* error) {
+    const TandemStatus status = real.step(batch, range, substeps, error);
+    if (double* turn = arrays.frames.data + TANDEM_FRAME_QUATERNION; has_fault("xyzw")) {
+      for (int i = 0; i < arrays.frames.width; i += TANDEM_FRAME_WIDTH) {
+        std::rotate(turn + i, turn + i + 1, turn + i + 4);
+      }
+    }
+    if (has_fault("no_contacts")) clear(arrays.contacts);
+    if (has_fault("never_diverges")) std::fill_n(arrays.diverged, envs, 0);
+    return status;
+  };
+  api.restore = [](TandemBatch* batch, const void* bytes, size_t size, TandemError* error) {
+    return has_fault("no_restore") ? TANDEM_OK : real.restore(batch, bytes, size, error);
+  };
+  return api;
+}
+
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
                            [](const char* /*kind*/, const char* name) -> const void* {
                              if (std::string_view(name) == "lanes") return &lanes;
+                             if (std::string_view(name) == "faulty") return &faulty;
                              return std::string_view(name) == "bare" ? &bare : &self_threading;
                            }};
 
@@ -58,6 +103,7 @@ const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
   lanes.lanes = [](const TandemModel* /*model*/) { return 8; };
   self_threading = strict<is_whole>();
   self_threading.capabilities |= TANDEM_PHYSICS_THREADS_ITSELF;
+  faulty = make_faulty();
   bare = real;
   bare.capabilities = bare.fields = 0;
   return &kPlugin;

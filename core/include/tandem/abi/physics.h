@@ -63,7 +63,6 @@ typedef struct TandemModelArgs {
   size_t struct_size;
   const char* path;               /* an MJCF file; absolute */
   const TandemSettings* settings; /* the run manifest's "physics" */
-  int32_t threads;                /* the most that an engine which threads itself may use */
 } TandemModelArgs;
 
 /* ---- What varies between environments ---- */
@@ -131,7 +130,7 @@ typedef struct TandemPhysicsArrays {
   TandemRows parameters; /* read by reset */
   TandemRows ctrl;       /* read by both; a column for each actuator */
   TandemRows wrenches;   /* read by both */
-  TandemRows forces;     /* written by both; a column for each actuator */
+  TandemRows forces;     /* written by both; a column for each actuator; NaN if not known */
   TandemRows frames;     /* written by both */
   TandemRows contacts;   /* written by both */
   uint8_t* diverged;     /* written by both. 1: the rows above mean nothing until a reset */
@@ -140,7 +139,7 @@ typedef struct TandemPhysicsArrays {
 typedef struct TandemBatchArgs {
   size_t struct_size;
   int32_t envs;
-  int32_t workers; /* TandemRange.worker stays below this */
+  int32_t workers; /* TandemRange.worker stays below this, as do the engine's own threads */
   double timestep;
   int32_t servo_count, parameter_count, pushed_body_count, frame_count, contact_count;
   const TandemServo* servos;
@@ -193,7 +192,7 @@ typedef struct TandemPhysicsApi {
 
   /* What the batch knows beyond its arrays, such as warm starts. The bytes go into checkpoints, so
    * they carry a version of the plugin's own. `*bytes` is owned by the batch until the next call.
-   */
+   * The batch forgets whatever it cannot store, so that it goes on as a restored one would. */
   TandemStatus (*save)(TandemBatch* batch, const void** bytes, size_t* size, TandemError* error);
   /* The arrays hold again what they held at `save`. Later steps must repeat exactly. */
   TandemStatus (*restore)(TandemBatch* batch, const void* bytes, size_t size, TandemError* error);

@@ -1,0 +1,196 @@
+#include <cmath>
+
+#include "conformance/check.hpp"
+#include "conformance/physics_checks.hpp"
+
+namespace tandem::conformance {
+namespace {
+
+// A wheel that a motor turns, a slider that is made a servo, and a puck on the floor.
+constexpr const char* kMachines = R"(
+  <body name='wheel' pos='0 5 5'><joint name='axle' axis='0 1 0' armature='0.1'/>
+    <inertial pos='0 0 0' mass='2' diaginertia='0.1 0.1 0.1'/></body>
+  <body name='slider' pos='0 -5 5'><joint name='rail' type='slide' axis='0 0 1'/>
+    <inertial pos='0 0 0' mass='2' diaginertia='1 1 1'/></body>
+  <body pos='0 0 0.0199'><freejoint/>
+    <geom name='puck' type='box' size='0.2 0.2 0.02' mass='1' friction='0.2' priority='1'/></body>
+  <geom type='plane' size='0 0 1'/>)";
+constexpr const char* kDrives =
+    "<motor joint='axle'/><position joint='rail' forcerange='-1e3 1e3'/>";
+constexpr double kKp = 200, kKd = 40;
+// Columns of qpos and of qvel.
+constexpr int kWheel = 0, kSlider = 1, kPuck = 2;
+
+void lay_out_machines(Scene& scene, int envs, std::vector<TandemParameter> varying = {}) {
+  BatchLayout layout{.servos = {{1, kKp, kKd}},
+                     .parameters = std::move(varying),
+                     .frames = {scene.frame(TANDEM_OBJECT_GEOM, "puck")}};
+  if (scene.model().can(TANDEM_PHYSICS_CONTACTS)) layout.contacts = {{layout.frames[0].object, -1}};
+  scene.lay_out(layout, envs);
+  for (int env = 0; env < envs; ++env) {
+    row(scene.arrays().ctrl, env)[0] = 1;
+    row(scene.arrays().qvel, env)[kPuck] = 2;
+  }
+}
+
+// A parameter, and what mechanics says of one column some time after the start.
+struct Effect {
+  const char* name;
+  TandemField field;
+  TandemObjectType type;
+  const char* object;  // null: the servo, or gravity
+  int component;
+  double nominal, changed;
+  double seconds;
+  TandemRows TandemPhysicsArrays::*table;
+  int column;
+  double (*expected)(double value);
+};
+
+using Arrays = TandemPhysicsArrays;
+const std::array kEffects{
+    Effect{"mass", TANDEM_FIELD_MASS, TANDEM_OBJECT_BODY, "slider", 0, 2, 3, 2, &Arrays::qpos,
+           kSlider, [](double mass) { return -mass * kGravity / kKp; }},
+    Effect{"the centre of mass", TANDEM_FIELD_COM, TANDEM_OBJECT_BODY, "wheel", 0, 0, 0.1, 0.05,
+           &Arrays::qvel, kWheel,
+           [](double x) { return 0.05 * (1 + 2 * kGravity * x) / (0.2 + 2 * x * x); }},
+    Effect{"friction", TANDEM_FIELD_FRICTION, TANDEM_OBJECT_GEOM, "puck", 0, 0.2, 0.4, 1.5,
+           &Arrays::qpos, kPuck, [](double friction) { return 2 / (friction * kGravity); }},
+    Effect{"armature", TANDEM_FIELD_ARMATURE, TANDEM_OBJECT_JOINT, "axle", 0, 0.1, 0.4, 0.5,
+           &Arrays::qvel, kWheel, [](double armature) { return 0.5 / (0.1 + armature); }},
+    Effect{"kp", TANDEM_FIELD_KP, TANDEM_OBJECT_ACTUATOR, nullptr, 0, kKp, 125, 2, &Arrays::qpos,
+           kSlider, [](double kp) { return -2 * kGravity / kp; }},
+    Effect{"kd", TANDEM_FIELD_KD, TANDEM_OBJECT_ACTUATOR, nullptr, 0, kKd, 0, 0.3, &Arrays::qpos,
+           kSlider,
+           [](double kd) { return -0.1 * (1 - (kd == 0 ? std::cos(3.0) : 4 * std::exp(-3.0))); }},
+    Effect{"gravity", TANDEM_FIELD_GRAVITY, TANDEM_OBJECT_BODY, nullptr, 2, -kGravity, -4, 2,
+           &Arrays::qpos, kSlider, [](double gravity) { return 2 * gravity / kKp; }}};
+
+std::string check_effect(const Engine& engine, const Effect& effect) {
+  Scene scene(engine, kMachines, kDrives);
+  if ((scene.model().api().fields >> effect.field & 1) == 0) return kNotOffered;
+  const int object = effect.object != nullptr
+                         ? scene.find(effect.type, effect.object)
+                         : static_cast<int>(effect.field != TANDEM_FIELD_GRAVITY);
+  lay_out_machines(scene, 2, {{effect.field, object, effect.component}});
+  const Arrays& arrays = scene.arrays();
+  expect_near("the nominal value", arrays.parameters.data, {effect.nominal}, 1e-6);
+
+  // The second round shows that a reset also takes a change back.
+  for (const int changed : {1, 0}) {
+    for (int env = 0; env < 2; ++env) {
+      scene.batch().go_home(env);
+      row(arrays.ctrl, env)[0] = 1;
+      row(arrays.qvel, env)[kPuck] = 2;
+    }
+    *row(arrays.parameters, changed) = effect.changed;
+    scene.reset();
+    scene.run(effect.seconds);
+    for (int env = 0; env < 2; ++env) {
+      const double value = *row(arrays.parameters, env);
+      const double expected = effect.expected(value);
+      expect_near(fmt::format("the outcome at {}", value),
+                  row(arrays.*effect.table, env) + effect.column, {expected},
+                  0.03 * std::abs(expected));
+    }
+  }
+  return "";
+}
+
+sdk::Numbers outputs(const Scene& scene, int env) {
+  const Arrays& arrays = scene.arrays();
+  sdk::Numbers all;
+  for (const TandemRows rows :
+       {arrays.qpos, arrays.qvel, arrays.forces, arrays.frames, arrays.contacts}) {
+    all.insert(all.end(), row(rows, env), row(rows, env + 1));
+  }
+  return all;
+}
+
+std::string check_partial_reset(const Engine& engine) {
+  Scene disturbed(engine, kMachines, kDrives);
+  Scene calm(engine, kMachines, kDrives);
+  for (Scene* scene : {&disturbed, &calm}) {
+    lay_out_machines(*scene, 3);
+    scene->reset();
+    scene->run(0.1);
+  }
+  disturbed.batch().go_home(1);
+  disturbed.reset({0, 1, 0});
+  expect_near("the reset puck's position", row(disturbed.arrays().frames, 1), {0, 0}, 1e-6);
+  for (const double seconds : {0.0, 0.1}) {
+    disturbed.run(seconds);
+    calm.run(seconds);
+    expect(outputs(disturbed, 0) == outputs(calm, 0) && outputs(disturbed, 2) == outputs(calm, 2),
+           "a reset changed another environment");
+  }
+  expect_near("the reset wheel's speed", row(disturbed.arrays().qvel, 1), {0}, 1e-6);
+  return "";
+}
+
+std::string check_restore(const Engine& engine) {
+  Scene original(engine, kMachines, kDrives);
+  Scene restored(engine, kMachines, kDrives);
+  std::vector<TandemParameter> varying;
+  if ((original.model().api().fields >> TANDEM_FIELD_KP & 1) != 0)
+    varying = {{TANDEM_FIELD_KP, 1, 0}};
+  lay_out_machines(original, 2, varying);
+  lay_out_machines(restored, 2, varying);
+  std::fill_n(row(original.arrays().parameters, 1), varying.size(), 50);
+  original.reset();
+  original.run(0.1);
+  Archive archive;
+  original.batch().save(archive);
+  restored.batch().restore(archive);
+  original.run(0.1);
+  restored.run(0.1);
+  expect(
+      outputs(original, 0) == outputs(restored, 0) && outputs(original, 1) == outputs(restored, 1),
+      "a restored batch went on differently");
+  return "";
+}
+
+std::string check_divergence(const Engine& engine) {
+  Scene scene(engine, kMachines, kDrives);
+  const auto poisons = {std::tuple{&Arrays::qvel, kSlider, std::nan("")},
+                        {&Arrays::qpos, kPuck, 1e30},
+                        {&Arrays::ctrl, 0, std::nan("")},
+                        // Within any limit at first, it overflows while stepping.
+                        {&Arrays::ctrl, 0, 9e9},
+                        {&Arrays::qvel, kPuck + 3, 9e9}};
+  for (const auto& [table, column, value] : poisons) {
+    lay_out_machines(scene, 3);
+    const Arrays& arrays = scene.arrays();
+    double* spoiled = row(arrays.*table, 1) + column;
+    std::fill_n(spoiled, table == &Arrays::qvel ? 3 : 1, value);
+    scene.reset();
+    scene.run(0.5);
+    expect(arrays.diverged[0] == 0 && arrays.diverged[1] == 1 && arrays.diverged[2] == 0,
+           fmt::format("{} in one environment did not mark that one alone as diverged", value));
+    expect_near("a neighbour's wheel speed", row(arrays.qvel, 2), {2.5}, 0.01);
+
+    scene.batch().go_home(1);
+    row(arrays.ctrl, 1)[0] = 1;
+    scene.reset({0, 1, 0});
+    scene.run(0.1);
+    expect(arrays.diverged[1] == 0, "a reset did not mend a diverged environment");
+    expect_near("its wheel's speed", row(arrays.qvel, 1), {0.5}, 0.01);
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<PhysicsCheck> batch_checks() {
+  std::vector<PhysicsCheck> checks;
+  for (const Effect& effect : kEffects) {
+    checks.push_back({std::string("randomising ") + effect.name,
+                      [&](const Engine& engine) { return check_effect(engine, effect); }});
+  }
+  checks.insert(checks.end(), {{"resetting some", check_partial_reset},
+                               {"saving and restoring", check_restore},
+                               {"diverging", check_divergence}});
+  return checks;
+}
+
+}  // namespace tandem::conformance

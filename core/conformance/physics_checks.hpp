@@ -1,0 +1,19 @@
+// A physics plugin against mechanics, and against what physics.h promises.
+#pragma once
+
+#include "conformance/scene.hpp"
+
+namespace tandem::conformance {
+
+struct PhysicsCheck {
+  std::string name;
+  // It throws if the engine fails, and otherwise gives a remark, which may be empty.
+  std::function<std::string(const Engine&)> run;
+};
+
+// Motion, contacts, actuators and pushes.
+std::vector<PhysicsCheck> mechanics_checks();
+// Randomisation, and environments that are reset, restored or lost.
+std::vector<PhysicsCheck> batch_checks();
+
+}  // namespace tandem::conformance
