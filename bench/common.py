@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -31,3 +32,14 @@ def train_metrics(*flags: object) -> list[dict[str, float]]:
         command = [PROGRAM, "train", *flags, "--out", run]
         subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
         return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
+
+
+def print_ratios(subject: str, rates: dict[str, list[float]]) -> None:
+    """Each runner's median rate, and the subject's ratio to it, round by round."""
+    for name, theirs in rates.items():
+        line = f"  {name:<12}{statistics.median(theirs):8.0f} steps/s"
+        if name != subject:
+            ratios = [a / b for a, b in zip(rates[subject], theirs, strict=True)]
+            low, median, high = statistics.quantiles(ratios)
+            line += f"  {subject} is {median:.2f}x (quartiles {low:.2f} and {high:.2f})"
+        print(line, flush=True)

@@ -1,4 +1,4 @@
-"""The workload of `tandem bench physics` on other runners of MuJoCo. Prints steps per second."""
+"""The workload of `tandem bench physics` on other runners. Prints steps per second."""
 
 import argparse
 import time
@@ -13,7 +13,30 @@ CONTROL_STEPS = 50
 CONTROL_DEVIATION = 0.125
 
 
+def motrix_steps_per_second(path: str, envs: int, threads: int) -> float:
+    """It reads no state back: its best case."""
+    import motrixsim
+
+    motrixsim.init_thread_pool(threads)
+    model = motrixsim.load_model(path)
+    home = model.keyframes[0]
+    data = motrixsim.SceneData(model, batch=[envs])
+    substeps = max(1, round(CONTROL_SECONDS / model.options.timestep))
+    shape = (CONTROL_STEPS, envs, model.num_actuators)
+    controls = np.random.default_rng(0).normal(home.ctrl, CONTROL_DEVIATION, shape).astype("f")
+
+    for steps in (1, CONTROL_STEPS):  # the first round allocates
+        start = time.perf_counter()
+        home.apply(data)
+        for ctrl in controls[:steps]:
+            data.actuator_ctrls = ctrl
+            model.step_n(data, substeps)
+    return float(envs * CONTROL_STEPS * substeps / (time.perf_counter() - start))
+
+
 def steps_per_second(peer: str, path: str, envs: int, threads: int) -> float:
+    if peer == "motrix":
+        return motrix_steps_per_second(path, envs, threads)
     model = mujoco.MjModel.from_xml_path(path)
     data = mujoco.MjData(model)
     mujoco.mj_resetDataKeyframe(model, data, 0)
@@ -43,7 +66,7 @@ def steps_per_second(peer: str, path: str, envs: int, threads: int) -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["rollout", "mujoco_uni"])
+    parser.add_argument("peer", choices=["rollout", "mujoco_uni", "motrix"])
     parser.add_argument("model")
     parser.add_argument("envs", type=int)
     parser.add_argument("threads", type=int)

@@ -1,13 +1,12 @@
 """`tandem bench physics` beside mujoco.rollout and MuJoCoUni, and against plain mj_step."""
 
 import argparse
-import statistics
 import sys
 from pathlib import Path
 
 import mujoco
 import numpy as np
-from common import GO2, run_json, tandem
+from common import GO2, print_ratios, run_json, tandem
 
 PEERS = Path(__file__).with_name("peers.py")
 
@@ -55,15 +54,7 @@ def main() -> int:
         difference = largest_difference(model)
         exact &= difference == 0
         print(f"{model}: largest difference from mj_step {difference:g}")
-        ours = rates.pop("tandem")
-        print(f"  {'tandem':<11}{statistics.median(ours):8.0f} steps/s")
-        for name, theirs in rates.items():
-            ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-            low, median, high = statistics.quantiles(ratios)
-            print(
-                f"  {name:<11}{statistics.median(theirs):8.0f} steps/s"
-                f"  Tandem is {median:.2f}x (quartiles {low:.2f} and {high:.2f})"
-            )
+        print_ratios("tandem", rates)
     return 0 if exact else 1
 
 

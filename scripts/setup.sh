@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Installing what is missing, and building. Sourced by ./run and .ci/run, which set $root.
 
-apt_packages=(g++ cmake ninja-build ccache python3-venv libboost-dev libcli11-dev libdlpack-dev
+apt_packages=(g++ cmake ninja-build ccache python3-dev python3-venv libboost-dev libcli11-dev libdlpack-dev
   libfmt-dev libgtest-dev libgmock-dev libhwy-dev libprotozero-dev libtbb-dev nlohmann-json3-dev
-  zlib1g-dev)
+  pybind11-dev zlib1g-dev)
 brew_packages=(cmake ninja ccache python boost cli11 dlpack fmt googletest highway protozero tbb
-  nlohmann-json)
+  nlohmann-json pybind11)
 
 # The CMake preset to build, and the environment with its wheels.
 preset=${TANDEM_BUILD:-default}
@@ -64,19 +64,21 @@ install_vendor_torch() {
   echo "$index" >"$mark"
 }
 
-# set_up REQUIREMENTS_FILE...
-# A copy of each file in the environment marks it as installed.
+# A copy of the file in the environment marks it as installed.
+install_requirements() {
+  cmp -s "$root/$1" "$venv/$1" && return
+  echo "Installing into ${venv##*/}: $(sed '/^#/d; s/;.*//' "$root/$1" | xargs)"
+  pip_install -r "$root/$1" && cp "$root/$1" "$venv/$1"
+}
+
+# set_up [MORE_REQUIREMENTS]
 set_up() {
-  local file
   install_system_packages
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
   [[ $venv == "$root/.venv" ]] || install_vendor_torch
-  for file in "$@"; do
-    cmp -s "$root/$file" "$venv/$file" && continue
-    echo "Installing into ${venv##*/}: $(sed '/^#/d; s/;.*//' "$root/$file" | xargs)"
-    pip_install -r "$root/$file"
-    cp "$root/$file" "$venv/$file"
-  done
+  install_requirements requirements.txt
+  install_requirements requirements-motrix.txt || echo "Going on without MotrixSim."
+  (($# == 0)) || install_requirements "$1"
 }
 
 # build_folder PRESET

@@ -1,0 +1,69 @@
+"""The parts of tandem/abi/physics.h that reach Python."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+Doubles = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+CONTACT_WIDTH, WRENCH_WIDTH = 4, 6
+
+
+class BadInputError(Exception):
+    pass
+
+
+class UnsupportedError(Exception):
+    pass
+
+
+class Object(IntEnum):
+    BODY = 0
+    GEOM = 2
+    SITE = 3
+
+
+class Joint(IntEnum):
+    FREE = 0
+    BALL = 1
+    SLIDE = 2
+    HINGE = 3
+
+
+class Field(IntEnum):
+    MASS = 0
+    COM = 1
+    FRICTION = 2
+    ARMATURE = 3
+    KP = 4
+    KD = 5
+    GRAVITY = 6
+
+
+@dataclass
+class Layout:
+    timestep: float
+    threads: int
+    servos: list[tuple[int, float, float]]  # actuator, kp, kd
+    parameters: list[tuple[int, int, int]]  # field, object, component
+    pushed_bodies: list[int]
+    frames: list[tuple[int, int]]  # type, object
+    contacts: list[tuple[int, int]]  # geom, other or -1
+
+
+@dataclass
+class Arrays:
+    """Views of the host's memory, a row for each environment."""
+
+    qpos: Doubles
+    qvel: Doubles
+    parameters: Doubles
+    ctrl: Doubles
+    wrenches: Doubles
+    forces: Doubles
+    frames: Doubles
+    contacts: Doubles
+    diverged: NDArray[np.uint8]

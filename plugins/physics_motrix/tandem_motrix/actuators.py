@@ -1,0 +1,69 @@
+"""Making servos, and the actuators' forces, which the engine does not report."""
+
+from typing import Any
+
+import numpy as np
+
+from .abi import Arrays, Doubles, Field, Indices, Layout
+from .engine import motrixsim
+from .model import Model
+
+
+def scaled(limits: list[float], factor: float) -> Any:
+    low, high = sorted(limit * factor for limit in limits)
+    return motrixsim.msd.Range(low, high) if np.isfinite([low, high]).any() else None
+
+
+def make_servo(actuator: Any, drive: Any, kp: float, kd: float) -> None:
+    """Afterwards the control is a position and the force a joint torque, whatever the gear."""
+    msd = motrixsim.msd
+    gear, force_range, ctrl_range = drive.gear[0], drive.force_range, drive.control_range
+    if drive.stiffness == drive.damping == drive.bias == 0:
+        # A motor's control range is its torque limit.
+        reach = sorted(limit * drive.gain for limit in ctrl_range)
+        force_range = np.clip(reach, *force_range).tolist()
+        ctrl_range = [-np.inf, np.inf]
+    gains = msd.PositionParam()
+    gains.kp, gains.damping_value, gains.damping_type = kp, kd, msd.DampingType.Kv
+    actuator.actuator_type = msd.ActuatorType.position(gains)
+    actuator.forcerange = scaled(force_range, gear)
+    actuator.ctrlrange = scaled(ctrl_range, 1 / gear)
+    actuator.gear = [1.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+
+
+class Forces:
+    """The engine's own law: stiffness at a substep's start, and damping at its end."""
+
+    def __init__(self, model: Model, built: Any, layout: Layout) -> None:
+        drives = built.low.actuators
+        joints = np.array(model.actuator_joint, np.intp)
+        self.unknown = joints < 0
+        self.qpos = np.array([*model.joint_qpos, 0])[joints]
+        self.qvel = np.array([*model.joint_qvel, 0])[joints]
+        self.gear = np.array([drive.gear[0] for drive in drives])
+        self.law = np.array(
+            [
+                [getattr(drive, name) for drive in drives]
+                for name in ("gain", "stiffness", "damping")
+            ]
+        )
+        self.bias = np.array([drive.bias for drive in drives])
+        self.ctrl_range = np.reshape([drive.control_range for drive in drives], (-1, 2)).T
+        self.force_range = np.reshape([drive.force_range for drive in drives], (-1, 2)).T
+        # Rows of `law`, its column, and the column of `parameters` that replaces them.
+        self.varying = [
+            (row, actuator, column)
+            for column, (field, actuator, _) in enumerate(layout.parameters)
+            for row in {Field.KP: (0, 1), Field.KD: (2,)}.get(Field(field), ())
+        ]
+
+    def __call__(self, arrays: Arrays, rows: Indices, timestep: float) -> Doubles:
+        """Of the substep of this length that led to the state in the arrays."""
+        law = np.repeat(self.law[:, None], len(rows), axis=1)
+        for row, actuator, column in self.varying:
+            law[row, :, actuator] = arrays.parameters[rows, column]
+        velocity = arrays.qvel[rows[:, None], self.qvel] * self.gear
+        length = arrays.qpos[rows[:, None], self.qpos] * self.gear - timestep * velocity
+        ctrl = np.clip(arrays.ctrl[rows], *self.ctrl_range)
+        force = law[0] * ctrl + self.bias - law[1] * length - law[2] * velocity
+        return np.where(self.unknown, np.nan, np.clip(force, *self.force_range))

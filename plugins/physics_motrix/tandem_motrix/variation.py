@@ -1,0 +1,68 @@
+"""Per-environment parameters, as overrides in the engine's data."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .abi import BadInputError, Doubles, Field, Layout
+from .model import Model
+
+
+def setter(model: Model, built: Any, field: Field, index: int) -> Callable[[Any, Any], None]:
+    setters: dict[Field, Callable[[], Callable[[Any, Any], None]]] = {
+        Field.MASS: lambda: built.links[index - 1].set_mass_override,
+        Field.COM: lambda: built.links[index - 1].set_center_of_mass_override,
+        Field.FRICTION: lambda: built.geoms[index].set_friction_override,
+        Field.ARMATURE: lambda: (
+            built.get_joint(model.joint_entries[index].name).set_armature_override
+        ),
+        Field.KP: lambda: built.actuators[index].set_kp_override,
+        Field.KD: lambda: built.actuators[index].set_damping_override,
+        Field.GRAVITY: lambda: built.set_gravity_override,
+    }
+    return setters[field]()
+
+
+class Override:
+    """One field of one object. The engine takes all its components at once."""
+
+    def __init__(self, model: Model, built: Any, field: Field, index: int, nominal: list[float]):
+        self.write = setter(model, built, field, index)
+        self.nominal = np.array(nominal, np.float32)
+        self.components: list[int] = []
+        self.columns: list[int] = []
+
+    def apply(self, data: Any, parameters: Doubles) -> None:
+        values = np.tile(self.nominal, (len(parameters), 1))
+        values[:, self.components] = parameters[:, self.columns]
+        self.write(data, values if len(self.nominal) > 1 else values[:, 0])
+
+
+class Variation:
+    def __init__(self, model: Model, built: Any, layout: Layout) -> None:
+        nominal = model.nominal()
+        self.overrides: dict[tuple[int, int], Override] = {}
+        self.masses: dict[int, str] = {}
+        for column, (field, index, component) in enumerate(layout.parameters):
+            if field in (Field.MASS, Field.COM) and index == 0:
+                continue  # The world's has no effect.
+            if (field, index) not in self.overrides:
+                made = Override(model, built, Field(field), index, nominal[field][index])
+                self.overrides[field, index] = made
+            self.overrides[field, index].components.append(component)
+            self.overrides[field, index].columns.append(column)
+            if field == Field.MASS:
+                self.masses[column] = model.bodies[index]
+
+    def apply(self, data: Any, parameters: Doubles) -> None:
+        """Call it after a reset, which restores the model's values."""
+        for column, body in self.masses.items():
+            # The engine would keep the old mass, and say nothing.
+            if (parameters[:, column] <= 0).any():
+                raise BadInputError(
+                    f'randomisation gave the body "{body}" a mass that is not positive;'
+                    " narrow the range"
+                )
+        for override in self.overrides.values():
+            override.apply(data, parameters)
