@@ -18,6 +18,18 @@ std::string release_name(int version) {
   return "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
+cudaDeviceProp properties_of(int device) {
+  cudaDeviceProp properties{};
+  C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, device));
+  return properties;
+}
+
+int architecture(const cudaDeviceProp& gpu) { return 10 * gpu.major + gpu.minor; }
+
+sdk::Error too_old(const cudaDeviceProp& gpu) {
+  return absent(std::string(gpu.name) + " is too old for " + release_name(CUDART_VERSION));
+}
+
 int count() {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
@@ -35,23 +47,22 @@ int count() {
   if (status != cudaSuccess) {
     throw absent(std::string("the NVIDIA driver does not work: ") + cudaGetErrorString(status));
   }
-  return devices;
+  for (int device = 0; device < devices; ++device) {
+    if (architecture(properties_of(device)) >= kOldestArchitecture) return devices;
+  }
+  throw too_old(properties_of(0));
 }
 
 Hardware inspect(c10::Device device) {
-  cudaDeviceProp properties{};
-  C10_CUDA_CHECK(cudaGetDeviceProperties(&properties, device.index()));
-  const int architecture = 10 * properties.major + properties.minor;
-  if (architecture < kOldestArchitecture) {
-    throw absent(std::string(properties.name) + " is too old for " + release_name(CUDART_VERSION));
-  }
+  const cudaDeviceProp gpu = properties_of(device.index());
+  if (architecture(gpu) < kOldestArchitecture) throw too_old(gpu);
   size_t free = 0;
   size_t total = 0;
   C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
-  return {.name = properties.name,
+  return {.name = gpu.name,
           .free_bytes = free,
-          .has_tf32 = architecture >= kAmpere,
-          .has_bfloat16 = architecture >= kAmpere};
+          .has_tf32 = architecture(gpu) >= kAmpere,
+          .has_bfloat16 = architecture(gpu) >= kAmpere};
 }
 
 }  // namespace

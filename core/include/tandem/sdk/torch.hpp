@@ -53,8 +53,10 @@ TandemStatus guard_torch(TandemError* error, Body&& body) noexcept {
     } catch (const c10::Error& thrown) {
       // Only some of its allocators throw the type above.
       const std::string_view message = thrown.what_without_backtrace();
-      const bool lacks_memory = message.find("out of memory") != std::string_view::npos ||
-                                message.find("can't allocate memory") != std::string_view::npos;
+      bool lacks_memory = false;
+      for (const char* sign : {"out of memory", "can't allocate memory", "Invalid buffer size"}) {
+        lacks_memory |= message.find(sign) != std::string_view::npos;
+      }
       throw Error(lacks_memory ? TANDEM_OUT_OF_MEMORY : TANDEM_FAILED, std::string(message));
     }
   });
