@@ -6,6 +6,8 @@
 namespace tandem::conformance {
 namespace {
 
+using Arrays = TandemPhysicsArrays;
+
 // A wheel that a motor turns, a slider that is made a servo, and a puck on the floor.
 constexpr const char* kMachines = R"(
   <body name='wheel' pos='0 5 5'><joint name='axle' axis='0 1 0' armature='0.1'/>
@@ -16,10 +18,17 @@ constexpr const char* kMachines = R"(
     <geom name='puck' type='box' size='0.2 0.2 0.02' mass='1' friction='0.2' priority='1'/></body>
   <geom type='plane' size='0 0 1'/>)";
 constexpr const char* kDrives =
-    "<motor joint='axle'/><position joint='rail' forcerange='-1e3 1e3'/>";
+    "<motor joint='axle'/><position name='lift' joint='rail' forcerange='-1e3 1e3'/>";
 constexpr double kKp = 200, kKd = 40;
 // Columns of qpos and of qvel.
 constexpr int kWheel = 0, kSlider = 1, kPuck = 2;
+
+// Fills the rows for a start with the wheel driven and the puck thrown.
+void set_going(Scene& scene, int env) {
+  scene.batch().go_home(env);
+  row(scene.arrays().ctrl, env)[0] = 1;
+  row(scene.arrays().qvel, env)[kPuck] = 2;
+}
 
 void lay_out_machines(Scene& scene, int envs, std::vector<TandemParameter> varying = {}) {
   BatchLayout layout{.servos = {{1, kKp, kKd}},
@@ -27,10 +36,7 @@ void lay_out_machines(Scene& scene, int envs, std::vector<TandemParameter> varyi
                      .frames = {scene.frame(TANDEM_OBJECT_GEOM, "puck")}};
   if (scene.model().can(TANDEM_PHYSICS_CONTACTS)) layout.contacts = {{layout.frames[0].object, -1}};
   scene.lay_out(layout, envs);
-  for (int env = 0; env < envs; ++env) {
-    row(scene.arrays().ctrl, env)[0] = 1;
-    row(scene.arrays().qvel, env)[kPuck] = 2;
-  }
+  for (int env = 0; env < envs; ++env) set_going(scene, env);
 }
 
 // A parameter, and what mechanics says of one column some time after the start.
@@ -38,16 +44,15 @@ struct Effect {
   const char* name;
   TandemField field;
   TandemObjectType type;
-  const char* object;  // null: the servo, or gravity
+  const char* object;  // empty for gravity
   int component;
   double nominal, changed;
   double seconds;
-  TandemRows TandemPhysicsArrays::*table;
+  TandemRows Arrays::*table;
   int column;
   double (*expected)(double value);
 };
 
-using Arrays = TandemPhysicsArrays;
 const std::array kEffects{
     Effect{"mass", TANDEM_FIELD_MASS, TANDEM_OBJECT_BODY, "slider", 0, 2, 3, 2, &Arrays::qpos,
            kSlider, [](double mass) { return -mass * kGravity / kKp; }},
@@ -58,31 +63,25 @@ const std::array kEffects{
            &Arrays::qpos, kPuck, [](double friction) { return 2 / (friction * kGravity); }},
     Effect{"armature", TANDEM_FIELD_ARMATURE, TANDEM_OBJECT_JOINT, "axle", 0, 0.1, 0.4, 0.5,
            &Arrays::qvel, kWheel, [](double armature) { return 0.5 / (0.1 + armature); }},
-    Effect{"kp", TANDEM_FIELD_KP, TANDEM_OBJECT_ACTUATOR, nullptr, 0, kKp, 125, 2, &Arrays::qpos,
+    Effect{"kp", TANDEM_FIELD_KP, TANDEM_OBJECT_ACTUATOR, "lift", 0, kKp, 125, 2, &Arrays::qpos,
            kSlider, [](double kp) { return -2 * kGravity / kp; }},
-    Effect{"kd", TANDEM_FIELD_KD, TANDEM_OBJECT_ACTUATOR, nullptr, 0, kKd, 0, 0.3, &Arrays::qpos,
+    Effect{"kd", TANDEM_FIELD_KD, TANDEM_OBJECT_ACTUATOR, "lift", 0, kKd, 0, 0.3, &Arrays::qpos,
            kSlider,
            [](double kd) { return -0.1 * (1 - (kd == 0 ? std::cos(3.0) : 4 * std::exp(-3.0))); }},
-    Effect{"gravity", TANDEM_FIELD_GRAVITY, TANDEM_OBJECT_BODY, nullptr, 2, -kGravity, -4, 2,
+    Effect{"gravity", TANDEM_FIELD_GRAVITY, TANDEM_OBJECT_BODY, "", 2, -kGravity, -4, 2,
            &Arrays::qpos, kSlider, [](double gravity) { return 2 * gravity / kKp; }}};
 
 std::string check_effect(const Engine& engine, const Effect& effect) {
   Scene scene(engine, kMachines, kDrives);
   if ((scene.model().api().fields >> effect.field & 1) == 0) return kNotOffered;
-  const int object = effect.object != nullptr
-                         ? scene.find(effect.type, effect.object)
-                         : static_cast<int>(effect.field != TANDEM_FIELD_GRAVITY);
+  const int object = *effect.object != 0 ? scene.find(effect.type, effect.object) : 0;
   lay_out_machines(scene, 2, {{effect.field, object, effect.component}});
   const Arrays& arrays = scene.arrays();
   expect_near("the nominal value", arrays.parameters.data, {effect.nominal}, 1e-6);
 
   // The second round shows that a reset also takes a change back.
   for (const int changed : {1, 0}) {
-    for (int env = 0; env < 2; ++env) {
-      scene.batch().go_home(env);
-      row(arrays.ctrl, env)[0] = 1;
-      row(arrays.qvel, env)[kPuck] = 2;
-    }
+    for (int env = 0; env < 2; ++env) set_going(scene, env);
     *row(arrays.parameters, changed) = effect.changed;
     scene.reset();
     scene.run(effect.seconds);
@@ -169,8 +168,7 @@ std::string check_divergence(const Engine& engine) {
            fmt::format("{} in one environment did not mark that one alone as diverged", value));
     expect_near("a neighbour's wheel speed", row(arrays.qvel, 2), {2.5}, 0.01);
 
-    scene.batch().go_home(1);
-    row(arrays.ctrl, 1)[0] = 1;
+    set_going(scene, 1);
     scene.reset({0, 1, 0});
     scene.run(0.1);
     expect(arrays.diverged[1] == 0, "a reset did not mend a diverged environment");
