@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -18,7 +19,8 @@ def motrix_steps_per_second(path: str, envs: int, threads: int) -> float:
     import motrixsim
 
     motrixsim.init_thread_pool(threads)
-    model = motrixsim.load_model(path)
+    text = Path(path).read_text().replace(' colorspace="auto"', "")  # which it refuses
+    model = motrixsim.msd.from_str(text, file_path=path).build()
     home = model.keyframes[0]
     data = motrixsim.SceneData(model, batch=[envs])
     substeps = max(1, round(CONTROL_SECONDS / model.options.timestep))

@@ -37,7 +37,6 @@ class Forces:
     def __init__(self, model: Model, built: Any, layout: Layout) -> None:
         drives = built.low.actuators
         joints = np.array(model.actuator_joint, np.intp)
-        self.unknown = joints < 0
         self.qpos = np.array([*model.joint_qpos, 0])[joints]
         self.qvel = np.array([*model.joint_qvel, 0])[joints]
         self.gear = np.array([drive.gear[0] for drive in drives])
@@ -47,7 +46,7 @@ class Forces:
                 for name in ("gain", "stiffness", "damping")
             ]
         )
-        self.bias = np.array([drive.bias for drive in drives])
+        self.bias = np.where(joints < 0, np.nan, [drive.bias for drive in drives])
         self.ctrl_range = np.reshape([drive.control_range for drive in drives], (-1, 2)).T
         self.force_range = np.reshape([drive.force_range for drive in drives], (-1, 2)).T
         # Rows of `law`, its column, and the column of `parameters` that replaces them.
@@ -59,11 +58,12 @@ class Forces:
 
     def __call__(self, arrays: Arrays, rows: Indices, timestep: float) -> Doubles:
         """Of the substep of this length that led to the state in the arrays."""
-        law = np.repeat(self.law[:, None], len(rows), axis=1)
+        law = np.repeat(self.law[:, None], len(rows), axis=1) if self.varying else self.law
         for row, actuator, column in self.varying:
             law[row, :, actuator] = arrays.parameters[rows, column]
-        velocity = arrays.qvel[rows[:, None], self.qvel] * self.gear
-        length = arrays.qpos[rows[:, None], self.qpos] * self.gear - timestep * velocity
-        ctrl = np.clip(arrays.ctrl[rows], *self.ctrl_range)
-        force = law[0] * ctrl + self.bias - law[1] * length - law[2] * velocity
-        return np.where(self.unknown, np.nan, np.clip(force, *self.force_range))
+        gain, stiffness, damping = law
+        velocity = arrays.qvel.take(rows, 0).take(self.qvel, 1)
+        position = arrays.qpos.take(rows, 0).take(self.qpos, 1) - timestep * velocity
+        force = gain * arrays.ctrl.take(rows, 0).clip(*self.ctrl_range) + self.bias
+        force -= self.gear * (stiffness * position + damping * velocity)
+        return np.asarray(force.clip(*self.force_range))

@@ -18,6 +18,9 @@ LARGEST = 1e10
 
 
 def are_sound(*tables: Doubles) -> NDArray[np.bool_]:
+    # Nearly always all are, and whole tables are much quicker to search than their rows.
+    if all(np.abs(table).max(initial=0) <= LARGEST for table in tables):
+        return np.ones(len(tables[0]), bool)
     return np.asarray((np.abs(np.concatenate(tables, axis=1)) <= LARGEST).all(axis=1))
 
 
@@ -62,7 +65,7 @@ class Batch:
         self._check_inputs(rows)
         if not self._advance(self.data, rows, substeps):
             self.data = self._advance_copy(rows, substeps)
-        arrays.qpos[:] = self.data.dof_pos[:, self.model.engine_column]
+        arrays.qpos[:] = self.data.dof_pos.take(self.model.engine_column, 1)
         arrays.qvel[:] = self.data.dof_vel
         if self.layout.contacts:
             arrays.contacts[:] = self.contacts(self.built, self.data)
@@ -77,10 +80,14 @@ class Batch:
 
     def _check_inputs(self, rows: Indices) -> None:
         arrays = self.arrays
-        arrays.diverged[rows[~are_sound(arrays.ctrl[rows], arrays.wrenches[rows])]] = 1
+        arrays.diverged[
+            rows[~are_sound(arrays.ctrl.take(rows, 0), arrays.wrenches.take(rows, 0))]
+        ] = 1
 
     def _unless_diverged(self, table: Doubles, rows: Indices, otherwise: Any) -> Doubles:
-        return np.where(self.arrays.diverged[rows, None] != 0, otherwise, table[rows])
+        values = table.take(rows, 0)
+        values[self.arrays.diverged.take(rows) != 0] = otherwise
+        return values
 
     def _place(self, data: Any, rows: Indices) -> None:
         arrays, model = self.arrays, self.model
