@@ -40,6 +40,10 @@ int plugin_check(const Arguments& arguments) {
   Json checks = Json::array();
   int failures = 0;
   const auto report = [&](const std::string& name, const Outcome& outcome) {
+    // A wrong setting is no fault of the plugin's.
+    if (outcome.status == TANDEM_BAD_INPUT && outcome.message.starts_with("--set")) {
+      throw bad_input("{}", outcome.message);
+    }
     const bool passed = outcome.status == TANDEM_OK;
     failures += passed ? 0 : 1;
     checks.push_back({{"name", name}, {"passed", passed}, {"remark", outcome.message}});

@@ -52,6 +52,11 @@ def test_the_engine_conforms_in_full(flags):
     assert len(checks) == 17 and [check for check in checks if check["remark"]] == []
 
 
+def test_a_wrong_setting_ends_the_check_at_once():
+    said = tandem("plugin", "check", "motrix", "--set=physics.solvr=pgs", status=2)
+    assert 'did you mean "solver"' in said.stderr and "FAILED" not in said.stdout
+
+
 def test_a_policy_learned_in_motrix_works_in_both_engines():
     tandem("train", "--task", ARM, *MOTRIX, "--envs", 64, "--iterations", 30, "--out", "run")
     tandem("train", "--task", ARM, "--iterations", 0, "--out", "still")
