@@ -28,6 +28,10 @@ def links_of(world: Any) -> Iterator[Any]:
         yield link
 
 
+def joints_of(world: Any) -> Iterator[Any]:
+    return (joint for link in links_of(world) for joint in link.joints)
+
+
 def public_name(name: str | None) -> str:
     return "" if name is None or name.startswith(MADE_UP) else name
 
@@ -49,10 +53,12 @@ def ends_of(limits: Any) -> list[float]:
 
 def move_joint_limits_to_actuators(world: Any, path: str) -> None:
     """The engine reads a joint's actuatorfrcrange, and then does not apply it."""
-    for joint in (joint for link in links_of(world) for joint in link.joints):
+    for joint in joints_of(world):
+        if joint.actuator_force_limit is None:
+            continue
         target = motrixsim.msd.ActuatorTarget.joint(joint.name)
         drivers = [actuator for actuator in world.actuators if actuator.target == target]
-        if joint.actuator_force_limit is None or not drivers:
+        if not drivers:
             continue
         if len(drivers) > 1:
             raise UnsupportedError(

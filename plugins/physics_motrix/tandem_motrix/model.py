@@ -33,11 +33,7 @@ def list_joints(world: Any, built: Any) -> list[JointEntry]:
         str(kinds.Slide): Joint.SLIDE,
         str(kinds.Ball): Joint.BALL,
     }
-    type_of = {
-        joint.name: types[str(joint.type_)]
-        for link in mjcf.links_of(world)
-        for joint in link.joints
-    }
+    type_of = {joint.name: types[str(joint.type_)] for joint in mjcf.joints_of(world)}
     entries = []
     for body in built.bodies:
         if (base := body.floatingbase) is not None:

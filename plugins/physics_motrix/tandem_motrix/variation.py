@@ -1,6 +1,5 @@
 """Per-environment parameters, as overrides in the engine's data."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,19 +8,23 @@ from .abi import BadInputError, Doubles, Field, Layout
 from .model import Model
 
 
-def setter(model: Model, built: Any, field: Field, index: int) -> Callable[[Any, Any], None]:
-    setters: dict[Field, Callable[[], Callable[[Any, Any], None]]] = {
-        Field.MASS: lambda: built.links[index - 1].set_mass_override,
-        Field.COM: lambda: built.links[index - 1].set_center_of_mass_override,
-        Field.FRICTION: lambda: built.geoms[index].set_friction_override,
-        Field.ARMATURE: lambda: (
-            built.get_joint(model.joint_entries[index].name).set_armature_override
-        ),
-        Field.KP: lambda: built.actuators[index].set_kp_override,
-        Field.KD: lambda: built.actuators[index].set_damping_override,
-        Field.GRAVITY: lambda: built.set_gravity_override,
-    }
-    return setters[field]()
+def setter(model: Model, built: Any, field: Field, index: int) -> Any:
+    """The engine's method that takes the data and this field's values."""
+    match field:
+        case Field.MASS:
+            return built.links[index - 1].set_mass_override
+        case Field.COM:
+            return built.links[index - 1].set_center_of_mass_override
+        case Field.FRICTION:
+            return built.geoms[index].set_friction_override
+        case Field.ARMATURE:
+            return built.get_joint(model.joint_entries[index].name).set_armature_override
+        case Field.KP:
+            return built.actuators[index].set_kp_override
+        case Field.KD:
+            return built.actuators[index].set_damping_override
+        case Field.GRAVITY:
+            return built.set_gravity_override
 
 
 class Override:
