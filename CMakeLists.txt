@@ -6,6 +6,7 @@ option(TANDEM_WITH_PYTHON "Build the plugin that embeds Python, if Python allows
 set(TANDEM_ACCELERATOR auto CACHE STRING
     "The GPU plugin to build: cuda, rocm, xpu, mps, none, or auto for the one that LibTorch has")
 set(TANDEM_WHEELS ${PROJECT_SOURCE_DIR}/.venv CACHE PATH "The environment with torch and MuJoCo")
+option(TANDEM_BUNDLE_LIBRARIES "Install copies of oneTBB, fmt, Highway and MuJoCo" ON)
 option(TANDEM_BUILD_TESTS "Build the tests" ON)
 option(TANDEM_TEST_RACES "Run the pipeline's tests under ThreadSanitizer" ON)
 
@@ -23,11 +24,22 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wpedantic)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+file(STRINGS core/include/tandem/abi/plugin.h abi_lines REGEX "#define TANDEM_ABI_M")
+string(REGEX REPLACE ".*MAJOR ([0-9]+).*MINOR ([0-9]+)" "\\1.\\2" TANDEM_ABI "${abi_lines}")
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed, within the prefix")
+set(TANDEM_INSTALL_LIBDIR ${CMAKE_INSTALL_LIBDIR})
+set(TANDEM_PLUGIN_OUTPUT_DIR ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tandem/plugins)
+include(Bundling)
 include(TandemPlugin)
 
 # MuJoCo and LibTorch come from the wheels, unless CMAKE_PREFIX_PATH has them first.
 file(GLOB wheels ${TANDEM_WHEELS}/lib/python*/site-packages/mujoco
                  ${TANDEM_WHEELS}/lib/python*/site-packages/torch)
+if(SKBUILD)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "from importlib.util import find_spec
+print(*(find_spec(name).submodule_search_locations[0] for name in ('mujoco', 'torch')), sep=';')"
+    OUTPUT_VARIABLE wheels OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endif()
 list(APPEND CMAKE_PREFIX_PATH ${wheels})
 
 # The program and its plugins, without the tests.
@@ -42,15 +54,16 @@ endif()
 if(TANDEM_WITH_TORCH)
   find_package(LibTorch 2.11 REQUIRED)
   include(ChooseAccelerator)
-  add_subdirectory(plugins/accel_common)
-  add_subdirectory(plugins/accel_cpu)
-  if(NOT accelerator STREQUAL none)
-    add_subdirectory(plugins/accel_${accelerator})
-  endif()
-  add_subdirectory(plugins/algos)
+  set(accelerators accel_cpu accel_${accelerator})
+  list(REMOVE_ITEM accelerators accel_none)
+  foreach(folder IN ITEMS accel_common ${accelerators} algos)
+    add_subdirectory(plugins/${folder})
+  endforeach()
 endif()
 get_property(plugins GLOBAL PROPERTY TANDEM_PLUGINS)
 add_dependencies(product tandem ${plugins})
+add_subdirectory(python)
+include(Packages)
 
 if(TANDEM_BUILD_TESTS)
   enable_testing()

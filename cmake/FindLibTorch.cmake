@@ -2,7 +2,8 @@
 # into everything.
 #
 # Defines LibTorch::cpu, which is device-generic; whichever of LibTorch::cuda, ::hip and ::xpu this
-# build has; LibTorch_ROOT_DIR; LibTorch_VERSION; and LibTorch_RUNTIME, which names the exact build.
+# build has; LibTorch_ROOT_DIR; LibTorch_VERSION; LibTorch_WHEEL_VERSION, if it is a wheel's; and
+# LibTorch_RUNTIME, which names the exact build.
 find_path(LibTorch_INCLUDE_DIR ATen/ATen.h)
 find_library(LibTorch_CPU_LIBRARY torch_cpu)
 find_library(LibTorch_C10_LIBRARY c10)
@@ -18,6 +19,7 @@ if(LibTorch_INCLUDE_DIR)
   if(EXISTS ${LibTorch_ROOT_DIR}/version.py)
     file(STRINGS ${LibTorch_ROOT_DIR}/version.py line REGEX "^__version__")
     string(REGEX MATCH "[0-9][^'\"]*" build "${line}")
+    set(LibTorch_WHEEL_VERSION ${build})
   endif()
   set(LibTorch_RUNTIME libtorch-${build})
 endif()

@@ -1,38 +1,136 @@
-file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/../core/include/tandem/abi/plugin.h abi_lines
-     REGEX "#define TANDEM_ABI_M")
-string(REGEX REPLACE ".*MAJOR ([0-9]+).*MINOR ([0-9]+)" "\\1.\\2" TANDEM_ABI "${abi_lines}")
-
-# tandem_add_plugin(NAME SOURCES file... [DATA file...] [FOLDER dir])
+# tandem_add_plugin(NAME SOURCES file... [PROVIDES kind:name...] [DATA file...] [LIBTORCH [vendor]]
+#                   [FOLDER dir] [COMPONENTS name...])
 #
-# Builds a library that exports tandem_plugin alone. Beside it go the DATA files and plugin.json,
-# with its @VARIABLES@ filled in. Without FOLDER, it lands where the host looks by default.
+# Builds a library that exports tandem_plugin alone, in a folder with its plugin.json and DATA.
+# The manifest starts from the source folder's plugin.json, if there is one, with its @VARIABLES@
+# filled in. docs/plugins.md explains each argument.
 function(tandem_add_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "SOURCES;DATA")
-  if(NOT arg_FOLDER)
-    set(arg_FOLDER ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tandem/plugins)
-    set_property(GLOBAL APPEND PROPERTY TANDEM_PLUGINS ${name})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER;LIBTORCH" "SOURCES;PROVIDES;DATA;COMPONENTS")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "tandem_add_plugin: unknown argument ${arg_UNPARSED_ARGUMENTS}")
   endif()
-  set(folder ${arg_FOLDER}/${name})
+  if(arg_FOLDER)
+    set(folder ${arg_FOLDER}/${name})
+  else()
+    set(folder ${TANDEM_PLUGIN_OUTPUT_DIR}/${name})
+  endif()
 
   add_library(${name} MODULE ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE tandem_sdk)
+  target_link_libraries(${name} PRIVATE Tandem::sdk)
   set_target_properties(${name} PROPERTIES
     UNITY_BUILD OFF
-    LIBRARY_OUTPUT_DIRECTORY ${folder}
+    # The empty expression keeps multi-config generators from adding a folder.
+    LIBRARY_OUTPUT_DIRECTORY ${folder}$<0:>
     C_VISIBILITY_PRESET hidden
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
   # Hidden visibility alone still exports the standard library's templates.
   if(APPLE)
     target_link_options(${name} PRIVATE LINKER:-exported_symbol,_tandem_plugin)
+    set_property(TARGET ${name} PROPERTY INSTALL_RPATH @loader_path @loader_path/../../libraries)
   else()
     target_link_options(${name} PRIVATE
       LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map)
+    set_property(TARGET ${name} PROPERTY INSTALL_RPATH $ORIGIN $ORIGIN/../../libraries)
   endif()
 
-  set(TANDEM_LIBRARY ${CMAKE_SHARED_MODULE_PREFIX}${name}${CMAKE_SHARED_MODULE_SUFFIX})
-  configure_file(plugin.json ${folder}/plugin.json @ONLY)
+  _tandem_start_manifest(${name} "${arg_PROVIDES}")
+  set(destination ${TANDEM_INSTALL_LIBDIR}/tandem/plugins/${name})
+  if(arg_LIBTORCH OR LIBTORCH IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    _tandem_use_libtorch(${name} cpu ${arg_LIBTORCH})
+    # Builds for several runtimes stand side by side.
+    string(APPEND destination -${LibTorch_RUNTIME})
+  endif()
+  file(GENERATE OUTPUT ${folder}/plugin.json CONTENT "${manifest}\n")
   foreach(file IN LISTS arg_DATA)
     configure_file(${file} ${folder}/${file} COPYONLY)
   endforeach()
+
+  if(arg_FOLDER)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY TANDEM_PLUGINS ${name})
+  if(NOT arg_COMPONENTS)
+    set(arg_COMPONENTS ${name})
+  endif()
+  foreach(component IN LISTS arg_COMPONENTS)
+    install(TARGETS ${name} LIBRARY DESTINATION ${destination} COMPONENT ${component})
+    foreach(file IN LISTS arg_DATA ITEMS plugin.json)
+      cmake_path(GET file PARENT_PATH within)
+      install(FILES ${folder}/${file} DESTINATION ${destination}/${within} COMPONENT ${component})
+    endforeach()
+  endforeach()
+endfunction()
+
+# Sets the value at a path of keys in `manifest`, unless it has one, and makes the objects above it.
+function(_tandem_default value)
+  set(path)
+  foreach(key IN LISTS ARGN)
+    list(APPEND path ${key})
+    string(JSON ignored ERROR_VARIABLE absent GET "${manifest}" ${path})
+    if(absent AND path STREQUAL ARGN)
+      string(JSON manifest SET "${manifest}" ${path} "${value}")
+    elseif(absent)
+      string(JSON manifest SET "${manifest}" ${path} "{}")
+    endif()
+  endforeach()
+  set(manifest "${manifest}" PARENT_SCOPE)
+endfunction()
+
+# Sets `manifest` to what every plugin states.
+function(_tandem_start_manifest name provides)
+  set(manifest "{}")
+  set(template ${CMAKE_CURRENT_SOURCE_DIR}/plugin.json)
+  if(EXISTS ${template})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${template})
+    file(READ ${template} manifest)
+    string(CONFIGURE "${manifest}" manifest @ONLY)
+    string(JSON type ERROR_VARIABLE problem TYPE "${manifest}")
+    if(NOT type STREQUAL OBJECT)
+      message(FATAL_ERROR "${template}: write one JSON object. ${problem}")
+    endif()
+  endif()
+  foreach(entry IN LISTS provides)
+    if(NOT entry MATCHES "^([a-z]+):(.+)$")
+      message(FATAL_ERROR "tandem_add_plugin: PROVIDES ${entry}: write kind:name, as in reward:lift")
+    endif()
+    _tandem_default("{}" provides ${CMAKE_MATCH_1} ${CMAKE_MATCH_2})
+  endforeach()
+
+  string(JSON kind ERROR_VARIABLE absent MEMBER "${manifest}" provides 0)
+  if(absent)
+    message(FATAL_ERROR "tandem_add_plugin: ${name} provides nothing; add PROVIDES kind:name")
+  elseif(NOT kind MATCHES "^(physics|accelerator|algorithm)$")
+    set(kind terms)
+  endif()
+  if(NOT PROJECT_VERSION)
+    set(PROJECT_VERSION 0)
+  endif()
+  _tandem_default(1 format)
+  _tandem_default("\"${name}\"" name)
+  _tandem_default("\"${kind}\"" kind)
+  _tandem_default("\"${PROJECT_VERSION}\"" version)
+  _tandem_default("\"${TANDEM_ABI}\"" abi)
+  _tandem_default("\"$<TARGET_FILE_NAME:${name}>\"" library)
+  set(manifest "${manifest}" PARENT_SCOPE)
+endfunction()
+
+# Links the named parts of LibTorch, and adds to `manifest` how the host finds that build.
+function(_tandem_use_libtorch name)
+  if(NOT TARGET LibTorch::cpu)
+    message(FATAL_ERROR "tandem_add_plugin: LIBTORCH needs find_package(LibTorch) first")
+  endif()
+  list(TRANSFORM ARGN PREPEND LibTorch:: OUTPUT_VARIABLE targets)
+  target_link_libraries(${name} PRIVATE ${targets})
+  _tandem_default("\"${LibTorch_RUNTIME}\"" runtime)
+  _tandem_default("\"${LibTorch_VERSION}\"" built_against libtorch)
+  if(LibTorch_WHEEL_VERSION)
+    list(TRANSFORM ARGN REPLACE ".+" "\"torch/lib/libtorch_\\0${CMAKE_SHARED_LIBRARY_SUFFIX}\"")
+    list(JOIN ARGN , libraries)
+    _tandem_default("[${libraries}]" runtime_files libraries)
+    _tandem_default("\"torch/version.py\"" runtime_files mark)
+    _tandem_default("\"'${LibTorch_WHEEL_VERSION}'\"" runtime_files text)
+    _tandem_default("\"the wheel torch ${LibTorch_WHEEL_VERSION}\"" runtime_files source)
+  endif()
+  set(manifest "${manifest}" PARENT_SCOPE)
 endfunction()

@@ -9,8 +9,12 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
 # All that a plugin may include.
 add_library(tandem_sdk INTERFACE)
-target_include_directories(tandem_sdk INTERFACE include)
-target_link_libraries(tandem_sdk INTERFACE dlpack::dlpack)
+add_library(Tandem::sdk ALIAS tandem_sdk)
+target_include_directories(tandem_sdk INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:include> $<INSTALL_INTERFACE:include/tandem/external>)
+target_link_libraries(tandem_sdk INTERFACE $<BUILD_INTERFACE:dlpack::dlpack>)
+target_compile_features(tandem_sdk INTERFACE cxx_std_20)
 
 add_library(libtandem SHARED
   host/archive.cpp
@@ -23,6 +27,7 @@ add_library(libtandem SHARED
   host/loader.cpp
   host/machine.cpp
   host/names.cpp
+  host/runtime.cpp
   host/section.cpp
   env/batch.cpp
   env/benchmarks.cpp
@@ -55,22 +60,31 @@ add_library(libtandem SHARED
   experiment/run_folder.cpp
   experiment/session.cpp
   experiment/training.cpp
+  api/env.cpp
+  api/options.cpp
+  api/physics.cpp
+  api/train.cpp
+  conformance/algorithm_checks.cpp
   conformance/batch_checks.cpp
+  conformance/contract_check.cpp
   conformance/device_checks.cpp
   conformance/mechanics_checks.cpp
   conformance/scene.cpp
+  conformance/subject.cpp
   conformance/suite.cpp
+  conformance/term_checks.cpp
   conformance/update_check.cpp
   conformance/workbench.cpp)
-set_target_properties(libtandem PROPERTIES OUTPUT_NAME tandem)
-target_include_directories(libtandem PUBLIC .)
+set_target_properties(libtandem PROPERTIES OUTPUT_NAME tandem SOVERSION 1)
+target_include_directories(libtandem PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_include_directories(libtandem SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(libtandem
-  PUBLIC TANDEM_VERSION="${PROJECT_VERSION}"
+  PUBLIC $<BUILD_INTERFACE:TANDEM_VERSION="${PROJECT_VERSION}">
   PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(libtandem
-  PUBLIC tandem_sdk fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE Boost::headers TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PUBLIC tandem_sdk $<BUILD_INTERFACE:fmt::fmt> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:TBB::tbb>
+          $<BUILD_INTERFACE:ZLIB::ZLIB> ${CMAKE_DL_LIBS})
 
 add_executable(tandem
   cli/bench.cpp
@@ -84,3 +98,35 @@ add_executable(tandem
   cli/signals.cpp
   cli/train.cpp)
 target_link_libraries(tandem PRIVATE libtandem CLI11::CLI11)
+
+if(APPLE)
+  set(origin @loader_path)
+else()
+  set(origin $ORIGIN)
+endif()
+set(libraries ${origin}/../${TANDEM_INSTALL_LIBDIR})
+set_target_properties(tandem_sdk PROPERTIES EXPORT_NAME sdk)
+set_target_properties(libtandem PROPERTIES EXPORT_NAME tandem
+  INSTALL_RPATH ${origin}/tandem/libraries)
+set_target_properties(tandem PROPERTIES EXPORT_NAME program
+  INSTALL_RPATH "${libraries};${libraries}/tandem/libraries")
+if(SKBUILD)
+  set(links NAMELINK_SKIP)  # a wheel would hold the library twice
+endif()
+install(TARGETS tandem_sdk libtandem tandem EXPORT TandemTargets
+  RUNTIME DESTINATION bin COMPONENT host
+  LIBRARY DESTINATION ${TANDEM_INSTALL_LIBDIR} COMPONENT host ${links})
+install(DIRECTORY include/ DESTINATION include COMPONENT host)
+
+# With DLPack's one header, a plugin needs no other package.
+get_target_property(dlpack_includes dlpack::dlpack INTERFACE_INCLUDE_DIRECTORIES)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${dlpack_includes} REQUIRED)
+install(FILES ${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h DESTINATION include/tandem/external/dlpack
+        COMPONENT host)
+tandem_bundle(TBB::tbb oneTBB libtbb-dev host)
+tandem_bundle(fmt::fmt fmt libfmt-dev host)
+foreach(header_only IN ITEMS "CLI11;libcli11-dev;CLI" "DLPack;libdlpack-dev;dlpack"
+        "nlohmann-json;nlohmann-json3-dev;nlohmann" "protozero;libprotozero-dev;protozero")
+  list(POP_BACK header_only folder)
+  tandem_install_licence(${header_only} ${DLPACK_INCLUDE_DIR}/${folder} host)
+endforeach()

@@ -30,9 +30,8 @@ int print(Json result, const Model& model, const EnvOptions& options, bool as_js
 int bench_physics(const Arguments& arguments) {
   RunConfig config(arguments.request);
   const EnvOptions chosen = options(arguments, config);
-  Config flag({"--model", "", nest({"model"}, arguments.model)});
   const Model model(config.catalog(), config.root().section("physics"),
-                    flag.root().path("model", sdk::kRequired));
+                    existing_file("--model", arguments.model));
   const bool trajectories = arguments.trajectories && arguments.json;
   return print(tandem::bench_physics(model, chosen, trajectories, stop_on_signals()), model, chosen,
                arguments.json);

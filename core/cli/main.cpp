@@ -131,7 +131,7 @@ class Parser {
     command(app_, "doctor", "Check the installation and every plugin", doctor);
     CLI::App& plugin = *app_.add_subcommand("plugin", "Tools for plugins")->require_subcommand(1);
     CLI::App& check = command(plugin, "check", "Test a plugin against the ABI", plugin_check);
-    check.add_option("PLUGIN", arguments_.plugin, "Its folder, or an installed plugin or device")
+    check.add_option("PLUGIN", arguments_.plugin, "Its folder, or the name of an installed one")
         ->required();
     set(check);
   }

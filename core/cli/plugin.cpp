@@ -9,13 +9,13 @@
 namespace tandem::cli {
 namespace {
 
-// By its own name, or by that of a device or an engine that it provides.
+// By its own name, or by that of a device, an engine or an algorithm that it provides.
 const PluginManifest& installed(const Catalog& catalog, const std::string& name) {
   std::vector<std::string> choices;
   for (const PluginManifest& plugin : catalog.plugins()) {
     std::vector names{plugin.name};
     for (const Offer& offer : plugin.offers) {
-      if (offer.kind == "accelerator" || offer.kind == "physics") names.push_back(offer.name);
+      if (offer.kind == plugin.kind) names.push_back(offer.name);
     }
     for (const std::string& known : names) {
       if (equal_ignoring_case(known, name)) return plugin;
@@ -39,21 +39,28 @@ int plugin_check(const Arguments& arguments) {
   FILE* stream = arguments.json ? stderr : stdout;
   Json checks = Json::array();
   int failures = 0;
+  int skips = 0;
   const auto report = [&](const std::string& name, const Outcome& outcome) {
     // A wrong setting is no fault of the plugin's.
     if (outcome.status == TANDEM_BAD_INPUT && outcome.message.starts_with("--set")) {
       throw bad_input("{}", outcome.message);
     }
-    const bool passed = outcome.status == TANDEM_OK;
-    failures += passed ? 0 : 1;
-    checks.push_back({{"name", name}, {"passed", passed}, {"remark", outcome.message}});
-    print_line(fmt::format("{:<7} {}{}{}", passed ? "ok" : "FAILED", name,
-                           outcome.message.empty() ? "" : "; ", outcome.message),
+    const bool skipped = outcome.status == conformance::kSkipped;
+    const bool failed = !skipped && outcome.status != TANDEM_OK;
+    failures += failed ? 1 : 0;
+    skips += skipped ? 1 : 0;
+    checks.push_back(
+        {{"name", name}, {"passed", !failed}, {"skipped", skipped}, {"remark", outcome.message}});
+    print_line(fmt::format("{:<7} {}{}{}",
+                           failed    ? "FAILED"
+                           : skipped ? "skipped"
+                                     : "ok",
+                           name, outcome.message.empty() ? "" : "; ", outcome.message),
                stream);
   };
   conformance::check_plugin(catalog, plugin, arguments.request.flags, report);
-  print_line(fmt::format("{}: {} of {} checks passed", plugin.name, checks.size() - failures,
-                         checks.size()),
+  print_line(fmt::format("{}: {} passed, {} skipped, {} failed", plugin.name,
+                         checks.size() - failures - skips, skips, failures),
              stream);
   if (arguments.json) {
     print_result({{"plugin", plugin.name}, {"passed", failures == 0}, {"checks", checks}}, true);

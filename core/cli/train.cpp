@@ -11,10 +11,7 @@ namespace {
 Training set_up(const Arguments& arguments) {
   const Controls controls{stop_on_signals(), signalled_again(), arguments.trace};
   if (arguments.run.empty()) return {arguments.request, arguments.out, controls};
-  // A time limit belongs to the command that gave it.
-  std::vector<Layer> flags{{"--resume", "", nest({"max_seconds"}, 0)}};
-  flags.insert(flags.end(), arguments.request.flags.begin(), arguments.request.flags.end());
-  return {RunFolder::open(arguments.run), flags, controls};
+  return {RunFolder::open(arguments.run), arguments.request.flags, controls};
 }
 
 void announce(const Training& training, FILE* stream) {

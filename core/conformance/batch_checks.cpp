@@ -73,7 +73,7 @@ const std::array kEffects{
 
 std::string check_effect(const Engine& engine, const Effect& effect) {
   Scene scene(engine, kMachines, kDrives);
-  if ((scene.model().api().fields >> effect.field & 1) == 0) return kNotOffered;
+  if ((scene.model().api().fields >> effect.field & 1) == 0) throw not_offered();
   const int object = *effect.object != 0 ? scene.find(effect.type, effect.object) : 0;
   lay_out_machines(scene, 2, {{effect.field, object, effect.component}});
   const Arrays& arrays = scene.arrays();

@@ -5,6 +5,11 @@
 
 namespace tandem::conformance {
 
+// The status of a check that does not apply. It never crosses the ABI.
+inline constexpr TandemStatus kSkipped = -1;
+
+inline Error not_offered() { return {kSkipped, "not offered"}; }
+
 inline void expect(bool holds, const std::string& otherwise) {
   if (!holds) throw failure("{}", otherwise);
 }

@@ -71,7 +71,7 @@ std::string check_copies(const Device& device) {
 
 std::string check_rows(const Device& device) {
   Workbench bench(device);
-  // The first is left out, and so is the repeated last one when scattering.
+  // The first is left out.
   const std::vector<int64_t> places{1, 63, 0, 17, 5, 17};
   const Buffer& indices = bench.indices(places);
   for (const DLDataType dtype : kElementTypes) {
@@ -81,23 +81,17 @@ std::string check_rows(const Device& device) {
       };
       const Buffer& table = rows(Workbench::kRows);
       const Buffer& packed = rows(6);
-      const Buffer& spread = rows(Workbench::kRows);
       const std::string values = pattern(table, 1);
       bench.write(table, values);
       sdk::call(device.api().gather, device.stream(), &table.tensor(), indices.rows(1, 5).get(),
                 packed.rows(1, 5).get());
-      sdk::call(device.api().scatter, device.stream(), packed.rows(1, 4).get(),
-                indices.rows(1, 4).get(), &spread.tensor());
 
       const size_t row = table.row_bytes();
       std::string gathered(row, 0);
-      std::string scattered(values.size(), 0);
       for (size_t i = 1; i < places.size(); ++i) {
         gathered += values.substr(places[i] * row, row);
-        scattered.replace(places[i] * row, row, values, places[i] * row, row);
       }
       expect(bench.read(packed) == gathered, "gather gave wrong rows");
-      expect(bench.read(spread) == scattered, "scatter gave wrong rows");
     }
   }
   return "";
@@ -224,7 +218,7 @@ std::string check_reuse(const Device& device) {
 
 std::string check_graphs(const Device& device) {
   const TandemAcceleratorApi& api = device.api();
-  if (api.capture == nullptr) return "not offered";
+  if (api.capture == nullptr) throw not_offered();
   Workbench bench(device);
   const auto capture = [&](std::function<void()> work) {
     const auto body = [](void* context, TandemError* error) {
@@ -273,7 +267,7 @@ std::vector<DeviceCheck> device_checks() {
   return {{"allocation", check_allocation},
           {"running out of memory", check_exhaustion},
           {"copies", check_copies},
-          {"gather and scatter", check_rows},
+          {"gathering rows", check_rows},
           {"order in a stream", check_stream_order},
           {"events", check_events},
           {"buffer reuse under delay", check_reuse},

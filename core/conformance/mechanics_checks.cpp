@@ -111,7 +111,7 @@ std::string check_contact(const Engine& engine) {
       <freejoint/><geom name='box' type='box' size='0.2 0.2 0.1' mass='3'/></body>
     <body pos='0 5 50'><freejoint/><geom name='ball' size='0.1'/></body>
     <geom name='floor' type='plane' size='0 0 1' euler='0 0.2 0'/>)");
-  if (!scene.model().can(TANDEM_PHYSICS_CONTACTS)) return kNotOffered;
+  if (!scene.model().can(TANDEM_PHYSICS_CONTACTS)) throw not_offered();
   const int box = scene.find(TANDEM_OBJECT_GEOM, "box");
   const int floor = scene.find(TANDEM_OBJECT_GEOM, "floor");
   const int ball = scene.find(TANDEM_OBJECT_GEOM, "ball");
@@ -168,7 +168,7 @@ std::string check_pushes(const Engine& engine) {
   // Its centre of mass is away from its origin, and a push there must not turn it.
   Scene scene(engine, R"(<body name='top' pos='0 0 10' quat='0.70710678 0.70710678 0 0'><freejoint/>
                            <inertial pos='0 0.3 0' mass='2' diaginertia='0.1 0.1 0.1'/></body>)");
-  if (!scene.model().can(TANDEM_PHYSICS_PUSHES)) return kNotOffered;
+  if (!scene.model().can(TANDEM_PHYSICS_PUSHES)) throw not_offered();
   const TandemFrame top = scene.frame(TANDEM_OBJECT_BODY, "top");
   scene.lay_out({.pushed_bodies = {top.object}, .frames = {top}}, 2);
   const TandemPhysicsArrays& arrays = scene.arrays();

@@ -11,6 +11,9 @@ struct PhysicsCheck {
   std::function<std::string(const Engine&)> run;
 };
 
+// The description, ranges, resets, restoring and divergence, on the model that the manifest gives
+// as an example, or else on a driven pendulum. No engine may refuse it.
+std::string check_contract(const Engine& engine);
 // Motion, contacts, actuators and pushes.
 std::vector<PhysicsCheck> mechanics_checks();
 // Randomisation, and environments that are reset, restored or lost.

@@ -4,13 +4,24 @@
 
 #include <cmath>
 
-#include "host/error.hpp"
+#include "conformance/check.hpp"
 #include "host/files.hpp"
 
 namespace tandem::conformance {
 namespace {
 
 constexpr int kSubsteps = 5;
+
+Model load_or_skip(const Engine& engine, const std::string& file) {
+  try {
+    return {engine.provider, engine.physics, file};
+  } catch (const Error& refusal) {
+    if (refusal.status() != TANDEM_UNSUPPORTED) throw;
+    throw Error(kSkipped, refusal.what());
+  }
+}
+
+}  // namespace
 
 std::string write_model(const fs::path& folder, const std::string& bodies,
                         const std::string& actuators) {
@@ -22,11 +33,9 @@ std::string write_model(const fs::path& folder, const std::string& bodies,
   return file;
 }
 
-}  // namespace
-
 Scene::Scene(const Engine& engine, const std::string& bodies, const std::string& actuators)
     : physics_(engine.physics),
-      model_(engine.provider, engine.physics, write_model(engine.folder, bodies, actuators)) {}
+      model_(load_or_skip(engine, write_model(engine.folder, bodies, actuators))) {}
 
 int Scene::find(TandemObjectType type, const std::string& name) const {
   return model_.find(type, name, physics_, "plugin");

@@ -9,7 +9,6 @@
 namespace tandem::conformance {
 
 inline constexpr double kTimestep = 0.001, kGravity = 10;
-inline constexpr const char* kNotOffered = "not offered";
 
 struct Engine {
   Provider provider;
@@ -17,9 +16,13 @@ struct Engine {
   std::filesystem::path folder;  // for the models' files
 };
 
+// Writes a model with this MJCF within <worldbody> and within <actuator>, and returns its path.
+std::string write_model(const std::filesystem::path& folder, const std::string& bodies,
+                        const std::string& actuators);
+
 class Scene {
  public:
-  // The MJCF within <worldbody> and within <actuator>.
+  // If the engine refuses the model as unsupported, the check is skipped.
   Scene(const Engine& engine, const std::string& bodies, const std::string& actuators = "");
 
   const Model& model() const { return model_; }

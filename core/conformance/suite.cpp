@@ -2,8 +2,10 @@
 
 #include <set>
 
+#include "conformance/algorithm_checks.hpp"
 #include "conformance/device_checks.hpp"
 #include "conformance/physics_checks.hpp"
+#include "conformance/term_checks.hpp"
 #include "conformance/update_check.hpp"
 #include "host/files.hpp"
 
@@ -23,41 +25,70 @@ std::set<std::string> algorithms_for(const Catalog& catalog, const PluginManifes
   return names;
 }
 
-// Runs `work` on one section of the settings, and reports how that went.
+// Runs one offer's checks, each in a child process, and reports how they went.
 struct Runner {
-  bool passes(const Provider& provider, const std::string& check,
-              const std::function<std::string(const Section&)>& work) const {
-    const Outcome outcome = run_in_child(
-        [&] {
-          Config config;
-          for (const Layer& layer : settings) config.add(layer);
-          const Section section = config.root().section(provider.offer->kind);
-          config.root().finish();
-          return work(section);
-        },
-        kCheckSeconds);
+  bool passes(const std::string& check, const std::function<std::string()>& work) const {
+    const Outcome outcome = run_in_child(work, kCheckSeconds);
     report(provider.offer->name + ": " + check, outcome);
     return outcome.status == TANDEM_OK;
   }
+  // `work` reads the section of the settings for the offer's kind.
+  bool passes(const std::string& check,
+              const std::function<std::string(const Section&)>& work) const {
+    return passes(check, [&] {
+      Config config;
+      for (const Layer& layer : settings) config.add(layer);
+      const Section section = config.root().section(provider.offer->kind);
+      config.root().finish();
+      return work(section);
+    });
+  }
 
+  const Provider provider;
   const std::vector<Layer>& settings;
   const Report& report;
 };
 
-void check_physics(const Provider& provider, const Runner& runner) {
+void check_physics(const Runner& runner) {
   const TemporaryFolder folder;
-  for (const auto& checks : {mechanics_checks(), batch_checks()}) {
+  const std::vector<PhysicsCheck> contract{{"the contract", check_contract}};
+  for (const auto& checks : {contract, mechanics_checks(), batch_checks()}) {
     for (const PhysicsCheck& check : checks) {
-      runner.passes(provider, check.name, [&](const Section& physics) {
-        return check.run({provider, physics, folder.path()});
+      runner.passes(check.name, [&](const Section& physics) {
+        return check.run({runner.provider, physics, folder.path()});
       });
     }
   }
 }
 
-void check_accelerator(const Catalog& catalog, const Provider& provider, const Runner& runner) {
+void check_algorithm(const Catalog& catalog, const Runner& runner) {
+  const PluginManifest* plugin = runner.provider.plugin;
+  const Offer* offer = runner.provider.offer;
+  for (const AlgorithmCheck& check : algorithm_checks()) {
+    runner.passes(check.name, [&] {
+      Config config({plugin->path,
+                     plugin->path.parent_path(),
+                     offer->example,
+                     {"algorithm"},
+                     {"provides", "algorithm", offer->name, "example"}});
+      for (const Layer& layer : runner.settings) config.add(layer);
+      const Section accelerator = config.root().section("accelerator");
+      const Section algorithm = config.root().section("algorithm");
+      config.root().finish();
+      const Device device(catalog.select("accelerator", accelerator.text("plugin", "cpu"),
+                                         accelerator, "plugin", plugin->runtime),
+                          accelerator);
+      device.bind(1);
+      check.run([&] { return std::make_unique<Subject>(runner.provider, algorithm, device); });
+      return "";
+    });
+  }
+}
+
+void check_accelerator(const Catalog& catalog, const Runner& runner) {
+  const Provider& provider = runner.provider;
   const auto passes = [&](const DeviceCheck& check) {
-    return runner.passes(provider, check.name, [&](const Section& accelerator) {
+    return runner.passes(check.name, [&](const Section& accelerator) {
       const Device device(provider, accelerator);
       device.bind(1);
       return check.run(device);
@@ -79,9 +110,15 @@ void check_plugin(const Catalog& catalog, const PluginManifest& plugin,
   report("loading", loading);
   if (loading.status != TANDEM_OK) return;
   for (const Offer& offer : plugin.offers) {
-    const Runner runner{settings, report};
-    if (offer.kind == "physics") check_physics({&plugin, &offer}, runner);
-    if (offer.kind == "accelerator") check_accelerator(catalog, {&plugin, &offer}, runner);
+    const Runner runner{{&plugin, &offer}, settings, report};
+    if (offer.kind == "physics") check_physics(runner);
+    if (offer.kind == "accelerator") check_accelerator(catalog, runner);
+    if (offer.kind == "algorithm") check_algorithm(catalog, runner);
+    if (offer.kind != "task" && !is_term_kind(offer.kind)) continue;
+    runner.passes(offer.kind == "task" ? "running" : "running in a task", [&] {
+      (offer.kind == "task" ? check_task : check_term)(runner.provider, settings);
+      return "";
+    });
   }
 }
 

@@ -1,6 +1,7 @@
 // Testing a plugin. Each check runs in a child process, so a crash or a hang is a finding.
 #pragma once
 
+#include "conformance/check.hpp"
 #include "host/catalog.hpp"
 #include "host/child.hpp"
 #include "host/config.hpp"
@@ -10,8 +11,8 @@ namespace tandem::conformance {
 using Report = std::function<void(const std::string& check, const Outcome& outcome)>;
 
 // `settings` are layers of a run manifest, with the section for the plugin's kind. Reports each
-// check as it ends. If the plugin does not load, or a device does not open, their other checks are
-// left out. Call it before any thread starts.
+// check as it ends, as TANDEM_OK, kSkipped or a failure. If the plugin does not load, or a device
+// does not open, their other checks are left out. Call it before any thread starts.
 void check_plugin(const Catalog& catalog, const PluginManifest& plugin,
                   const std::vector<Layer>& settings, const Report& report);
 

@@ -3,104 +3,16 @@
 #include <algorithm>
 
 #include "conformance/check.hpp"
-#include "host/config.hpp"
-#include "pipeline/feed.hpp"
+#include "conformance/subject.hpp"
 #include "pipeline/inference.hpp"
 
 namespace tandem::conformance {
 namespace {
 
-constexpr int kEnvs = 256, kObservations = 11, kCriticObservations = 14, kActions = 3;
 // Enough for a learner to warm up its steps, capture them, and replay them on new experience.
 constexpr int kUpdates = 3;
 
 using Values = std::vector<double>;
-
-// A learner, and the path by which experience reaches it.
-struct Subject {
-  Subject(const Catalog& catalog, const Device& device, Json settings)
-      : device(device),
-        config({"the check's settings", "", std::move(settings)}),
-        learner(catalog, config.root(), {kObservations, kCriticObservations, kActions, {}}, device,
-                {"default", 1, kEnvs}),
-        layout(device, learner.plan(), learner.widths(), 0, ReplayPlace::kAuto),
-        parcel(device, layout),
-        feed(device, layout, 1) {
-    learner.start();
-  }
-  Subject(const Subject&) = delete;
-  Subject& operator=(const Subject&) = delete;
-  ~Subject() { device.drain(); }
-
-  // From the parcel's rollout. Returns whether there was an update.
-  bool learn(int64_t cycle) {
-    const StopFlag never = false;
-    feed.deliver(cycle, parcel);
-    sdk::call(device.api().synchronize, parcel.arrived.get());
-    if (parcel.to_observe != nullptr) learner.observe(*parcel.to_observe);
-    if (parcel.to_learn != nullptr) learner.update(*parcel.to_learn, never);
-    device.synchronize();
-    return parcel.to_learn != nullptr;
-  }
-  Archive state() const {
-    Archive archive;
-    learner.save(archive, TANDEM_PART_ALL);
-    return archive;
-  }
-
-  // Acts on one step of the parcel's rollout, and writes the actions there.
-  void act(const TandemPolicy& policy, int64_t step, bool explore, const float* inferred) const {
-    const TandemPlan& plan = learner.plan();
-    const auto rows = [&](Column column) {
-      return sdk::elements<float>(*parcel.rollout[column].rows(step * kEnvs, kEnvs));
-    };
-    const std::vector<int32_t> episode_step(kEnvs);
-    std::vector<float> state(size_t{kEnvs} * plan.state_width);
-    std::vector<float> scratch(size_t{kEnvs} * plan.scratch_width);
-    const TandemActArgs args{.struct_size = sizeof(TandemActArgs),
-                             .range = {0, kEnvs, 0},
-                             .explore = explore ? 1 : 0,
-                             .random_key = 1,
-                             .step = acted++,
-                             .observation = rows(kObservation),
-                             .episode_step = episode_step.data(),
-                             .action = rows(kAction),
-                             .extra = rows(kExtra),
-                             .state = state.data(),
-                             .scratch = scratch.data(),
-                             .inferred = inferred};
-    sdk::call(learner.api().act, &policy, &args);
-  }
-
-  const Device& device;
-  Config config;
-  Learner learner;
-  const FeedLayout layout;
-  Parcel parcel;
-  Feed feed;
-  mutable uint64_t acted = 0;
-};
-
-// Random observations, and rewards that the policy's actions can raise.
-void invent_rollout(const Subject& subject, sdk::Random& random) {
-  const Columns& rollout = subject.parcel.rollout;
-  for (const Column column :
-       {kObservation, kCriticObservation, kNextObservation, kNextCriticObservation}) {
-    std::generate_n(rollout.data(column), sdk::byte_size(rollout[column].tensor()) / sizeof(float),
-                    [&] { return random.normal(); });
-  }
-  const Handle<TandemPolicy> policy = subject.learner.snapshot();
-  for (int step = 0; step < subject.learner.plan().steps; ++step) {
-    subject.act(*policy, step, true, nullptr);
-  }
-  for (int64_t row = 0; row < subject.layout.rollout_rows(); ++row) {
-    const float seen = rollout.data(kObservation)[row * kObservations];
-    rollout.data(kCriticObservation)[row * kCriticObservations] = seen;
-    rollout.data(kReward)[row] = seen * rollout.data(kAction)[row * kActions];
-    const auto chance = static_cast<uint8_t>(random.below(20));
-    rollout.data<uint8_t>(kEnd)[row] = chance <= TANDEM_END_TRUNCATED ? chance : 0;
-  }
-}
 
 Values values_of(const StoredTensor& tensor) {
   const auto as = [&]<class Element>(Element /*type*/) {
@@ -146,14 +58,14 @@ std::pair<double, std::string> gap(const Archive& found, const Archive& expected
 void compare_inference(const Subject& subject, double tolerance) {
   const Handle<TandemPolicy> policy = subject.learner.snapshot();
   const auto actions = [&](const float* inferred) {
-    subject.act(*policy, 0, false, inferred);
-    const float* first = subject.parcel.rollout.data(kAction);
-    return Values(first, first + ptrdiff_t{kEnvs} * kActions);
+    const std::vector<float> found =
+        subject.act(*policy, {.range = Subject::kEveryone, .explore = false, .inferred = inferred});
+    return Values(found.begin(), found.end());
   };
   Inference inference(subject.device, subject.learner, subject.device.stream());
   const float* observations = subject.parcel.rollout.data(kObservation);
   inference.begin(*policy, 0, {0, 24, 0}, observations);
-  inference.begin(*policy, 1, {24, kEnvs - 24, 0}, observations);
+  inference.begin(*policy, 1, {24, Subject::kEnvs - 24, 0}, observations);
   inference.finish(0);
   inference.finish(1);
   const Values expected = actions(nullptr);
@@ -171,16 +83,19 @@ std::string check_updates(const Catalog& catalog, const Device& device,
                                   device.provider().plugin->runtime),
                    choice.root());
   // The device's own defaults, which a run there would use.
-  Subject tested(catalog, device, {{"plugin", algorithm}});
-  Subject reference(catalog, cpu, tested.config.resolved());
+  const Provider provider = catalog.select("algorithm", algorithm, choice.root(), "plugin",
+                                           device.provider().plugin->runtime);
+  Config defaults;
+  Subject tested(provider, defaults.root(), device);
+  Config same({"the check's settings", "", defaults.resolved()});
+  Subject reference(provider, same.root(), cpu);
 
-  sdk::Random random(1);
   std::pair<double, std::string> worst;
   for (int cycle = 0, updates = 0; updates < kUpdates; ++cycle) {
     // Each update starts from one state, or rounding errors would grow from one to the next.
     const Archive origin = reference.state();
     cpu.bind(1);
-    invent_rollout(reference, random);
+    reference.invent_rollout(cycle);
     reference.parcel.rollout.copy_to(tested.parcel.rollout, reference.layout.rollout_rows(),
                                      cpu.stream());
     updates += reference.learn(cycle) ? 1 : 0;

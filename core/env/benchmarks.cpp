@@ -12,7 +12,6 @@ namespace {
 constexpr double kControlSeconds = 0.02;
 constexpr int kControlSteps = 50;
 constexpr double kControlDeviation = 0.125;
-constexpr float kActionDeviation = 0.5F;
 constexpr int kRolloutSteps = 16;
 constexpr int kTrajectories = 4;
 
@@ -83,13 +82,8 @@ Json bench_env(const Task& task, const EnvOptions& options, int steps, const Sto
   VectorEnv env(task, options);
   env.start(stop);
 
-  const int width = task.action_width();
   const Decide at_random = [&](const Decision& decision) {
-    for (int i = decision.range.first; i < decision.range.first + decision.range.count; ++i) {
-      sdk::Random random(options.seed, i, decision.step);
-      std::generate_n(decision.action + static_cast<ptrdiff_t>(i) * width, width,
-                      [&] { return kActionDeviation * random.normal(); });
-    }
+    act_at_random(decision, task.action_width(), options.seed);
   };
   const double physics_before = env.physics_seconds();
   const Stopwatch watch;

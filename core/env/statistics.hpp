@@ -17,6 +17,7 @@ struct Tally {
   std::vector<double> rewards{};  // weighted, and per second of simulated time
   std::vector<double> scores{};
 
+  bool operator==(const Tally&) const = default;
   // Means. Those over episodes are left out if none ended.
   Metrics metrics(const Task& task) const;
 };

@@ -21,6 +21,7 @@ bool within(const Real* values, int count, double limit) {
 }
 
 void copy_rows(const Table<float>& from, TandemRange range, float* to, size_t first_row) {
+  if (to == nullptr) return;
   std::copy(from[range.first], from[end_of(range)], to + (first_row + range.first) * from.width());
 }
 
@@ -38,6 +39,15 @@ void for_ended(const std::vector<uint8_t>& end, TandemRange range, Work work) {
 }
 
 }  // namespace
+
+void act_at_random(const Decision& decision, int action_width, uint64_t seed) {
+  constexpr float kDeviation = 0.5F;
+  for (ptrdiff_t env = decision.range.first; env < end_of(decision.range); ++env) {
+    sdk::Random random(seed, env, decision.step);
+    std::generate_n(decision.action + env * action_width, action_width,
+                    [&] { return kDeviation * random.normal(); });
+  }
+}
 
 VectorEnv::VectorEnv(const Task& task, const EnvOptions& options)
     : task_(task),
@@ -88,16 +98,16 @@ double VectorEnv::bytes(const Task& task, const EnvOptions& options) {
          Batch::bytes(task.model, task.layout, options.envs, options.threads);
 }
 
-void VectorEnv::start(const StopFlag& stop) {
+void VectorEnv::begin_episodes(bool stagger, const StopFlag& stop) {
   std::fill(end_.begin(), end_.end(), TANDEM_END_TRUNCATED);
   const auto prepare = [&](TandemRange range, int) {
     throw_if_stopped(stop);
-    prepare_resets(range, 0);
+    prepare_resets(range, step_);
   };
   shards_.run(1, {{false, prepare},
                   {true, [&](TandemRange range, int) { reset_physics(range); }},
-                  {false, [&](TandemRange range, int) { finish_resets(range, 0); }}});
-  if (!options_.stagger) return;
+                  {false, [&](TandemRange range, int) { finish_resets(range, step_); }}});
+  if (!stagger) return;
   sdk::Random random(sdk::derive_key(options_.seed, "stagger"));
   for (int32_t& limit : episode_limit_) limit = 1 + static_cast<int32_t>(random.below(limit));
 }
@@ -250,8 +260,10 @@ void VectorEnv::settle(int env) {
 
 void VectorEnv::record_outcome(TandemRange range, size_t first_row,
                                const Transitions& record) const {
-  std::copy_n(&reward_[range.first], range.count, record.reward + first_row + range.first);
-  std::copy_n(&end_[range.first], range.count, record.end + first_row + range.first);
+  const size_t first = first_row + range.first;
+  if (record.reward != nullptr)
+    std::copy_n(&reward_[range.first], range.count, record.reward + first);
+  if (record.end != nullptr) std::copy_n(&end_[range.first], range.count, record.end + first);
   copy_rows(observation_, range, record.next_observation, first_row);
   copy_rows(critic_observation_, range, record.next_critic_observation, first_row);
 }

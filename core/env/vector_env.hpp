@@ -11,7 +11,7 @@
 
 namespace tandem {
 
-// Where steps are recorded: arrays of [steps, envs, width]. Null records nothing.
+// Where steps are recorded: arrays of [steps, envs, width]. A null one is left out.
 struct Transitions {
   float *observation, *critic_observation, *action, *reward;
   uint8_t* end;
@@ -28,6 +28,9 @@ struct Decision {
   float* action;  // to be written
 };
 using Decide = std::function<void(const Decision&)>;
+
+// Writes the shard's actions as small normal numbers, as benchmarks and checks do.
+void act_at_random(const Decision& decision, int action_width, uint64_t seed);
 
 struct EnvOptions {
   int envs = 1;
@@ -46,7 +49,12 @@ class VectorEnv {
   static double bytes(const Task& task, const EnvOptions& options);
 
   // Begins every environment's first episode.
-  void start(const StopFlag& stop);
+  void start(const StopFlag& stop) { begin_episodes(options_.stagger, stop); }
+  // Abandons the running episodes for new ones. That counts as a step.
+  void restart(bool stagger, const StopFlag& stop) {
+    ++step_;
+    begin_episodes(stagger, stop);
+  }
   // Advances every environment. If that is stopped or fails, `restore` before going on.
   void roll(int steps, const Decide& decide, const Transitions* record, const StopFlag& stop,
             const Lookahead* lookahead = nullptr);
@@ -59,6 +67,7 @@ class VectorEnv {
   int envs() const { return options_.envs; }
   // What the next step will decide on, a row for each environment.
   const float* observations() const { return observation_[0]; }
+  const float* critic_observations() const { return critic_observation_[0]; }
   const Shards& shards() const { return shards_; }
   const TandemPhysicsArrays& physics() const { return batch_.arrays(); }
   // Time in the physics plugin so far, summed over threads.
@@ -80,6 +89,7 @@ class VectorEnv {
   void invoke(const TermList& list, Phase phase, TandemRange range, uint64_t step,
               Table<float>* output = nullptr);
   void merge_terms();
+  void begin_episodes(bool stagger, const StopFlag& stop);
 
   void apply_actions(TandemRange range, uint64_t step);
   void evaluate(TandemRange range, uint64_t step);

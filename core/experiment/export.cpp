@@ -12,7 +12,9 @@ void add_published(const Term& term, Json& entry) {
   for (const auto& [key, text] : term.published) entry[key] = Json::parse(text);
 }
 
-Json describe(const Task& task) {
+}  // namespace
+
+Json describe_policy(const Task& task) {
   Json policy{{"format", kPolicyFormat},
               {"task", task.name},
               {"control_dt", task.control_dt},
@@ -31,12 +33,10 @@ Json describe(const Task& task) {
   return policy;
 }
 
-}  // namespace
-
 void export_policy(const Session& session, const fs::path& folder) {
   fs::create_directories(folder);
   write_atomically(folder / "policy.onnx", onnx_model(session.learner, session.task));
-  write_atomically(folder / "policy.json", pretty(describe(session.task)));
+  write_atomically(folder / "policy.json", pretty(describe_policy(session.task)));
 }
 
 }  // namespace tandem

@@ -64,7 +64,7 @@ MetricsLog::MetricsLog(const RunFolder& folder, int64_t iteration) {
 }
 
 void MetricsLog::append(const Json& line) const {
-  lines_->write(line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+  lines_->write(one_line(line) + "\n");
   events_->write(to_record(line));
 }
 

@@ -80,12 +80,13 @@ void Request::set_text(const std::string& origin, const std::string& field,
   flags.push_back({origin, "", nest(split_field(origin, field), text)});
 }
 
-void Request::assign(const std::string& assignment) {
+void Request::assign(const std::string& assignment, const std::string& origin) {
   const size_t equals = assignment.find('=');
   if (equals == std::string::npos) {
-    throw bad_input("--set {:.80}: write FIELD=VALUE, such as algorithm.gamma=0.99", assignment);
+    throw bad_input("{} {:.80}: write FIELD=VALUE, such as algorithm.gamma=0.99", origin,
+                    assignment);
   }
-  set("--set", assignment.substr(0, equals), assignment.substr(equals + 1));
+  set(origin, assignment.substr(0, equals), assignment.substr(equals + 1));
 }
 
 RunConfig::RunConfig(const Request& request) {

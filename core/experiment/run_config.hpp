@@ -20,7 +20,7 @@ struct Request {
   // A flag whose value is text even if it looks like a number.
   void set_text(const std::string& origin, const std::string& field, const std::string& text);
   // `--set a.b=VALUE`
-  void assign(const std::string& assignment);
+  void assign(const std::string& assignment, const std::string& origin = "--set");
 };
 
 class RunConfig {

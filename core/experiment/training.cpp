@@ -21,6 +21,12 @@ void require_room(const Session& session, const FeedLayout& layout) {
   }
 }
 
+// A time limit belongs to the command that gave it.
+std::vector<Layer> without_old_time_limit(std::vector<Layer> flags) {
+  flags.insert(flags.begin(), {"--resume", "", nest({"max_seconds"}, 0)});
+  return flags;
+}
+
 int64_t steps_per_iteration(const TandemPlan& plan) {
   return int64_t{plan.envs} * plan.steps * plan.cycles;
 }
@@ -40,7 +46,7 @@ Training::Training(const Request& request, const std::optional<fs::path>& out, C
 Training::Training(RunFolder folder, std::vector<Layer> flags, Controls controls)
     : controls_(std::move(controls)),
       folder_(std::move(folder)),
-      session_({folder_->manifest(), std::move(flags)}) {
+      session_({folder_->manifest(), without_old_time_limit(std::move(flags))}) {
   allocate();
   folder_->lock();
   std::error_code absent;

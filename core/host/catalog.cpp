@@ -9,31 +9,43 @@
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
+#include "host/runtime.hpp"
 
 namespace tandem {
 namespace {
 
 constexpr char kInThisLibrary = 0;
 
-void read_offers(const Section& provides, PluginManifest& plugin) {
+void read_offers(Config& config, PluginManifest& plugin) {
+  const Section provides = config.root().section("provides");
   for (const std::string& kind : provides.keys()) {
     const Section names = provides.section(kind);
     for (const std::string& name : names.keys()) {
       const Section entry = names.section(name);
       plugin.offers.push_back({kind, name, entry.text("summary", ""),
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
+      if (!entry.has("example")) continue;
+      entry.section("example");  // refuses what is no object
+      plugin.offers.back().example = *config.find({"provides", kind, name, "example"});
     }
   }
 }
 
 // Unknown keys are allowed here, so that a plugin can also serve later hosts.
-void read_fields(const Section& fields, PluginManifest& plugin) {
+void read_fields(Config& config, PluginManifest& plugin) {
+  const Section fields = config.root();
   fields.check_format(1);
   plugin.name = fields.text("name", sdk::kRequired);
   plugin.kind = fields.text("kind", sdk::kRequired);
   plugin.version = fields.text("version", sdk::kRequired);
-  read_offers(fields.section("provides"), plugin);
+  read_offers(config, plugin);
   plugin.runtime = fields.text("runtime", "");
+  if (fields.has("runtime_files")) {
+    const Section files = fields.section("runtime_files");
+    plugin.runtime_files = {files.texts("libraries", sdk::kRequired),
+                            files.text("mark", sdk::kRequired), files.text("text", sdk::kRequired),
+                            files.text("source", plugin.runtime)};
+  }
   plugin.priority = fields.integer("priority", 0, {});
   const Section built_against = fields.section("built_against");
   for (const std::string& key : built_against.keys()) {
@@ -57,7 +69,7 @@ PluginManifest read_manifest(const fs::path& path) {
   plugin.name = path.parent_path().filename();
   try {
     Config config({path, path.parent_path(), read_json_object(path)});
-    read_fields(config.root(), plugin);
+    read_fields(config, plugin);
   } catch (const std::exception& error) {
     plugin.problem = error.what();
   }
@@ -72,6 +84,20 @@ bool is_term_kind(const std::string& kind) {
   return std::count(kinds.begin(), kinds.end(), kind) != 0;
 }
 
+fs::path installation_folder() {
+  return boost::dll::symbol_location(kInThisLibrary).parent_path() / "tandem";
+}
+
+sdk::Texts folders_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  std::istringstream list(value != nullptr ? value : "");
+  sdk::Texts folders;
+  for (std::string folder; std::getline(list, folder, ':');) {
+    if (!folder.empty()) folders.push_back(folder);
+  }
+  return folders;
+}
+
 std::string abi_version() { return fmt::format("{}.{}", TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR); }
 
 std::string abi_problem(int major, int minor) {
@@ -82,10 +108,8 @@ std::string abi_problem(int major, int minor) {
 
 Catalog::Catalog(const std::vector<std::string>& first) {
   for (const std::string& folder : first) scan(folder);
-  const char* variable = std::getenv("TANDEM_PLUGIN_PATH");
-  std::istringstream list(variable != nullptr ? variable : "");
-  for (std::string folder; std::getline(list, folder, ':');) scan(folder);
-  scan(boost::dll::symbol_location(kInThisLibrary).parent_path() / "tandem" / "plugins");
+  for (const std::string& folder : folders_in("TANDEM_PLUGIN_PATH")) scan(folder);
+  scan(installation_folder() / "plugins");
 }
 
 void Catalog::scan(const fs::path& folder) {
@@ -121,6 +145,7 @@ Provider Catalog::select(const std::string& kind, const std::string& name,
                          const std::string& runtime) const {
   std::vector<std::string> choices;
   std::string obstacle;
+  std::optional<Provider> lacks_runtime;
   for (const Provider& provider : providers(kind)) {
     const PluginManifest& plugin = *provider.plugin;
     if (!equal_ignoring_case(provider.offer->name, name)) {
@@ -130,11 +155,15 @@ Provider Catalog::select(const std::string& kind, const std::string& name,
     } else if (!plugin.works_with(runtime)) {
       obstacle = fmt::format("{} is built for {}, and the accelerator for {}; install that build",
                              plugin.path.string(), plugin.runtime, runtime);
+    } else if (!has_runtime(plugin)) {
+      lacks_runtime = lacks_runtime.value_or(provider);
     } else {
       if (!obstacle.empty() && runtime.empty()) warn("passed over a broken plugin: " + obstacle);
       return provider;
     }
   }
+  // Loading it says what to install.
+  if (lacks_runtime) return *lacks_runtime;
   if (!obstacle.empty()) {
     settings.reject(key, fmt::format("\"{}\" cannot be used: {}", name, obstacle));
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/json.hpp"
 #include "host/section.hpp"
 
 namespace tandem {
@@ -17,7 +18,15 @@ struct Offer {
   std::string kind;  // physics, accelerator, algorithm, task, or a kind of term
   std::string name;
   std::string summary;
-  std::filesystem::path file;  // of a task
+  std::filesystem::path file;     // of a task
+  Json example = Json::object();  // settings for `tandem plugin check`
+};
+
+// Where a runtime's libraries lie within a folder of packages, and how to tell its build.
+struct RuntimeFiles {
+  sdk::Texts libraries;    // none: the system's loader finds them
+  std::string mark, text;  // a file, and what it holds in this build alone
+  std::string source;      // for people
 };
 
 struct PluginManifest {
@@ -25,7 +34,8 @@ struct PluginManifest {
   std::string name, kind, version;
   std::filesystem::path library;
   std::string runtime;  // such as a LibTorch build; empty if it works with any
-  int priority = 0;     // the highest accelerator with a device is "auto"
+  RuntimeFiles runtime_files;
+  int priority = 0;  // the highest accelerator with a device is "auto"
   std::map<std::string, std::string> built_against;
   std::vector<Offer> offers;
   std::string problem;  // why it cannot be used; empty if it can
@@ -54,8 +64,8 @@ class Catalog {
   // In search order, broken plugins included.
   std::vector<Provider> providers(const std::string& kind) const;
 
-  // The first sound provider of `name`, in any letter case, that works with `runtime`. Failing
-  // that, rejects `key` of `settings` with the reason.
+  // The first sound provider of `name`, in any letter case, that works with `runtime`, preferring
+  // one whose own runtime is installed. Failing that, rejects `key` of `settings` with the reason.
   Provider select(const std::string& kind, const std::string& name, const sdk::Settings& settings,
                   const char* key, const std::string& runtime = "") const;
 
@@ -65,6 +75,12 @@ class Catalog {
   std::vector<std::filesystem::path> folders_;
   std::vector<PluginManifest> plugins_;
 };
+
+// The folder `tandem` beside this library, which holds `plugins` and `runtimes`.
+std::filesystem::path installation_folder();
+// The entries of an environment variable that lists folders. An empty one, which would mean the
+// working directory, is left out.
+sdk::Texts folders_in(const char* variable);
 
 // The host's, as in "1.0".
 std::string abi_version();

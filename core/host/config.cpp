@@ -28,6 +28,11 @@ Json nest(const KeyPath& path, Json value) {
   return value;
 }
 
+std::string existing_file(const std::string& origin, const std::string& path) {
+  Config argument({origin, "", nest({"file"}, path)});
+  return argument.root().path("file", sdk::kRequired);
+}
+
 void Config::add(Layer layer) {
   layer.values = nest(layer.mount, std::move(layer.values));
   merged_.merge_patch(layer.values);

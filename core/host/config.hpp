@@ -59,6 +59,9 @@ class Config {
 
 inline constexpr std::string_view kPluginScheme = "plugin://";
 
+// The absolute path of a file that a flag or an argument, `origin`, names.
+std::string existing_file(const std::string& origin, const std::string& path);
+
 // `value` under the keys of `path`.
 Json nest(const KeyPath& path, Json value);
 

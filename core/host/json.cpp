@@ -51,6 +51,10 @@ std::string pretty(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 Json to_json(TandemValueType type, const TandemValue& value) {
   Json list = Json::array();
   for (size_t i = 0; i < value.count; ++i) {

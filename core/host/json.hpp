@@ -25,6 +25,7 @@ Json read_json_object(const std::filesystem::path& path);
 
 // Indented, with a final newline.
 std::string pretty(const Json& json);
+std::string one_line(const Json& json);
 
 Json to_json(TandemValueType type, const TandemValue& value);
 

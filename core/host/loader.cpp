@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "host/error.hpp"
+#include "host/runtime.hpp"
 
 namespace tandem {
 namespace {
@@ -19,6 +20,7 @@ Error unusable(const PluginManifest& plugin, const std::string& reason) {
 }
 
 TandemPlugin enter(const PluginManifest& plugin, boost::dll::shared_library& library) {
+  load_runtime(plugin);
   try {
     library.load(plugin.library, boost::dll::load_mode::rtld_now);
   } catch (const std::exception& error) {
@@ -98,8 +100,8 @@ TandemAcceleratorApi load_accelerator(const Provider& provider) {
   using Api = TandemAcceleratorApi;
   return load<Api>(provider, &Api::probe, &Api::open, &Api::close, &Api::describe, &Api::allocate,
                    &Api::release, &Api::create_stream, &Api::destroy_stream, &Api::bind_thread,
-                   &Api::copy, &Api::gather, &Api::scatter, &Api::create_event, &Api::destroy_event,
-                   &Api::record, &Api::wait, &Api::synchronize);
+                   &Api::copy, &Api::gather, &Api::create_event, &Api::destroy_event, &Api::record,
+                   &Api::wait, &Api::synchronize);
 }
 
 TandemAlgorithmApi load_algorithm(const Provider& provider) {

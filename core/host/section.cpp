@@ -11,9 +11,7 @@
 namespace tandem {
 namespace {
 
-std::string shown(const Json& value) {
-  return fmt::format("{:.60}", value.dump(-1, ' ', false, Json::error_handler_t::replace));
-}
+std::string shown(const Json& value) { return fmt::format("{:.60}", one_line(value)); }
 
 std::string bounds_in_words(const TandemSetting& setting) {
   const sdk::Bounds none;

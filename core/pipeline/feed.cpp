@@ -69,6 +69,15 @@ Parcel::Parcel(const Device& device, const FeedLayout& layout)
   }
 }
 
+std::optional<Metrics> Parcel::teach(Learner& learner, const Device& device,
+                                     const StopFlag& stop) const {
+  std::optional<Metrics> metrics;
+  if (to_observe != nullptr) learner.observe(*to_observe);
+  if (to_learn != nullptr) metrics = learner.update(*to_learn, stop);
+  device.synchronize();
+  return metrics;
+}
+
 Feed::Feed(const Device& device, const FeedLayout& layout, uint64_t seed)
     : device_(device),
       layout_(layout),

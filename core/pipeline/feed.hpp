@@ -1,6 +1,7 @@
 // Turning each rollout into what the learner's schedule asks for, ready on the device.
 #pragma once
 
+#include "pipeline/learner.hpp"
 #include "pipeline/replay.hpp"
 
 namespace tandem {
@@ -28,6 +29,10 @@ struct FeedLayout {
 // One cycle's experience. The collector fills one while the learner reads another.
 struct Parcel {
   Parcel(const Device& device, const FeedLayout& layout);
+
+  // Once it has arrived, gives it to the learner, and waits for the device's last read of it.
+  // Returns the update's metrics, if there was one.
+  std::optional<Metrics> teach(Learner& learner, const Device& device, const StopFlag& stop) const;
 
   Columns rollout;
   std::optional<Columns> rollout_on_device;

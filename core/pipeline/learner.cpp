@@ -56,10 +56,13 @@ const char* fault_in(const TandemPlan& plan, const TandemAlgorithmApi& api) {
 
 Learner::Learner(const Catalog& catalog, const Section& algorithm, const Spaces& spaces,
                  const Device& device, const LearnerOptions& options)
-    : device_(device),
-      provider_(catalog.select("algorithm", algorithm.text("plugin", kDefaultAlgorithm), algorithm,
-                               "plugin", device.provider().plugin->runtime)),
-      api_(load_algorithm(provider_)) {
+    : Learner(catalog.select("algorithm", algorithm.text("plugin", kDefaultAlgorithm), algorithm,
+                             "plugin", device.provider().plugin->runtime),
+              algorithm, spaces, device, options) {}
+
+Learner::Learner(const Provider& provider, const Section& algorithm, const Spaces& spaces,
+                 const Device& device, const LearnerOptions& options)
+    : device_(device), provider_(provider), api_(load_algorithm(provider_)) {
   algorithm.settle("plugin", provider_.offer->name);
   const TaskMirrors& mirrors = spaces.mirrors;
   const TandemLearnerArgs args{

@@ -33,6 +33,8 @@ class Learner {
   // `algorithm` is the run manifest's section. Nothing large is allocated before `start`.
   Learner(const Catalog& catalog, const Section& algorithm, const Spaces& spaces,
           const Device& device, const LearnerOptions& options);
+  Learner(const Provider& provider, const Section& algorithm, const Spaces& spaces,
+          const Device& device, const LearnerOptions& options);
 
   const Provider& provider() const { return provider_; }
   const TandemAlgorithmApi& api() const { return api_; }

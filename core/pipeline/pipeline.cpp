@@ -141,10 +141,7 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
       if (std::ssize(earlier_policies_) == settings_.lag) earlier_policies_.pop_front();
       learner_.save(earlier_policies_.emplace_back(), TANDEM_PART_POLICY, policy_prefix(cycle_));
     }
-    if (slot->to_observe != nullptr) learner_.observe(*slot->to_observe);
-    if (slot->to_learn != nullptr) report.add_update(learner_.update(*slot->to_learn, stop));
-    // The slot may be refilled only after the device's last read.
-    device_.synchronize();
+    if (const auto metrics = slot->teach(learner_, device_, stop)) report.add_update(*metrics);
     publish(cycle_ + 1);
   });
   effort += slot->effort;

@@ -49,10 +49,6 @@ void add_streams(TandemAcceleratorApi& api) {
                   const DLTensor* to, TandemError* error) {
     return guard_torch(error, [&] { stream->gather(*from, *rows, *to); });
   };
-  api.scatter = [](TandemStream* stream, const DLTensor* from, const DLTensor* rows,
-                   const DLTensor* to, TandemError* error) {
-    return guard_torch(error, [&] { stream->scatter(*from, *rows, *to); });
-  };
 }
 
 void add_events(TandemAcceleratorApi& api) {

@@ -62,12 +62,6 @@ void TandemStream::gather(const DLTensor& from, const DLTensor& rows, const DLTe
   if (packed.numel() > 0) at::index_select_out(packed, table, 0, borrow(rows));
 }
 
-void TandemStream::scatter(const DLTensor& from, const DLTensor& rows, const DLTensor& to) const {
-  const c10::StreamGuard current(stream_);
-  const at::Tensor packed = borrow(from);
-  if (packed.numel() > 0) borrow(to).index_copy_(0, borrow(rows), packed);
-}
-
 TandemEvent::TandemEvent(const TandemDevice& owner)
     : device_(owner.device()), event_(device_.type()) {}
 

@@ -15,7 +15,6 @@ struct TandemStream {
 
   void copy(const DLTensor& from, const DLTensor& to) const;
   void gather(const DLTensor& from, const DLTensor& rows, const DLTensor& to) const;
-  void scatter(const DLTensor& from, const DLTensor& rows, const DLTensor& to) const;
 
  private:
   at::Tensor borrow(const DLTensor& tensor) const;

@@ -6,6 +6,6 @@ find_path(CUDA_CRT_INCLUDE_DIR crt/host_config.h HINTS ${roots} PATH_SUFFIXES in
 find_library(CUDA_RUNTIME_LIBRARY NAMES libcudart.so.13 libcudart.so.12 cudart NAMES_PER_DIR
              HINTS ${roots} PATH_SUFFIXES lib lib64 REQUIRED)
 
-tandem_add_plugin(accel_cuda SOURCES backend.cpp)
+tandem_add_plugin(accel_cuda SOURCES backend.cpp LIBTORCH cuda)
 target_include_directories(accel_cuda SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${CUDA_CRT_INCLUDE_DIR})
-target_link_libraries(accel_cuda PRIVATE accel_common LibTorch::cuda ${CUDA_RUNTIME_LIBRARY})
+target_link_libraries(accel_cuda PRIVATE accel_common ${CUDA_RUNTIME_LIBRARY})

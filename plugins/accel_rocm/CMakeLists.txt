@@ -8,7 +8,7 @@ endif()
 find_library(HIP_RUNTIME_LIBRARY amdhip64 HINTS ${LibTorch_ROOT_DIR} ${roots} PATH_SUFFIXES lib
              REQUIRED)
 
-tandem_add_plugin(accel_rocm SOURCES backend.cpp)
+tandem_add_plugin(accel_rocm SOURCES backend.cpp LIBTORCH hip)
 target_compile_definitions(accel_rocm PRIVATE USE_ROCM __HIP_PLATFORM_AMD__)
 target_include_directories(accel_rocm SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
-target_link_libraries(accel_rocm PRIVATE accel_common LibTorch::hip ${HIP_RUNTIME_LIBRARY})
+target_link_libraries(accel_rocm PRIVATE accel_common ${HIP_RUNTIME_LIBRARY})

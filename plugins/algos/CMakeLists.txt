@@ -33,5 +33,6 @@ set_target_properties(algos_parts PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(algos_parts PUBLIC .)
 target_link_libraries(algos_parts PUBLIC tandem_sdk LibTorch::cpu PRIVATE hwy::hwy)
 
-tandem_add_plugin(algos SOURCES plugin.cpp)
+tandem_add_plugin(algos SOURCES plugin.cpp LIBTORCH COMPONENTS ${accelerators})
+tandem_bundle(hwy::hwy Highway libhwy-dev ${accelerators})
 target_link_libraries(algos PRIVATE algos_parts)

@@ -15,7 +15,8 @@ set(motrix_version ${CMAKE_MATCH_1})
 file(GLOB adapter CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tandem_motrix/*.py)
 
 tandem_add_plugin(physics_motrix SOURCES interpreter.cpp model.cpp plugin.cpp DATA ${adapter})
-set_target_properties(physics_motrix PROPERTIES UNITY_BUILD ON)
+set_target_properties(physics_motrix PROPERTIES UNITY_BUILD ON INSTALL_RPATH_USE_LINK_PATH ON)
+tandem_install_licence(pybind11 pybind11-dev ${PYBIND11_INCLUDE_DIR}/pybind11 physics_motrix)
 target_include_directories(physics_motrix SYSTEM PRIVATE ${PYBIND11_INCLUDE_DIR})
 target_compile_definitions(physics_motrix PRIVATE
   BUILT_FOR_PYTHON="${Python_EXECUTABLE}" MOTRIX_REQUIREMENT="motrixsim-core==${motrix_version}")

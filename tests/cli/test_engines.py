@@ -49,7 +49,7 @@ def arm_with(old, new):
 )
 def test_the_engine_conforms_in_full(flags):
     checks = tandem_json("plugin", "check", *flags)["checks"]
-    assert len(checks) == 17 and [check for check in checks if check["remark"]] == []
+    assert len(checks) == 18 and [check for check in checks if check["remark"]] == []
 
 
 def test_a_wrong_setting_ends_the_check_at_once():

@@ -21,10 +21,10 @@ sdk::Texts failures(const std::string& kind, const std::string& name, const Json
   check_plugin(catalog, plugin, {{"", "", settings, {kind}}},
                [&](const std::string& check, const Outcome& outcome) {
                  ++checks;
-                 if (outcome.status != TANDEM_OK)
+                 if (outcome.status != TANDEM_OK && outcome.status != kSkipped)
                    failed.push_back(check.substr(check.find(' ') + 1));
                });
-  EXPECT_EQ(checks, kind == "physics" ? 17 : 10);
+  EXPECT_EQ(checks, kind == "physics" ? 18 : 10);
   return failed;
 }
 
@@ -52,7 +52,7 @@ TEST(Conformance, KeepsToOneThreadWhereTheDeviceAsks) {
 
 TEST(Conformance, CatchesWrongContents) {
   EXPECT_THAT(caught("no_offset"), ElementsAre("copies"));
-  EXPECT_THAT(caught("lost_row"), ElementsAre("gather and scatter"));
+  EXPECT_THAT(caught("lost_row"), ElementsAre("gathering rows"));
   EXPECT_THAT(caught("unzeroed"), testing::Contains("allocation"));
 }
 
@@ -84,8 +84,8 @@ TEST(Conformance, CatchesWrongBatches) {
   EXPECT_THAT(caught_in_physics("no_randomisation"),
               AllOf(testing::SizeIs(7), testing::Each(testing::StartsWith("randomising"))));
   EXPECT_THAT(caught_in_physics("reset_stops_all"), ElementsAre("resetting some"));
-  EXPECT_THAT(caught_in_physics("no_restore"), ElementsAre("saving and restoring"));
-  EXPECT_THAT(caught_in_physics("never_diverges"), ElementsAre("diverging"));
+  EXPECT_THAT(caught_in_physics("no_restore"), ElementsAre("the contract", "saving and restoring"));
+  EXPECT_THAT(caught_in_physics("never_diverges"), ElementsAre("the contract", "diverging"));
 }
 
 TEST(DelayedDevice, CatchesABufferWrittenTooEarly) {

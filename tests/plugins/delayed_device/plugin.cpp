@@ -86,20 +86,18 @@ void copy(TandemStream& stream, DLTensor from, const DLTensor& to) {
   stream.push(device.copies.watch(on_host(from), on_host(to), work), device.copy_ms);
 }
 
-template <bool kGathers>
-TandemStatus move_rows(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
-                       const DLTensor* to, TandemError* error) {
+TandemStatus gather(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
+                    const DLTensor* to, TandemError* error) {
   return guard(error, [&] {
     for (const DLTensor* tensor : {from, rows, to}) {
       if (tensor->device.device_type == kDLCPU) throw sdk::Error(TANDEM_FAILED, "host memory");
     }
-    const size_t bytes = sdk::byte_size(kGathers ? *to : *from) / rows->shape[0];
+    const size_t bytes = sdk::byte_size(*to) / rows->shape[0];
     const int64_t count = rows->shape[0] - (stream->device.fault == "lost_row" ? 1 : 0);
     stream->push([count, bytes, source = sdk::elements(*from), target = sdk::elements(*to),
                   row = sdk::elements<int64_t>(*rows)] {
       for (int64_t i = 0; i < count; ++i) {
-        std::memcpy(target + (kGathers ? i : row[i]) * bytes,
-                    source + (kGathers ? row[i] : i) * bytes, bytes);
+        std::memcpy(target + i * bytes, source + row[i] * bytes, bytes);
       }
     });
   });
@@ -129,8 +127,7 @@ TandemAcceleratorApi make_api() {
   };
   api.copy = [](TandemStream* stream, const DLTensor* from, const DLTensor* to,
                 TandemError* error) { return guard(error, [&] { copy(*stream, *from, *to); }); };
-  api.gather = move_rows<true>;
-  api.scatter = move_rows<false>;
+  api.gather = gather;
   api.create_event = [](TandemDevice* device, TandemEvent** event, TandemError* error) {
     return guard(error, [&] { *event = new TandemEvent{{}, device}; });
   };

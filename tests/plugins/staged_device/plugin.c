@@ -49,8 +49,8 @@ static TandemStatus copy(TandemStream* stream, const DLTensor* from, const DLTen
   memcpy(to->data, from->data, bytes(from));
   return TANDEM_OK;
 }
-static TandemStatus move_rows(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
-                              const DLTensor* to, TandemError* error) {
+static TandemStatus gather(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
+                           const DLTensor* to, TandemError* error) {
   snprintf(error->message, sizeof(error->message), "the staged device holds no replay");
   return TANDEM_UNSUPPORTED;
 }
@@ -76,8 +76,7 @@ static const TandemAcceleratorApi kApi = {.struct_size = offsetof(TandemAccelera
                                           .destroy_stream = destroy_stream,
                                           .bind_thread = bind_thread,
                                           .copy = copy,
-                                          .gather = move_rows,
-                                          .scatter = move_rows,
+                                          .gather = gather,
                                           .create_event = create_event,
                                           .destroy_event = destroy_event,
                                           .record = order,

@@ -79,9 +79,6 @@ typedef struct TandemAcceleratorApi {
   /* to[i] = from[rows[i]] along the first axis. All three are on the device; `rows` is int64. */
   TandemStatus (*gather)(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
                          const DLTensor* to, TandemError* error);
-  /* to[rows[i]] = from[i], likewise. The rows are distinct. */
-  TandemStatus (*scatter)(TandemStream* stream, const DLTensor* from, const DLTensor* rows,
-                          const DLTensor* to, TandemError* error);
 
   /* An event that was never recorded counts as complete. */
   TandemStatus (*create_event)(TandemDevice* device, TandemEvent** event, TandemError* error);
@@ -101,14 +98,6 @@ typedef struct TandemAcceleratorApi {
                           void* context, TandemGraph** graph, TandemError* error);
   TandemStatus (*replay)(TandemStream* stream, TandemGraph* graph, TandemError* error);
   void (*destroy_graph)(TandemGraph* graph);
-
-  /* Optional, both or none. Joins the devices of `ranks` processes into a group. `broadcast`
-   * overwrites every rank's bytes with rank 0's. */
-  TandemStatus (*join)(TandemDevice* device, int32_t rank, int32_t ranks,
-                       TandemStatus (*broadcast)(void*, void* bytes, size_t size, TandemError*),
-                       void* context, TandemError* error);
-  /* Replaces a device tensor by its sum over the group, with the same bits on every rank. */
-  TandemStatus (*sum)(TandemStream* stream, const DLTensor* tensor, TandemError* error);
 } TandemAcceleratorApi;
 
 #ifdef __cplusplus

@@ -3,6 +3,8 @@
  * Rules for the whole ABI:
  * - A struct that starts with struct_size grows only at its end. Its writer stores sizeof(struct);
  *   its reader treats fields beyond that size as zero. Other structs never change.
+ * - Constants keep their values. A reader refuses a kind of thing that it does not know, and
+ * ignores a capability that it does not know.
  * - Whoever allocates frees. A pointer argument is borrowed for the call, unless stated otherwise.
  * - A function is required, and called from one thread at a time, unless stated otherwise.
  * - No exception, longjmp or exit() leaves a function. Text is UTF-8. Units are SI.
@@ -122,12 +124,8 @@ typedef struct TandemPlugin {
 } TandemPlugin;
 
 /* The one symbol that a plugin exports. Returns NULL, with a message, if it cannot work here. */
-#if defined(_WIN32)
-__declspec(dllexport)
-#else
-__attribute__((visibility("default")))
-#endif
-    const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error);
+__attribute__((visibility("default"))) const TandemPlugin* tandem_plugin(const TandemHost* host,
+                                                                         TandemError* error);
 
 #ifdef __cplusplus
 }

@@ -22,13 +22,14 @@ namespace tandem::sdk {
 // A term's settings, and what it can ask of the task.
 class Setup : public Settings {
  public:
-  explicit Setup(const TandemTermSetup* setup) : Settings(setup->settings), setup_(setup) {}
+  explicit Setup(const TandemTermSetup* setup)
+      : Settings(setup->settings), setup_(upgrade(setup)) {}
 
-  const TandemModelInfo& model() const { return *setup_->model; }
-  const TandemRobot& robot() const { return *setup_->robot; }
-  int action_width() const { return setup_->action_width; }
+  const TandemModelInfo& model() const { return *setup_.model; }
+  const TandemRobot& robot() const { return *setup_.robot; }
+  int action_width() const { return setup_.action_width; }
   Mirror joint_mirror() const { return Mirror::part_of(robot().mirror, 0, robot().joint_count); }
-  Mirror action_mirror() const { return Mirror::part_of(setup_->action_mirror, 0, action_width()); }
+  Mirror action_mirror() const { return Mirror::part_of(setup_.action_mirror, 0, action_width()); }
   // The robot, for terms that need it to have a free joint.
   const TandemRobot& free_base() const {
     if (robot().base_body < 0) {
@@ -39,7 +40,7 @@ class Setup : public Settings {
   }
 
   int object(const char* key, TandemObjectType type, const std::string& name) const {
-    return ask(setup_->object, key, type, name.c_str());
+    return ask(setup_.object, key, type, name.c_str());
   }
   // The objects that a required setting lists.
   std::vector<int> objects(const char* key, TandemObjectType type) const {
@@ -49,14 +50,14 @@ class Setup : public Settings {
     return found;
   }
   int frame(const char* key, const std::string& name) const {
-    return ask(setup_->frame, key, name.c_str());
+    return ask(setup_.frame, key, name.c_str());
   }
   int contact(int geom, int other) const {
-    return ask(setup_->contact, TandemContactPair{geom, other});
+    return ask(setup_.contact, TandemContactPair{geom, other});
   }
-  int wrench(int body) const { return ask(setup_->wrench, body); }
+  int wrench(int body) const { return ask(setup_.wrench, body); }
   int parameter(TandemField field, int object, int component = 0) const {
-    return ask(setup_->parameter, TandemParameter{field, object, component});
+    return ask(setup_.parameter, TandemParameter{field, object, component});
   }
 
   struct Command {
@@ -66,7 +67,7 @@ class Setup : public Settings {
   Command command(const std::string& fallback, int width = 0) const {
     const std::string label = text("command", fallback);
     Command found{};
-    call(setup_->command, setup_->context, "command", label.c_str(), &found.column, &found.width);
+    call(setup_.command, setup_.context, "command", label.c_str(), &found.column, &found.width);
     if (width != 0 && found.width != width) {
       reject("command", "\"" + label + "\" has " + std::to_string(found.width) +
                             " values; name a command that has " + std::to_string(width));
@@ -74,30 +75,29 @@ class Setup : public Settings {
     return found;
   }
   Mirror mirror_of(Command command) const {
-    return Mirror::part_of(setup_->command_mirror, command.column, command.width);
+    return Mirror::part_of(setup_.command_mirror, command.column, command.width);
   }
 
   void publish(const char* key, double value) const {
-    call(setup_->publish, setup_->context, key, TANDEM_VALUE_NUMBER,
-         TandemValue{1, &value, nullptr});
+    call(setup_.publish, setup_.context, key, TANDEM_VALUE_NUMBER, TandemValue{1, &value, nullptr});
   }
   void publish(const char* key, const Numbers& values) const {
-    call(setup_->publish, setup_->context, key, TANDEM_VALUE_NUMBER | TANDEM_VALUE_LIST,
+    call(setup_.publish, setup_.context, key, TANDEM_VALUE_NUMBER | TANDEM_VALUE_LIST,
          TandemValue{values.size(), values.data(), nullptr});
   }
   void publish(const char* key, const std::string& text) const {
-    call(setup_->publish, setup_->context, key, TANDEM_VALUE_TEXT, TextList({text}).value());
+    call(setup_.publish, setup_.context, key, TANDEM_VALUE_TEXT, TextList({text}).value());
   }
 
  private:
   template <class Function, class... Args>
   int ask(Function function, Args... args) const {
     int32_t answer = 0;
-    call(function, setup_->context, args..., &answer);
+    call(function, setup_.context, args..., &answer);
     return answer;
   }
 
-  const TandemTermSetup* setup_;
+  TandemTermSetup setup_;
 };
 
 // One environment's rows in a call.
@@ -186,7 +186,7 @@ template <TermFunction Term::*kFunction>
 TandemStatus invoke(const TandemTerm* handle, const TandemTermCall* call, TandemError* error) {
   return guard(error, [&] {
     const TermFunction& function = reinterpret_cast<const LiveTerm*>(handle)->term.*kFunction;
-    if (function) function(*call);
+    if (function) function(upgrade(call));
   });
 }
 

@@ -1,0 +1,77 @@
+#include "conformance/subject.hpp"
+
+#include <algorithm>
+
+namespace tandem::conformance {
+
+Subject::Subject(const Provider& provider, const Section& algorithm, const Device& device)
+    : device(device),
+      learner(provider, algorithm, {kObservations, kCriticObservations, kActions, {}}, device,
+              {"default", 1, kEnvs}),
+      layout(device, learner.plan(), learner.widths(), 0, ReplayPlace::kAuto),
+      parcel(device, layout),
+      feed(device, layout, 1) {
+  learner.start();
+}
+
+void Subject::invent_rollout(int64_t cycle) const {
+  sdk::Random random(1, 0, cycle);
+  const Columns& rollout = parcel.rollout;
+  for (const Column column :
+       {kObservation, kCriticObservation, kNextObservation, kNextCriticObservation}) {
+    std::generate_n(rollout.data(column), sdk::byte_size(rollout[column].tensor()) / sizeof(float),
+                    [&] { return random.normal(); });
+  }
+  const Handle<TandemPolicy> policy = learner.snapshot();
+  const int steps = learner.plan().steps;
+  for (int step = 0; step < steps; ++step) {
+    act(*policy, {.range = kEveryone, .step = static_cast<uint64_t>(cycle * steps + step)}, step);
+  }
+  for (int64_t row = 0; row < layout.rollout_rows(); ++row) {
+    const float seen = rollout.data(kObservation)[row * kObservations];
+    rollout.data(kCriticObservation)[row * kCriticObservations] = seen;
+    rollout.data(kReward)[row] = seen * rollout.data(kAction)[row * kActions];
+    const auto chance = static_cast<uint8_t>(random.below(20));
+    rollout.data<uint8_t>(kEnd)[row] = chance <= TANDEM_END_TRUNCATED ? chance : 0;
+  }
+}
+
+bool Subject::learn(int64_t cycle) {
+  const StopFlag never = false;
+  feed.deliver(cycle, parcel);
+  sdk::call(device.api().synchronize, parcel.arrived.get());
+  return parcel.teach(learner, device, never).has_value();
+}
+
+Archive Subject::state() const {
+  Archive archive;
+  learner.save(archive, TANDEM_PART_ALL);
+  return archive;
+}
+
+std::vector<float> Subject::act(const TandemPolicy& policy, const Acting& how,
+                                int64_t rollout_step) const {
+  const TandemPlan& plan = learner.plan();
+  const auto rows = [&](Column column) {
+    return sdk::elements<float>(*parcel.rollout[column].rows(rollout_step * kEnvs, kEnvs));
+  };
+  const std::vector<int32_t> episode_step(kEnvs);
+  std::vector<float> state(size_t{kEnvs} * plan.state_width);
+  std::vector<float> scratch(static_cast<size_t>(how.range.count) * plan.scratch_width);
+  const TandemActArgs args{.struct_size = sizeof(TandemActArgs),
+                           .range = how.range,
+                           .explore = how.explore ? 1 : 0,
+                           .random_key = how.random_key,
+                           .step = how.step,
+                           .observation = rows(kObservation),
+                           .episode_step = episode_step.data(),
+                           .action = rows(kAction),
+                           .extra = rows(kExtra),
+                           .state = state.data(),
+                           .scratch = scratch.data(),
+                           .inferred = how.inferred};
+  sdk::call(learner.api().act, &policy, &args);
+  return {args.action, args.action + ptrdiff_t{kEnvs} * kActions};
+}
+
+}  // namespace tandem::conformance

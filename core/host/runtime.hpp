@@ -1,0 +1,15 @@
+// Finding the libraries, such as a LibTorch build, that a plugin expects and does not carry.
+#pragma once
+
+#include "host/catalog.hpp"
+
+namespace tandem {
+
+// Whether the plugin's runtime is in one of the searched folders, or it names none. Loads nothing.
+bool has_runtime(const PluginManifest& plugin);
+
+// Loads the runtime's libraries, which the plugin's own library then finds by name. Refuses a
+// second runtime, and another build than the plugin's. One thread at a time.
+void load_runtime(const PluginManifest& plugin);
+
+}  // namespace tandem
