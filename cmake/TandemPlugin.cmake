@@ -1,11 +1,12 @@
-# tandem_add_plugin(NAME SOURCES file... [PROVIDES kind:name...] [DATA file...] [LIBTORCH [vendor]]
-#                   [FOLDER dir] [COMPONENTS name...])
+# tandem_add_plugin(NAME SOURCES file... [PROVIDES kind:name...] [MANIFEST file] [DATA file...]
+#                   [LIBTORCH [vendor]] [FOLDER dir] [COMPONENTS name...])
 #
 # Builds a library that exports tandem_plugin alone, in a folder with its plugin.json and DATA.
-# The manifest starts from the source folder's plugin.json, if there is one, with its @VARIABLES@
-# filled in. docs/plugins.md explains each argument.
+# The manifest starts from MANIFEST or the source folder's plugin.json, with its @VARIABLES@ filled
+# in. docs/plugins.md explains each argument.
 function(tandem_add_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER;LIBTORCH" "SOURCES;PROVIDES;DATA;COMPONENTS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER;LIBTORCH;MANIFEST"
+                        "SOURCES;PROVIDES;DATA;COMPONENTS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "tandem_add_plugin: unknown argument ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -34,7 +35,10 @@ function(tandem_add_plugin name)
     set_property(TARGET ${name} PROPERTY INSTALL_RPATH $ORIGIN $ORIGIN/../../libraries)
   endif()
 
-  _tandem_start_manifest(${name} "${arg_PROVIDES}")
+  if(NOT arg_MANIFEST AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/plugin.json)
+    set(arg_MANIFEST plugin.json)
+  endif()
+  _tandem_start_manifest(${name} "${arg_MANIFEST}" "${arg_PROVIDES}")
   set(destination ${TANDEM_INSTALL_LIBDIR}/tandem/plugins/${name})
   if(arg_LIBTORCH OR LIBTORCH IN_LIST arg_KEYWORDS_MISSING_VALUES)
     _tandem_use_libtorch(${name} cpu ${arg_LIBTORCH})
@@ -78,10 +82,10 @@ function(_tandem_default value)
 endfunction()
 
 # Sets `manifest` to what every plugin states.
-function(_tandem_start_manifest name provides)
+function(_tandem_start_manifest name template provides)
   set(manifest "{}")
-  set(template ${CMAKE_CURRENT_SOURCE_DIR}/plugin.json)
-  if(EXISTS ${template})
+  if(template)
+    cmake_path(ABSOLUTE_PATH template)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${template})
     file(READ ${template} manifest)
     string(CONFIGURE "${manifest}" manifest @ONLY)

@@ -49,6 +49,12 @@ install_system_packages() {
   fi
 }
 
+# A second compiler for the examples, and libabigail. Without them, those tests are skipped.
+install_test_tools() {
+  [[ -z ${TANDEM_NO_SYSTEM_PACKAGES:-} ]] && command -v apt-get >/dev/null || return 0
+  apt_install abigail-tools clang-14
+}
+
 pip_install() { "$venv/bin/python" -m pip install --disable-pip-version-check "$@"; }
 
 # PyTorch publishes its builds for ROCm and XPU on indexes of their own, one for each release.
@@ -91,4 +97,23 @@ build() {
   [[ -f $folder/build.ninja ]] || cmake -S "$root" --preset "$1"
   # A dry run keeps an up-to-date build silent.
   [[ $(ninja -C "$folder" -n "$2") == *"no work to do"* ]] || ninja -C "$folder" -j "$(cores)" "$2"
+}
+
+# Builds TARGET of the chosen preset, and puts its Python package on the environment's path.
+build_chosen() {
+  local packages=("$venv"/lib/python*/site-packages)
+  build "$preset" "$1"
+  echo "$(build_folder "$preset")/python" >"${packages[0]}/tandem-build.pth"
+}
+
+# package FOLDER: writes the chosen build's archives and its wheel.
+package() {
+  local folder
+  folder=$(build_folder "$preset")
+  cpack --config "$folder/CPackConfig.cmake" -B "$1"
+  rm -r "$1/_CPack_Packages"
+  # Beside the main build, so that ccache has every object.
+  CCACHE_BASEDIR=$root "$venv/bin/python" -m pip wheel --disable-pip-version-check --no-deps \
+    --no-build-isolation --wheel-dir "$1" "$root" --config-settings "build-dir=$folder-wheel" \
+    --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache
 }

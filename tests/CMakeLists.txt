@@ -8,9 +8,11 @@ add_compile_options(-O0)
 # C99 has no unnamed parameters.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-unused-parameter>)
 add_subdirectory(plugins/delayed_device)
+add_subdirectory(plugins/faulty_terms)
 add_subdirectory(plugins/linear_learner)
 add_subdirectory(plugins/odd_physics)
 add_subdirectory(plugins/staged_device)
+add_subdirectory(examples)
 
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
@@ -28,6 +30,7 @@ function(add_suite name)
 endfunction()
 
 add_suite(host_tests
+  host/api_test.cpp
   host/checkpoint_test.cpp
   host/config_test.cpp
   host/conformance_test.cpp

@@ -88,6 +88,7 @@ std::string check_contract(const Engine& engine) {
     expect(apart.state() == together.state(), "a result depends on its range or its worker");
   }
 
+  together.batch.step(together.whole, kSteps);
   Archive archive;
   together.batch.save(archive);
   apart.batch.restore(archive);

@@ -17,6 +17,8 @@ BUILD = ROOT / ("build" if PRESET == "default" else f"build-{PRESET}")
 PROGRAM = BUILD / "bin/tandem"
 GO2 = ROOT / "plugins/tasks/robots/go2.xml"
 ARM = ROOT / "tests/data/arm.json"
+EXAMPLES = ROOT / "examples"
+HOLD = EXAMPLES / "hold.json"
 
 # The tests compare bits, so `--device auto` must not find a real GPU.
 os.environ.update(

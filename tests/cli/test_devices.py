@@ -83,8 +83,7 @@ def test_the_check_catches_graphs_that_do_nothing():
     assert failures(report) == ["graphs", *(f"updates of {name}" for name in sorted(ALGORITHMS))]
 
 
-def test_checking_what_is_no_accelerator():
-    assert tandem_json("plugin", "check", BUILD / "lib/tandem/plugins/tasks/plugin.json")["passed"]
+def test_checking_what_is_no_plugin():
     assert 'did you mean "cpu"' in tandem("plugin", "check", "cpuu", status=2).stderr
     Path("broken").mkdir()
     Path("broken/plugin.json").write_text("{")

@@ -1,0 +1,135 @@
+"""A task as a Gymnasium vector environment."""
+
+import ctypes
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from tandem import _arguments, _capi
+from tandem._arguments import PathLike, Settings
+from tandem.errors import InputError
+
+Floats = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+Info = dict[str, Any]
+
+
+def _box(width: int) -> gymnasium.spaces.Box:
+    return gymnasium.spaces.Box(-np.inf, np.inf, (width,), np.float32)
+
+
+class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
+    """Made by `tandem.make`. An environment resets in the step that ends its episode.
+
+    The engine writes each result straight into a new array, which later steps leave alone.
+    """
+
+    def __init__(self, settings: list[str], stagger: bool) -> None:
+        self.metadata = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
+        self._handle: _capi.Handle | None = _capi.Handle("env", settings)
+        self._stagger = stagger
+        info = self._handle.info
+        self.num_envs = info.envs
+        self.task: str = info.task.decode(errors="replace")
+        self.sim: str = info.sim.decode()
+        self.control_dt: float = info.control_dt
+        self.max_episode_steps: int = info.episode_steps
+        self.policy_description: dict[str, Any] = json.loads(info.policy)
+
+        self.single_observation_space = _box(info.observation_width)
+        self.single_critic_observation_space = _box(info.critic_observation_width)
+        self.single_action_space = _box(info.action_width)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._widths = (info.observation_width, info.critic_observation_width)
+        self._action_shape = (info.envs, info.action_width)
+        self._envs: int = info.envs
+
+    def _open(self) -> _capi.Handle:
+        if self._handle is None:
+            raise InputError("the environment is closed; make another")
+        return self._handle
+
+    def _new_observations(self) -> list[Floats]:
+        return [np.empty((self._envs, width), np.float32) for width in self._widths]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, Info]:
+        """Begins new episodes everywhere. A seed also restarts the random numbers and curricula."""
+        if options:
+            raise InputError(f"reset takes no options, and got {options!r:.80}")
+        obs, critic_obs = self._new_observations()
+        outputs = _capi.EnvOutputs(
+            observation=obs.ctypes.data, critic_observation=critic_obs.ctypes.data
+        )
+        args = _capi.EnvResetArgs(stagger=self._stagger, outputs=ctypes.pointer(outputs))
+        if seed is not None:
+            seed = _arguments.integer("seed", seed, 0, 2**64 - 1)
+            args.seed = ctypes.pointer(ctypes.c_uint64(seed))
+        super().reset(seed=seed)
+        self._open().call("reset", ctypes.byref(args))
+        return obs, {"critic_obs": critic_obs, "_critic_obs": np.ones(self._envs, bool)}
+
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
+        """Compact float32 actions are read in place. docs/python.md lists the info's keys."""
+        actions = _arguments.rows("actions", actions, self._action_shape)
+        actions = np.require(actions, np.float32, ["C", "A"])
+        obs, critic_obs = self._new_observations()
+        final_obs, final_critic_obs = self._new_observations()
+        reward, end = np.empty(self._envs, np.float32), np.empty(self._envs, np.uint8)
+        outputs = _capi.EnvOutputs(
+            observation=obs.ctypes.data,
+            critic_observation=critic_obs.ctypes.data,
+            reward=reward.ctypes.data,
+            end=end.ctypes.data,
+            final_observation=final_obs.ctypes.data,
+            final_critic_observation=final_critic_obs.ctypes.data,
+        )
+        self._open().call("step", actions.ctypes, ctypes.byref(outputs))
+
+        info: Info = {"critic_obs": critic_obs, "_critic_obs": np.ones(self._envs, bool)}
+        ended, diverged = end != 0, end == _capi.END_DIVERGED
+        if ended.any():
+            final_info = {"critic_obs": final_critic_obs, "_critic_obs": ended}
+            final_info |= {"diverged": diverged, "_diverged": ended}
+            info |= {"final_obs": final_obs, "_final_obs": ended}
+            info |= {"final_info": final_info, "_final_info": ended}
+        terminated = (end == _capi.END_TERMINATED) | diverged
+        return obs, reward, terminated, end == _capi.END_TRUNCATED, info
+
+    def metrics(self) -> dict[str, float]:
+        """The mean rewards, scores and episodes since the last call, named as in metrics.jsonl."""
+        text, handle = ctypes.c_char_p(), self._open()
+        with handle.lock:
+            handle.call("metrics", ctypes.byref(text))
+            return dict(json.loads(text.value or b""))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._handle = None
+
+
+def make(
+    task: PathLike | Mapping[str, Any],
+    num_envs: int = 1,
+    sim: str | None = None,
+    *,
+    seed: int | None = None,
+    threads: int | None = None,
+    preset: str | None = None,
+    stagger: bool = False,
+    settings: Settings | None = None,
+) -> VectorEnv:
+    """`task` is a name, a file or a task's JSON, and `settings` are fields of a run manifest.
+
+    With `stagger`, first episodes are cut short at random, as in `tandem train`, so that time
+    limits do not all fall in one step.
+    """
+    chosen: dict[str, Any] = {"task": task, "envs": num_envs, "physics.plugin": sim}
+    chosen |= {"seed": seed, "threads": threads, "preset": preset}
+    return VectorEnv(_arguments.assignments(settings, chosen), bool(stagger))

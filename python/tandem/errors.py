@@ -1,0 +1,9 @@
+"""What Tandem raises, beside TypeError and MemoryError."""
+
+
+class TandemError(RuntimeError):
+    """A plugin or a run failed."""
+
+
+class InputError(TandemError, ValueError):
+    """A file, name, setting or shape is wrong. The message says which, and the fix."""

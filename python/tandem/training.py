@@ -1,0 +1,114 @@
+"""Training from Python."""
+
+import json
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tandem import _arguments
+from tandem._arguments import PathLike, Settings
+from tandem._program import PROGRAM, environment
+from tandem.errors import InputError, TandemError
+
+_WRONG_INPUT = 2
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    run: Path
+    export: Path  # the folder with policy.onnx and policy.json
+    device: str
+    finished: bool  # false if `max_seconds` ended it
+    iteration: int
+    env_steps: int
+    seconds: float
+
+    def metrics(self) -> list[dict[str, float]]:
+        """A dict for each iteration."""
+        return [json.loads(line) for line in (self.run / "metrics.jsonl").read_bytes().splitlines()]
+
+
+def _relay(lines: Iterable[str], quiet: bool) -> str:
+    """Shows progress on sys.stderr, where a notebook sees it. Returns the error message, if any."""
+    error = ""
+    for line in lines:
+        if error or line.startswith("error: "):
+            error += line
+        elif not quiet:
+            print(line, end="", file=sys.stderr, flush=True)
+    return error.removeprefix("error: ").strip()
+
+
+def _run(arguments: list[str | bytes], quiet: bool) -> Any:
+    # In a session of its own, the program gets each interrupt once: from here.
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(
+            [PROGRAM, *arguments],
+            stdout=output,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            env=environment(),
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            error = _relay(process.stderr or [], quiet)
+        except BaseException:
+            process.send_signal(signal.SIGINT)
+            _relay(process.stderr or [], quiet)
+            raise
+        if status := process.wait():
+            kind = InputError if status == _WRONG_INPUT else TandemError
+            raise kind(error or f"training ended with status {status}")
+        output.seek(0)
+        return json.load(output)
+
+
+def train(
+    task: PathLike | None = None,
+    *,
+    manifest: PathLike | None = None,
+    algo: str | None = None,
+    sim: str | None = None,
+    device: str | None = None,
+    preset: str | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    num_envs: int | None = None,
+    iterations: int | None = None,
+    max_seconds: float | None = None,
+    init_from: PathLike | None = None,
+    resume: PathLike | None = None,
+    out: PathLike | None = None,
+    settings: Settings | None = None,
+    quiet: bool = False,
+) -> TrainResult:
+    """Runs `tandem train`, whose flags these are, and returns when it ends.
+
+    It runs in a process of its own, so this one's torch, threads and GPU state do not matter. After
+    a KeyboardInterrupt the run is saved, and `resume` continues it.
+    """
+    arguments: list[str | bytes] = ["train", "--json"]
+    texts = {"task": task, "algo": algo, "sim": sim, "device": device, "preset": preset}
+    for name, text in (texts | {"init-from": init_from, "resume": resume, "out": out}).items():
+        if text is not None:
+            arguments.append(f"--{name}=".encode() + _arguments.path_bytes(name, text))
+    numbers = {"seed": seed, "threads": threads, "envs": num_envs, "iterations": iterations}
+    numbers_given = _arguments.assignments(None, {**numbers, "max-seconds": max_seconds})
+    arguments += [f"--{assignment}" for assignment in numbers_given]
+    arguments += [f"--set={assignment}" for assignment in _arguments.assignments(settings, {})]
+    if manifest is not None:
+        arguments.append(_arguments.path_bytes("manifest", Path(manifest).absolute()))
+
+    result = _run(arguments, quiet)
+    folders = [Path(result[key]).absolute() for key in ("run", "export")]
+    others = {
+        key: result[key] for key in ("device", "finished", "iteration", "env_steps", "seconds")
+    }
+    return TrainResult(folders[0], folders[1], **others)

@@ -1,0 +1,204 @@
+/* Physics plugins: a constant model, and batches of environments that simulate it.
+ *
+ * State follows MuJoCo's conventions. Quaternions are wxyz. A free joint has position and
+ * quaternion in qpos; in qvel, linear velocity in the world frame, then angular velocity in the
+ * body frame. Poses and velocities describe the instant after the last substep; forces and
+ * contacts are those of that substep. */
+#ifndef TANDEM_ABI_PHYSICS_H_
+#define TANDEM_ABI_PHYSICS_H_
+
+#include "tandem/abi/plugin.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct TandemModel TandemModel;
+typedef struct TandemBatch TandemBatch;
+
+/* ---- Models ---- */
+
+typedef int32_t TandemObjectType;
+enum {
+  TANDEM_OBJECT_BODY = 0,
+  TANDEM_OBJECT_JOINT = 1,
+  TANDEM_OBJECT_GEOM = 2,
+  TANDEM_OBJECT_SITE = 3,
+  TANDEM_OBJECT_ACTUATOR = 4
+};
+
+enum {
+  TANDEM_JOINT_FREE = 0,
+  TANDEM_JOINT_BALL = 1,
+  TANDEM_JOINT_SLIDE = 2,
+  TANDEM_JOINT_HINGE = 3
+};
+
+/* An object's index is its place here. Unnamed objects have the name "". */
+typedef struct TandemNames {
+  int32_t count;
+  const char* const* names;
+} TandemNames;
+
+typedef struct TandemModelInfo {
+  size_t struct_size;
+  double timestep;
+  int32_t nq, nv;
+  TandemNames bodies; /* body 0 is the world */
+  TandemNames joints, geoms, sites, actuators;
+  const int32_t* body_parent;
+  const int32_t* geom_body;
+  const int32_t* joint_body;
+  const int32_t* joint_type;
+  const int32_t* joint_qpos;     /* the joint's first column in qpos */
+  const int32_t* joint_qvel;     /* and in qvel */
+  const double* joint_range;     /* [joints, 2]; infinite where unlimited */
+  const int32_t* actuator_joint; /* -1 unless it drives one hinge or slide joint */
+  const double* home_qpos;       /* the first keyframe, or else the model's rest state */
+  const double* home_qvel;
+  const double* home_ctrl;
+} TandemModelInfo;
+
+typedef struct TandemModelArgs {
+  size_t struct_size;
+  const char* path;               /* an MJCF file; absolute */
+  const TandemSettings* settings; /* the run manifest's "physics" */
+} TandemModelArgs;
+
+/* ---- What varies between environments ---- */
+
+typedef int32_t TandemField;
+enum {
+  TANDEM_FIELD_MASS = 0,     /* of a body; its inertia stays */
+  TANDEM_FIELD_COM = 1,      /* of a body, in its frame: x, y, z */
+  TANDEM_FIELD_FRICTION = 2, /* of a geom: sliding, torsional, rolling */
+  TANDEM_FIELD_ARMATURE = 3, /* of a hinge or slide joint */
+  TANDEM_FIELD_KP = 4,       /* of an actuator that the batch makes a servo */
+  TANDEM_FIELD_KD = 5,
+  TANDEM_FIELD_GRAVITY = 6 /* object 0: x, y, z */
+};
+
+/* One number of the model. */
+typedef struct TandemParameter {
+  TandemField field;
+  int32_t object, component;
+} TandemParameter;
+
+/* ---- Batches ---- */
+
+/* Makes an actuator exert kp (ctrl - q) - kd qdot on its joint at every substep, within the
+ * torque limit that it has in the model. */
+typedef struct TandemServo {
+  int32_t actuator;
+  double kp, kd;
+} TandemServo;
+
+/* The origin and axes of a body, geom or site. */
+typedef struct TandemFrame {
+  TandemObjectType type;
+  int32_t object;
+} TandemFrame;
+
+/* The contacts between `geom` and `other`, or, if that is -1, any geom. */
+typedef struct TandemContactPair {
+  int32_t geom, other;
+} TandemContactPair;
+
+/* Columns within one frame, contact pair or wrench. All vectors are in world axes. */
+enum {
+  TANDEM_FRAME_POSITION = 0,
+  TANDEM_FRAME_QUATERNION = 3,
+  TANDEM_FRAME_LINEAR_VELOCITY = 7,
+  TANDEM_FRAME_ANGULAR_VELOCITY = 10,
+  TANDEM_FRAME_WIDTH = 13,
+  TANDEM_CONTACT_COUNT = 0,
+  TANDEM_CONTACT_FORCE = 1, /* the sum of the forces on `geom` */
+  TANDEM_CONTACT_WIDTH = 4,
+  TANDEM_WRENCH_WIDTH = 6 /* force, then torque, at the centre of mass */
+};
+
+/* A row of `width` numbers for each environment. */
+typedef struct TandemRows {
+  double* data;
+  int32_t width;
+} TandemRows;
+
+/* Host memory, owned by the host, that outlives the batch. A call touches only its range's rows. */
+typedef struct TandemPhysicsArrays {
+  size_t struct_size;
+  TandemRows qpos, qvel; /* read by reset; written by step */
+  TandemRows parameters; /* read by reset */
+  TandemRows ctrl;       /* read by both; a column for each actuator */
+  TandemRows wrenches;   /* read by both */
+  TandemRows forces;     /* written by both; a column for each actuator; NaN if not known */
+  TandemRows frames;     /* written by both */
+  TandemRows contacts;   /* written by both */
+  uint8_t* diverged;     /* written by both. 1: the rows above mean nothing until a reset */
+} TandemPhysicsArrays;
+
+typedef struct TandemBatchArgs {
+  size_t struct_size;
+  int32_t envs;
+  int32_t workers; /* TandemRange.worker stays below this, as do the engine's own threads */
+  double timestep;
+  int32_t servo_count, parameter_count, pushed_body_count, frame_count, contact_count;
+  const TandemServo* servos;
+  const TandemParameter* parameters; /* the columns of `arrays->parameters` */
+  const int32_t* pushed_bodies;      /* of `arrays->wrenches` */
+  const TandemFrame* frames;         /* of `arrays->frames` */
+  const TandemContactPair* contacts; /* of `arrays->contacts` */
+  const TandemPhysicsArrays* arrays;
+} TandemBatchArgs;
+
+/* The host refuses a task that needs a missing capability before it creates a batch. */
+enum {
+  /* reset and step get the whole batch, one call at a time, and use the engine's own threads. */
+  TANDEM_PHYSICS_THREADS_ITSELF = 1 << 0,
+  TANDEM_PHYSICS_CONTACTS = 1 << 1,
+  TANDEM_PHYSICS_PUSHES = 1 << 2
+};
+
+typedef struct TandemPhysicsApi {
+  size_t struct_size;
+  uint64_t capabilities;
+  uint64_t fields; /* bit f is set if TandemField f may vary between environments */
+
+  TandemStatus (*load_model)(const TandemModelArgs* args, TandemModel** model, TandemError* error);
+  /* Called after the model's batches are destroyed. */
+  void (*destroy_model)(TandemModel* model);
+  /* Owned by the model. */
+  const TandemModelInfo* (*describe)(const TandemModel* model);
+  /* The parameter's value in the model. The gains of an actuator that is no servo are 0. */
+  double (*nominal)(const TandemModel* model, TandemParameter parameter);
+  /* Optional; the default is 1. Every range starts at a multiple of this, and ends at one or at the
+   * end of the batch. */
+  int32_t (*lanes)(const TandemModel* model);
+  /* Optional. About how much memory create_batch would take. `args->arrays` is NULL. */
+  uint64_t (*batch_bytes)(const TandemModel* model, const TandemBatchArgs* args);
+
+  /* Every environment is reset, or the batch restored, before the first step. */
+  TandemStatus (*create_batch)(const TandemModel* model, const TandemBatchArgs* args,
+                               TandemBatch** batch, TandemError* error);
+  void (*destroy_batch)(TandemBatch* batch);
+
+  /* reset and step run concurrently on disjoint ranges, on the calling thread. An environment's
+   * result depends on neither its range nor its worker. Divergence is no error. */
+
+  /* Starts each environment e of the range with mask[e] != 0 afresh from its rows. */
+  TandemStatus (*reset)(TandemBatch* batch, TandemRange range, const uint8_t* mask,
+                        TandemError* error);
+  /* Advances by `substeps` timesteps, with controls and wrenches held. */
+  TandemStatus (*step)(TandemBatch* batch, TandemRange range, int32_t substeps, TandemError* error);
+
+  /* What the batch knows beyond its arrays, such as warm starts. The bytes go into checkpoints, so
+   * they carry a version of the plugin's own. `*bytes` is owned by the batch until the next call.
+   * The batch forgets whatever it cannot store, so that it goes on as a restored one would. */
+  TandemStatus (*save)(TandemBatch* batch, const void** bytes, size_t* size, TandemError* error);
+  /* The arrays hold again what they held at `save`. Later steps must repeat exactly. */
+  TandemStatus (*restore)(TandemBatch* batch, const void* bytes, size_t size, TandemError* error);
+} TandemPhysicsApi;
+
+#ifdef __cplusplus
+}
+#endif
+#endif /* TANDEM_ABI_PHYSICS_H_ */

@@ -1,0 +1,125 @@
+/* Term plugins: the small named functions that a task file lists.
+ *
+ * One control step runs, in order: the action, events, physics, commands, terminations, rewards,
+ * observations. An environment whose episode ended then gets its home state and nominal
+ * parameters, `reset` of the action and events, a physics reset, `reset` of the other terms, and
+ * fresh observations.
+ *
+ *   kind           `run` writes
+ *   action         physics->ctrl, from `action`; `width` is the number of actions
+ *   event          physics->wrenches; `reset` may also write qpos, qvel and parameters
+ *   command        `width` outputs, which `reset` writes too, and which persist between steps
+ *   termination    one output: not 0 ends the episode
+ *   reward         one output, before its weight
+ *   observation    `width` outputs, before noise and scale
+ *   curriculum     nothing but its state; `merge` acts on that
+ *
+ * A term is constant once created. What changes lives in `state` and `shared`, which the host
+ * owns and checkpoints. */
+#ifndef TANDEM_ABI_TERMS_H_
+#define TANDEM_ABI_TERMS_H_
+
+#include "tandem/abi/physics.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct TandemTerm TandemTerm;
+
+/* The part of the model that the policy drives. Lists follow the task's joint order. */
+typedef struct TandemRobot {
+  size_t struct_size;
+  double control_dt;
+  int32_t base_body, base_qpos, base_qvel; /* of the free joint; -1 if the robot has none */
+  int32_t joint_count;
+  const int32_t *joints, *qpos, *qvel, *actuators;
+  const double* default_pos;
+  TandemMirror mirror; /* of the joints */
+} TandemRobot;
+
+/* What a term may look up and ask for while it is created. `model` and `robot` outlive the term.
+ * Where a function takes `key`, its errors point at that setting. */
+typedef struct TandemTermSetup {
+  size_t struct_size;
+  const char* kind;
+  const char* name;
+  const TandemSettings* settings;
+  const TandemModelInfo* model;
+  const TandemRobot* robot;
+  int32_t action_width; /* 0 for commands and the action itself, which are created first */
+
+  void* context;
+  TandemStatus (*object)(void* context, const char* key, TandemObjectType type, const char* name,
+                         int32_t* object, TandemError* error);
+  /* Each of these gives the first column of what it asks for, in the array that it is named after.
+   * A frame is a body, site or geom, searched in that order unless prefixed as in "geom:FL". */
+  TandemStatus (*frame)(void* context, const char* key, const char* name, int32_t* column,
+                        TandemError* error);
+  TandemStatus (*contact)(void* context, TandemContactPair pair, int32_t* column,
+                          TandemError* error);
+  TandemStatus (*wrench)(void* context, int32_t body, int32_t* column, TandemError* error);
+  TandemStatus (*parameter)(void* context, TandemParameter parameter, int32_t* column,
+                            TandemError* error);
+  /* The command that the task lists under `label`. The term inherits what the command publishes. */
+  TandemStatus (*command)(void* context, const char* key, const char* label, int32_t* column,
+                          int32_t* width, TandemError* error);
+  /* States a fact that a deployed controller needs. It goes into policy.json: an action's at the
+   * top level, an observation's into its own entry. */
+  TandemStatus (*publish)(void* context, const char* key, TandemValueType type, TandemValue value,
+                          TandemError* error);
+
+  /* The mirrors of the actions and of all commands' columns. They are valid while the term is
+   * created. A column whose mirror is not known has the source -1. */
+  TandemMirror action_mirror, command_mirror;
+} TandemTermSetup;
+
+typedef struct TandemTermInfo {
+  size_t struct_size;
+  int32_t width;
+  int32_t state_width;  /* floats for each environment; zero at first, and kept across episodes */
+  int32_t shared_width; /* doubles for all environments together; zero at first */
+  TandemMirror mirror;  /* of the actions, or of a command's or an observation's outputs */
+} TandemTermInfo;
+
+/* Arrays have a row for each environment of the run. Touch only the range's rows. */
+typedef struct TandemTermCall {
+  size_t struct_size;
+  TandemRange range;
+  uint64_t random_key; /* random numbers are a function of this, the environment and `step` alone */
+  uint64_t step;       /* control steps since the run began */
+
+  const TandemPhysicsArrays* physics;
+  int32_t action_width, command_width;
+  const float *action, *previous_action; /* zero after a reset */
+  const float* commands;
+  const int32_t* episode_step; /* physics has advanced this many control steps in the episode */
+  const uint8_t* end;          /* TANDEM_END_*; valid for rewards, curricula and `reset` */
+
+  float* output; /* environment e writes at output + e * output_stride */
+  int32_t output_stride;
+  float* state;
+  double* shared; /* written only by `merge` */
+
+  int32_t reward_count;
+  double* reward_weights; /* the task's own when `merge` begins; written only by `merge` */
+} TandemTermCall;
+
+typedef struct TandemTermApi {
+  size_t struct_size;
+  TandemStatus (*create)(const TandemTermSetup* setup, TandemTerm** term, TandemError* error);
+  void (*destroy)(TandemTerm* term);
+  /* Owned by the term. */
+  const TandemTermInfo* (*describe)(const TandemTerm* term);
+
+  /* Both are optional, run concurrently on disjoint ranges, and do not allocate. */
+  TandemStatus (*run)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
+  TandemStatus (*reset)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
+  /* Optional. Runs alone, over all environments, before each rollout. */
+  TandemStatus (*merge)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
+} TandemTermApi;
+
+#ifdef __cplusplus
+}
+#endif
+#endif /* TANDEM_ABI_TERMS_H_ */

@@ -1,0 +1,98 @@
+"""`tandem plugin check` on terms and algorithms. Devices and engines have files of their own."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import ALGORITHMS, BUILD, EXAMPLES, ROOT, tandem, tandem_json
+
+
+def failures(*args):
+    checks = tandem_json("plugin", "check", *args, status=1)["checks"]
+    return {check["name"]: check["remark"] for check in checks if not check["passed"]}
+
+
+def test_every_built_in_term_and_task_conforms():
+    checks = tandem_json("plugin", "check", BUILD / "lib/tandem/plugins/tasks/plugin.json")[
+        "checks"
+    ]
+    offers = tandem_json("list", "terms") + tandem_json("list", "tasks")
+    assert len(checks) == 1 + len(offers) and not any(check["skipped"] for check in checks)
+
+
+def test_every_built_in_algorithm_conforms():
+    assert len(tandem_json("plugin", "check", "ppo")["checks"]) == 1 + 4 * len(ALGORITHMS)
+
+
+def test_the_check_catches_faulty_terms():
+    found = failures(BUILD / "test-plugins/faulty_terms")
+    expected = {
+        "unwritten": "left output 0 unwritten",
+        "too_wide": "outside its range or its width",
+        "everyone": "outside its range or its width",
+        "moves_the_robot": "rows of qvel",
+        "counts_calls": "keep what changes in `state`",
+        "crashes": "Aborted",
+    }
+    assert len(found) == len(expected)
+    for name, said in expected.items():
+        assert said in found[f"{name}: running in a task"]
+
+
+@pytest.mark.parametrize(
+    ("example", "faults", "failed"),
+    [
+        (
+            "reinforce_algorithm",
+            {
+                "args.explore != 0": "true",
+                'TextList({"action"})': 'TextList({"output"})',
+            },
+            {"acting", "exporting"},
+        ),
+        (
+            "reinforce_algorithm",
+            {
+                "learner->policy.each_tensor(archive->transfer, archive->context);": "",
+                "new TandemPolicy(learner->policy)": "&learner->policy",
+                "delete policy;": "",
+            },
+            {"snapshots", "saving and loading"},
+        ),
+        (
+            "pendulum_physics",
+            {"advance(batch, env, substeps)": "advance(batch, env, substeps + range.worker)"},
+            {"the contract"},
+        ),
+    ],
+)
+def test_the_check_catches_faults_put_into_an_example(example, faults, failed):
+    original = next((EXAMPLES / example).glob("*.c*"))
+    source = original.read_text()
+    for old, new in faults.items():
+        assert old in source
+        source = source.replace(old, new)
+    Path(original.name).write_text(source)
+    library = next(
+        shutil.copytree(BUILD / "example-plugins" / example, Path("plugin")).glob("lib*")
+    )
+    compiler = ["cc"] if original.suffix == ".c" else ["c++", "-std=c++20"]
+    flags = ["-shared", "-fPIC", "-I", ROOT / "core/include", original.name, "-o", library, "-lm"]
+    subprocess.run([*compiler, *flags], check=True)
+    assert {name.split(": ")[1] for name in failures("plugin")} == failed
+
+
+def test_a_scene_that_an_engine_refuses_is_skipped_and_said():
+    said = tandem("plugin", "check", BUILD / "example-plugins/pendulum_physics").stdout
+    assert "ok      pendulum: a pendulum's period" in said and "skipped pendulum: free fall" in said
+    assert "3 passed, 15 skipped, 0 failed" in said
+
+
+def test_a_term_without_example_settings_says_where_they_go():
+    plugin = shutil.copytree(BUILD / "example-plugins/joint_target_reward", Path("plugin"))
+    manifest = plugin / "plugin.json"
+    manifest.write_text(manifest.read_text().replace('"example"', '"other"'))
+    (said,) = failures(plugin).values()
+    assert "plugin.json: provides.reward.joint_target.example.target: missing" in said
+    tandem("plugin", "check", plugin, "--set=task.rewards.joint_target.target=1")

@@ -1,0 +1,12 @@
+# The examples once more, within this build, for the linters and for tests that alter them.
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+set(folder ${PROJECT_BINARY_DIR}/example-plugins)
+tandem_add_plugin(pendulum_physics SOURCES ${examples}/pendulum_physics/pendulum.c
+                  PROVIDES physics:pendulum FOLDER ${folder})
+target_link_libraries(pendulum_physics PRIVATE m)
+tandem_add_plugin(reinforce_algorithm SOURCES ${examples}/reinforce_algorithm/reinforce.cpp
+                  PROVIDES algorithm:reinforce FOLDER ${folder})
+tandem_add_plugin(joint_target_reward SOURCES ${examples}/joint_target_reward/reward.cpp
+                  MANIFEST ${examples}/joint_target_reward/plugin.json FOLDER ${folder})
+add_library(train_from_c OBJECT ${examples}/embedding/train.c)
+target_link_libraries(train_from_c PRIVATE Tandem::sdk)
