@@ -56,7 +56,6 @@ if(TANDEM_TEST_RACES)
   target_link_libraries(pipeline_tests PRIVATE pipeline_for_races)
 endif()
 
-find_package(MuJoCo REQUIRED)
 add_suite(physics_tests physics/mujoco_test.cpp)
 target_link_libraries(physics_tests PRIVATE MuJoCo::mujoco)
 

@@ -63,7 +63,7 @@ class Parser {
     return field(app, "--task", "NAME|FILE", "task", "A task of `tandem list tasks`, or a file");
   }
   CLI::Option* sim(CLI::App& app) {
-    return field(app, "--sim", "NAME", "physics.plugin", "The physics plugin");
+    return field(app, "--sim", "NAME", "physics.plugin", "The physics plugin, or auto");
   }
   void device(CLI::App& app) {
     field(app, "--device", "NAME", "accelerator.plugin", "Where the learner runs, or auto");

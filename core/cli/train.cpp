@@ -16,8 +16,9 @@ Training set_up(const Arguments& arguments) {
 
 void announce(const Training& training, FILE* stream) {
   const Session& session = training.session();
-  for (const std::string& reason : session.device.passed_over()) {
-    print_line("Passed over " + reason, stream);
+  for (const sdk::Texts& reasons :
+       {session.device.passed_over(), session.task.model.passed_over()}) {
+    for (const std::string& reason : reasons) print_line("Passed over " + reason, stream);
   }
   print_line(fmt::format("Training {} with {} on {}; {} environments in {}, seed {}",
                          session.task.name, session.learner.provider().offer->name,

@@ -12,12 +12,6 @@ namespace {
 // By TandemObjectType.
 const std::array<std::string, 5> kTypeNames = {"body", "joint", "geom", "site", "actuator"};
 
-Handle<TandemModel> load(const TandemPhysicsApi& api, const Section& physics,
-                         const std::string& path) {
-  const TandemModelArgs args{sizeof(args), path.c_str(), physics.table()};
-  return create(api.destroy_model, api.load_model, &args);
-}
-
 int index_of(const sdk::Texts& names, const std::string& name) {
   const auto found = std::find(names.begin(), names.end(), name);
   return name.empty() || found == names.end() ? -1 : static_cast<int>(found - names.begin());
@@ -25,17 +19,41 @@ int index_of(const sdk::Texts& names, const std::string& name) {
 
 }  // namespace
 
-Model::Model(const Catalog& catalog, const Section& physics, const std::string& path)
-    : Model(catalog.select("physics", physics.text("plugin", "mujoco"), physics, "plugin"), physics,
-            path) {}
+Model::Model(const Catalog& catalog, const Section& physics, std::string path)
+    : path_(std::move(path)) {
+  const std::string name = physics.text("plugin", "auto");
+  if (!equal_ignoring_case(name, "auto")) {
+    open(catalog.select("physics", name, physics, "plugin"), physics);
+    return;
+  }
+  std::vector<Provider> candidates = catalog.ranked("physics");
+  std::erase_if(candidates, [](const Provider& one) { return one.plugin->priority <= 0; });
+  for (const Provider& candidate : candidates) {
+    try {
+      open(candidate, physics);
+      return;
+    } catch (const Error& error) {
+      if (error.status() != TANDEM_UNSUPPORTED || &candidate == &candidates.back()) throw;
+      passed_over_.push_back(candidate.offer->name + ": " + error.what());
+    }
+  }
+  physics.reject("plugin",
+                 "neither the simd nor the mujoco plugin can be used; run `tandem doctor`, or name "
+                 "another engine with --sim");
+}
 
-Model::Model(const Provider& provider, const Section& physics, const std::string& path)
-    : provider_(provider),
-      api_(load_physics(provider_)),
-      path_(path),
-      handle_(load(api_, physics, path)),
-      info_(sdk::upgrade(api_.describe(handle()))) {
-  physics.settle("plugin", provider_.offer->name);
+Model::Model(const Provider& provider, const Section& physics, std::string path)
+    : path_(std::move(path)) {
+  open(provider, physics);
+}
+
+void Model::open(const Provider& provider, const Section& physics) {
+  provider_ = provider;
+  api_ = load_physics(provider);
+  const TandemModelArgs args{sizeof(args), path_.c_str(), physics.table()};
+  handle_ = create(api_.destroy_model, api_.load_model, &args);
+  info_ = sdk::upgrade(api_.describe(handle()));
+  physics.settle("plugin", provider.offer->name);
   physics.finish();
 }
 

@@ -10,10 +10,13 @@ namespace tandem {
 class Model {
  public:
   // `physics` is the run manifest's section: it selects the plugin, which reads the rest of it.
-  Model(const Catalog& catalog, const Section& physics, const std::string& path);
-  Model(const Provider& provider, const Section& physics, const std::string& path);
+  // "auto" takes the first engine that supports the model.
+  Model(const Catalog& catalog, const Section& physics, std::string path);
+  Model(const Provider& provider, const Section& physics, std::string path);
 
   const Provider& provider() const { return provider_; }
+  // Why "auto" did not take each engine that it prefers.
+  const sdk::Texts& passed_over() const { return passed_over_; }
   const TandemPhysicsApi& api() const { return api_; }
   const TandemModel* handle() const { return handle_.get(); }
   const TandemModelInfo& info() const { return info_; }
@@ -32,11 +35,14 @@ class Model {
                          const char* key) const;
 
  private:
-  Provider provider_;
-  TandemPhysicsApi api_;
+  void open(const Provider& provider, const Section& physics);
+
   std::string path_;
-  Handle<TandemModel> handle_;
-  TandemModelInfo info_;
+  sdk::Texts passed_over_;
+  Provider provider_{};
+  TandemPhysicsApi api_{};
+  Handle<TandemModel> handle_{nullptr, nullptr};
+  TandemModelInfo info_{};
 };
 
 }  // namespace tandem

@@ -140,6 +140,15 @@ std::vector<Provider> Catalog::providers(const std::string& kind) const {
   return found;
 }
 
+std::vector<Provider> Catalog::ranked(const std::string& kind) const {
+  std::vector<Provider> sound = providers(kind);
+  std::erase_if(sound, [](const Provider& one) { return !one.plugin->problem.empty(); });
+  std::stable_sort(sound.begin(), sound.end(), [](const Provider& a, const Provider& b) {
+    return a.plugin->priority > b.plugin->priority;
+  });
+  return sound;
+}
+
 Provider Catalog::select(const std::string& kind, const std::string& name,
                          const sdk::Settings& settings, const char* key,
                          const std::string& runtime) const {

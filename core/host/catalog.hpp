@@ -35,7 +35,7 @@ struct PluginManifest {
   std::filesystem::path library;
   std::string runtime;  // such as a LibTorch build; empty if it works with any
   RuntimeFiles runtime_files;
-  int priority = 0;  // the highest accelerator with a device is "auto"
+  int priority = 0;  // "auto" tries accelerators, and engines above 0, from the highest
   std::map<std::string, std::string> built_against;
   std::vector<Offer> offers;
   std::string problem;  // why it cannot be used; empty if it can
@@ -63,6 +63,8 @@ class Catalog {
   const std::vector<PluginManifest>& plugins() const { return plugins_; }
   // In search order, broken plugins included.
   std::vector<Provider> providers(const std::string& kind) const;
+  // The sound ones, from the highest priority.
+  std::vector<Provider> ranked(const std::string& kind) const;
 
   // The first sound provider of `name`, in any letter case, that works with `runtime`, preferring
   // one whose own runtime is installed. Failing that, rejects `key` of `settings` with the reason.

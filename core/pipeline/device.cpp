@@ -13,11 +13,7 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
   if (!equal_ignoring_case(name, "auto")) {
     return catalog.select("accelerator", name, accelerator, "plugin");
   }
-  std::vector<Provider> candidates = catalog.providers("accelerator");
-  std::erase_if(candidates, [](const Provider& one) { return !one.plugin->problem.empty(); });
-  std::stable_sort(candidates.begin(), candidates.end(), [](const Provider& a, const Provider& b) {
-    return a.plugin->priority > b.plugin->priority;
-  });
+  const std::vector<Provider> candidates = catalog.ranked("accelerator");
   for (const Provider& candidate : candidates) {
     // The last one needs no probe: if it fails, its own error is the one to show.
     if (&candidate == &candidates.back()) return candidate;

@@ -15,8 +15,6 @@ constexpr int kState =
     mjSTATE_INTEGRATION & ~(mjSTATE_CTRL | mjSTATE_QFRC_APPLIED | mjSTATE_XFRC_APPLIED);
 constexpr mjtNum kStateFormat = 1;
 
-double* row(TandemRows rows, ptrdiff_t env) { return rows.data + env * rows.width; }
-
 bool any_bad(const mjtNum* values, mjtSize count) {
   return std::any_of(values, values + count,
                      [](mjtNum value) { return !(std::abs(value) <= mjMAXVAL); });

@@ -6,7 +6,6 @@
 
 #include <mujoco/mujoco.h>
 
-#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -14,11 +13,6 @@
 #include "tandem/abi/physics.h"
 
 namespace tandem::mujoco {
-
-// Where the model stores a parameter. Only kp has a second place; otherwise that is null.
-std::array<mjtNum*, 2> parameter_slots(mjModel& m, TandemParameter parameter);
-void set_parameter(mjModel& m, TandemParameter parameter, double value);
-bool affects_inertia(TandemParameter parameter);
 
 class Variation {
  public:
@@ -35,7 +29,6 @@ class Variation {
 
   mjModel& model_;
   std::vector<TandemParameter> parameters_;
-  bool derives_constants_ = false;
   std::vector<std::span<std::byte>> parts_;
   size_t bytes_ = 0;
 };

@@ -16,9 +16,11 @@ namespace tandem::mujoco {
 using ModelPointer = std::unique_ptr<mjModel, void (*)(mjModel*)>;
 using DataPointer = std::unique_ptr<mjData, void (*)(mjData*)>;
 
+inline double* row(TandemRows rows, ptrdiff_t env) { return rows.data + env * rows.width; }
+
 class Model {
  public:
-  explicit Model(std::string path);
+  explicit Model(const TandemModelArgs& args);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "errors.hpp"
-#include "variation.hpp"
+#include "parameters.hpp"
 
 namespace tandem::mujoco {
 namespace {
@@ -56,7 +56,7 @@ void make_servo(mjModel& m, const TandemServo& servo) {
 
 }  // namespace
 
-Model::Model(std::string path) : path_(std::move(path)), model_(compile({})) {
+Model::Model(const TandemModelArgs& args) : path_(args.path), model_(compile({})) {
   const auto refuse = [&](const char* feature) {
     throw sdk::Error(TANDEM_UNSUPPORTED, path_ + ": " + feature);
   };

@@ -1,0 +1,19 @@
+# Every plugin that has MuJoCo compile its models links a copy, so that each is one library.
+add_library(mujoco_common STATIC errors.cpp model.cpp parameters.cpp)
+set_target_properties(mujoco_common PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(mujoco_common PUBLIC .)
+target_link_libraries(mujoco_common PUBLIC tandem_sdk MuJoCo::mujoco)
+
+function(tandem_use_mujoco plugin)
+  target_link_libraries(${plugin} PRIVATE mujoco_common)
+  tandem_bundle(MuJoCo::mujoco MuJoCo mujoco ${plugin})
+  if(APPLE)
+    # The wheel's library calls itself part of a framework that the wheel does not have.
+    cmake_path(GET MuJoCo_LIBRARY FILENAME name)
+    cmake_path(GET MuJoCo_LIBRARY PARENT_PATH folder)
+    set_property(TARGET ${plugin} APPEND PROPERTY BUILD_RPATH ${folder})
+    add_custom_command(TARGET ${plugin} POST_BUILD
+      COMMAND ${CMAKE_INSTALL_NAME_TOOL} -change @rpath/mujoco.framework/Versions/A/${name}
+              @rpath/${name} $<TARGET_FILE:${plugin}>)
+  endif()
+endfunction()

@@ -1,0 +1,19 @@
+find_package(hwy REQUIRED)
+
+# A library apart from the plugin, so that tests reach its parts.
+add_library(simd_parts STATIC batch.cpp constants.cpp mechanism.cpp pairs.cpp stepper.cpp support.cpp)
+set_target_properties(simd_parts PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(simd_parts PUBLIC .)
+target_link_libraries(simd_parts PUBLIC mujoco_common hwy::hwy)
+
+# Highway includes this again for each instruction set. Unoptimised, it is too slow even for tests.
+# GCC keeps a struct of more than a few vectors in memory unless told otherwise.
+set(options -O2 -ffp-contract=fast -fno-signed-zeros
+    $<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=4096>)
+set_source_files_properties(stepper.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${options}")
+
+tandem_add_plugin(physics_simd SOURCES plugin.cpp)
+target_link_libraries(physics_simd PRIVATE simd_parts)
+tandem_use_mujoco(physics_simd)
+tandem_bundle(hwy::hwy Highway libhwy-dev physics_simd)

@@ -1,0 +1,61 @@
+#include "constants.hpp"
+
+namespace tandem::simd {
+namespace {
+
+Mount inertial_frame(const mjModel& m, const Mechanism& mechanism, ptrdiff_t body) {
+  return mechanism.bodies[body].nested(m.body_ipos + 3 * body, m.body_iquat + 4 * body);
+}
+
+void add_inertia(const Mount& frame, double mass, const mjtNum* principal, mjtNum* sum) {
+  constexpr std::array<std::array<int, 2>, 6> kEntries{
+      {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
+  const std::array<mjtNum, 3>& centre = frame.position;
+  std::array<mjtNum, 9> rotation{};
+  mju_quat2Mat(rotation.data(), frame.quaternion.data());
+  sum[0] += mass;
+  mju_addToScl3(sum + 1, centre.data(), mass);
+  mjtNum* entry = sum + 4;
+  for (const auto [i, j] : kEntries) {
+    for (int k = 0; k < 3; ++k) *entry += rotation[3 * i + k] * principal[k] * rotation[3 * j + k];
+    if (i == j) *entry += mass * mju_dot3(centre.data(), centre.data());
+    *entry++ -= mass * centre[i] * centre[j];
+  }
+}
+
+}  // namespace
+
+void write_constants(const mjModel& m, const Mechanism& mechanism, Lane lane) {
+  const Layout& layout = mechanism.layout;
+  const std::array<mjtNum, 3> none{};
+  lane.write(layout.gravity, is_disabled(m, mjDSBL_GRAVITY) ? none.data() : m.opt.gravity, 3);
+
+  std::vector<mjtNum> inertias(Layout::kInertiaSize * mechanism.nodes.size());
+  for (ptrdiff_t body = 1; body < m.nbody; ++body) {
+    const Mount frame = inertial_frame(m, mechanism, body);
+    add_inertia(frame, m.body_mass[body], m.body_inertia + 3 * body,
+                &inertias[ptrdiff_t{Layout::kInertiaSize} * frame.node]);
+  }
+  lane.write(layout.inertia, inertias.data(), std::ssize(inertias));
+  lane.write(layout.armature, m.dof_armature, m.nv);
+  lane.write(layout.dof_mobility, m.dof_invweight0, m.nv);
+
+  for (ptrdiff_t i = 0; i < std::ssize(mechanism.shapes); ++i) {
+    const ptrdiff_t geom = mechanism.shapes[i].geom;
+    const ptrdiff_t surface = layout.surface + Layout::kSurfaceSize * i;
+    lane.write(surface, m.geom_friction + 3 * geom, 3);
+    lane.write(surface + 3, m.body_invweight0 + ptrdiff_t{2} * m.geom_bodyid[geom], 1);
+  }
+  for (ptrdiff_t i = 0; i < m.nu; ++i) {
+    const ptrdiff_t gain = layout.gain + Layout::kGainSize * i;
+    const bool has_bias = m.actuator_biastype[i] == mjBIAS_AFFINE;
+    lane.write(gain, m.actuator_gainprm + mjNGAIN * i, 1);
+    lane.write(gain + 1, has_bias ? m.actuator_biasprm + mjNBIAS * i + 1 : none.data(), 2);
+  }
+  for (ptrdiff_t i = 0; i < std::ssize(mechanism.pushed_bodies); ++i) {
+    const Mount frame = inertial_frame(m, mechanism, mechanism.pushed_bodies[i]);
+    lane.write(layout.push_point + 3 * i, frame.position.data(), 3);
+  }
+}
+
+}  // namespace tandem::simd

@@ -1,0 +1,22 @@
+// The numbers of a model that may differ between environments.
+#pragma once
+
+#include "mechanism.hpp"
+
+namespace tandem::simd {
+
+// One environment's numbers within a block, where those of its neighbours lie between them.
+struct Lane {
+  float* first;
+  ptrdiff_t stride;
+
+  float& operator[](ptrdiff_t index) const { return first[index * stride]; }
+  void write(ptrdiff_t index, const mjtNum* values, ptrdiff_t count) const {
+    for (ptrdiff_t i = 0; i < count; ++i) (*this)[index + i] = static_cast<float>(values[i]);
+  }
+};
+
+// Writes all that follows the state in the layout.
+void write_constants(const mjModel& m, const Mechanism& mechanism, Lane lane);
+
+}  // namespace tandem::simd

@@ -1,0 +1,104 @@
+// A number and a truth value for each environment of a block.
+//
+// Highway includes every -inl file once for each instruction set, which is what their guards allow.
+//
+// A lane's result must not depend on its neighbours. So work may be skipped when no lane needs it
+// only if, when it is done, it adds exactly zero to the lanes that do not.
+#if defined(TANDEM_SIMD_LANES_) == defined(HWY_TARGET_TOGGLE)
+#ifdef TANDEM_SIMD_LANES_
+#undef TANDEM_SIMD_LANES_
+#else
+#define TANDEM_SIMD_LANES_
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+#include <array>
+
+HWY_BEFORE_NAMESPACE();
+namespace tandem::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::ScalableTag<float>;
+inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(Tag()));
+
+struct alignas(kLanes * sizeof(float)) Real {
+  Real() = default;
+  HWY_INLINE Real(float value) : raw(hn::Set(Tag(), value)) {}
+  HWY_INLINE Real(hn::Vec<Tag> values) : raw(values) {}
+
+  hn::Vec<Tag> raw;
+};
+
+struct Mask {
+  hn::Mask<Tag> raw;
+};
+
+HWY_INLINE Real operator+(Real a, Real b) { return hn::Add(a.raw, b.raw); }
+HWY_INLINE Real operator-(Real a, Real b) { return hn::Sub(a.raw, b.raw); }
+HWY_INLINE Real operator*(Real a, Real b) { return hn::Mul(a.raw, b.raw); }
+HWY_INLINE Real operator/(Real a, Real b) { return hn::Div(a.raw, b.raw); }
+HWY_INLINE Real operator-(Real a) { return hn::Neg(a.raw); }
+HWY_INLINE void operator+=(Real& a, Real b) { a = a + b; }
+HWY_INLINE void operator-=(Real& a, Real b) { a = a - b; }
+
+HWY_INLINE Mask operator<(Real a, Real b) { return {hn::Lt(a.raw, b.raw)}; }
+HWY_INLINE Mask operator<=(Real a, Real b) { return {hn::Le(a.raw, b.raw)}; }
+HWY_INLINE Mask operator>(Real a, Real b) { return b < a; }
+HWY_INLINE Mask operator>=(Real a, Real b) { return b <= a; }
+HWY_INLINE Mask equal(Real a, Real b) { return {hn::Eq(a.raw, b.raw)}; }
+HWY_INLINE Mask operator&(Mask a, Mask b) { return {hn::And(a.raw, b.raw)}; }
+HWY_INLINE Mask operator|(Mask a, Mask b) { return {hn::Or(a.raw, b.raw)}; }
+HWY_INLINE Mask operator!(Mask a) { return {hn::Not(a.raw)}; }
+HWY_INLINE void operator&=(Mask& a, Mask b) { a = a & b; }
+HWY_INLINE bool any(Mask a) { return !hn::AllFalse(Tag(), a.raw); }
+
+HWY_INLINE Real select(Mask m, Real yes, Real no) { return hn::IfThenElse(m.raw, yes.raw, no.raw); }
+HWY_INLINE Real only(Mask m, Real value) { return hn::IfThenElseZero(m.raw, value.raw); }
+HWY_INLINE Real min(Real a, Real b) { return hn::Min(a.raw, b.raw); }
+HWY_INLINE Real max(Real a, Real b) { return hn::Max(a.raw, b.raw); }
+HWY_INLINE Real clamp(Real a, Real low, Real high) { return min(max(a, low), high); }
+HWY_INLINE Real abs(Real a) { return hn::Abs(a.raw); }
+HWY_INLINE Real floor(Real a) { return hn::Floor(a.raw); }
+HWY_INLINE Real sqrt(Real a) { return hn::Sqrt(a.raw); }
+HWY_INLINE Real sin(Real a) { return hn::Sin(Tag(), a.raw); }
+HWY_INLINE Real cos(Real a) { return hn::Cos(Tag(), a.raw); }
+HWY_INLINE Real atan(Real a) { return hn::Atan(Tag(), a.raw); }
+
+// Keeps a divisor from zero, and its square from underflow.
+inline constexpr float kTiny = 1e-15F;
+
+HWY_INLINE Real pow(Real base, float exponent) {
+  if (exponent == 2) return base * base;
+  return hn::Exp(Tag(), (exponent * Real(hn::Log(Tag(), max(base, kTiny).raw))).raw);
+}
+
+HWY_INLINE Real load(const float* lanes) { return hn::LoadU(Tag(), lanes); }
+HWY_INLINE void store(Real a, float* lanes) { hn::StoreU(a.raw, Tag(), lanes); }
+// Each index is a whole number.
+HWY_INLINE Real gather(const float* table, Real index) {
+  return hn::GatherIndex(Tag(), table, hn::ConvertTo(hn::RebindToSigned<Tag>(), index.raw));
+}
+
+HWY_INLINE std::array<float, kLanes> unpack(Real a) {
+  std::array<float, kLanes> lanes;
+  store(a, lanes.data());
+  return lanes;
+}
+
+// Lane i is bit i.
+HWY_INLINE Mask from_bits(uint32_t bits) {
+  const std::array<uint8_t, 8> bytes{static_cast<uint8_t>(bits), static_cast<uint8_t>(bits >> 8)};
+  return {hn::LoadMaskBits(Tag(), bytes.data())};
+}
+
+HWY_INLINE uint32_t to_bits(Mask m) {
+  std::array<uint8_t, 8> bytes{};
+  hn::StoreMaskBits(Tag(), m.raw, bytes.data());
+  return bytes[0] | bytes[1] << 8;
+}
+
+}  // namespace tandem::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
