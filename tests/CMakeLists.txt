@@ -56,8 +56,9 @@ if(TANDEM_TEST_RACES)
   target_link_libraries(pipeline_tests PRIVATE pipeline_for_races)
 endif()
 
-add_suite(physics_tests physics/mujoco_test.cpp)
-target_link_libraries(physics_tests PRIVATE MuJoCo::mujoco)
+add_suite(physics_tests physics/mujoco_test.cpp physics/simd_test.cpp physics/simd_stages_test.cpp)
+target_link_libraries(physics_tests PRIVATE simd_parts)
+set_source_files_properties(physics/simd_stages_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(TANDEM_WITH_TORCH)
   add_suite(algos_tests algos/networks_test.cpp algos/off_policy_test.cpp algos/on_policy_test.cpp)

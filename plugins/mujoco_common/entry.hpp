@@ -17,13 +17,17 @@ const TandemPhysicsApi kApi{
     .struct_size = sizeof(TandemPhysicsApi),
     .capabilities = TANDEM_PHYSICS_CONTACTS | TANDEM_PHYSICS_PUSHES,
     .fields = (uint64_t{1} << (TANDEM_FIELD_GRAVITY + 1)) - 1,
-    .load_model = [](const TandemModelArgs* args, Model** model,
-                     TandemError* error) { return guard(error, [&] { *model = new Model(*args); }); },
+    .load_model =
+        [](const TandemModelArgs* args, Model** model, TandemError* error) {
+          return guard(error, [&] { *model = new Model(*args); });
+        },
     .destroy_model = [](Model* model) { delete model; },
     .describe = [](const Model* model) { return &model->info(); },
-    .nominal = [](const Model* model, TandemParameter parameter) { return model->nominal(parameter); },
+    .nominal = [](const Model* model,
+                  TandemParameter parameter) { return model->nominal(parameter); },
     .lanes = [](const Model* model) { return model->lanes(); },
-    .batch_bytes = [](const Model* model, const TandemBatchArgs* args) { return Batch::bytes(*model, *args); },
+    .batch_bytes = [](const Model* model,
+                      const TandemBatchArgs* args) { return Batch::bytes(*model, *args); },
     .create_batch =
         [](const Model* model, const TandemBatchArgs* args, Batch** batch, TandemError* error) {
           return guard(error, [&] { *batch = new Batch(*model, sdk::upgrade(args)); });

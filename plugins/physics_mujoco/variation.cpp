@@ -14,8 +14,7 @@ void Variation::include(Element* first, mjtSize count) {
 }
 
 Variation::Variation(mjModel& m, std::span<const TandemParameter> parameters)
-    : model_(m),
-      parameters_(parameters.begin(), parameters.end()) {
+    : model_(m), parameters_(parameters.begin(), parameters.end()) {
   for (const TandemParameter& parameter : parameters) {
     for (mjtNum* slot : parameter_slots(m, parameter)) include(slot, 1);
   }

@@ -1,5 +1,9 @@
 #include "batch.hpp"
 
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
 #include <cstring>
 
 #include "parameters.hpp"
@@ -11,6 +15,15 @@ namespace {
 
 // A saved batch is this, then the state of each environment in turn, whatever the lanes.
 constexpr float kStateFormat = 1;
+
+// A body at rest has velocities that decay towards zero, and x86 is slow with the last of them.
+struct NoDenormals {
+#ifdef __SSE__
+  NoDenormals() { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); }
+  ~NoDenormals() { _MM_SET_FLUSH_ZERO_MODE(before); }
+  unsigned before = _MM_GET_FLUSH_ZERO_MODE();
+#endif
+};
 
 }  // namespace
 
@@ -39,7 +52,8 @@ Batch::Batch(const Model& model, const TandemBatchArgs& args)
   std::vector<float> nominal(layout.size);
   write_constants(*prototype_, mechanism_, {nominal.data(), 1});
 
-  const ptrdiff_t padded_envs = (ptrdiff_t{envs_} + kernel_.lanes - 1) / kernel_.lanes * kernel_.lanes;
+  const ptrdiff_t padded_envs =
+      (ptrdiff_t{envs_} + kernel_.lanes - 1) / kernel_.lanes * kernel_.lanes;
   numbers_ = hwy::AllocateAligned<float>(padded_envs * layout.size);
   if (!numbers_) throw std::bad_alloc();
   for (ptrdiff_t env = 0; env < padded_envs; ++env) {
@@ -81,6 +95,7 @@ void Batch::take_parameters(Worker& worker, ptrdiff_t env) {
 template <class IsChosen>
 void Batch::advance(TandemRange range, int substeps, IsChosen is_chosen) {
   Stepper& stepper = *worker(range.worker).stepper;
+  [[maybe_unused]] const NoDenormals no_denormals;
   const int end = range.first + range.count;
   for (int first = range.first; first < end; first += kernel_.lanes) {
     Block block{lane(first).first, first, 0};

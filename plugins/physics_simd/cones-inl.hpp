@@ -93,8 +93,12 @@ struct Ellipse {
     const Real sliding = only(pushes & !sticks, contact.weight / (1 + mu * mu));
     const Real mixed = -mu * sliding;
     const Real along = -mixed * normal * inverse_slip;
-    return {sticking + sliding, mixed, along, sticking - mu * mixed - along,
-            -(sticking + sliding) * normal - mixed * slip, inverse_slip};
+    return {sticking + sliding,
+            mixed,
+            along,
+            sticking - mu * mixed - along,
+            -(sticking + sliding) * normal - mixed * slip,
+            inverse_slip};
   }
 
   static HWY_INLINE Response<kSize> respond(const Contact& contact) {

@@ -108,7 +108,7 @@ HWY_INLINE void make_contact(const State& s, const Pair& pair, const Touch& touc
       normal_scale = slope;
       weight_scale = 1 / (slope * slope);
     } else {
-      // As friction vanishes, MuJoCo's pyramid grows rigid.
+      // As friction vanishes, MuJoCo's pyramid grows rigid, and its bodies can fly apart.
       constexpr float kLeastShare = 1e-3F;
       mobility = mobility * max(2 * slope * slope * (1 + sliding * sliding), kLeastShare);
     }

@@ -17,8 +17,12 @@ struct Vec3 {
 };
 
 HWY_INLINE Vec3 spread(const Float3& a) { return {a[0], a[1], a[2]}; }
-HWY_INLINE Vec3 operator+(const Vec3& a, const Vec3& b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-HWY_INLINE Vec3 operator-(const Vec3& a, const Vec3& b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+HWY_INLINE Vec3 operator+(const Vec3& a, const Vec3& b) {
+  return {a.x + b.x, a.y + b.y, a.z + b.z};
+}
+HWY_INLINE Vec3 operator-(const Vec3& a, const Vec3& b) {
+  return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
 HWY_INLINE Vec3 operator-(const Vec3& a) { return {-a.x, -a.y, -a.z}; }
 HWY_INLINE Vec3 operator*(Real k, const Vec3& a) { return {k * a.x, k * a.y, k * a.z}; }
 HWY_INLINE Real dot(const Vec3& a, const Vec3& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
@@ -48,7 +52,9 @@ struct Axes {
   Vec3 x, y, z;
 };
 
-HWY_INLINE Vec3 operator*(const Axes& r, const Vec3& a) { return a.x * r.x + a.y * r.y + a.z * r.z; }
+HWY_INLINE Vec3 operator*(const Axes& r, const Vec3& a) {
+  return a.x * r.x + a.y * r.y + a.z * r.z;
+}
 HWY_INLINE Vec3 unrotate(const Axes& r, const Vec3& a) {
   return {dot(r.x, a), dot(r.y, a), dot(r.z, a)};
 }
@@ -75,9 +81,10 @@ HWY_INLINE Quaternion normalised(const Quaternion& q) {
 HWY_INLINE Axes to_axes(const Quaternion& q) {
   const auto& [x, y, z] = q.v;
   const Vec3 twice = q.v + q.v;
-  return {{1 - twice.y * y - twice.z * z, twice.x * y + twice.z * q.w, twice.x * z - twice.y * q.w},
-          {twice.x * y - twice.z * q.w, 1 - twice.x * x - twice.z * z, twice.y * z + twice.x * q.w},
-          {twice.x * z + twice.y * q.w, twice.y * z - twice.x * q.w, 1 - twice.x * x - twice.y * y}};
+  return {
+      {1 - twice.y * y - twice.z * z, twice.x * y + twice.z * q.w, twice.x * z - twice.y * q.w},
+      {twice.x * y - twice.z * q.w, 1 - twice.x * x - twice.z * z, twice.y * z + twice.x * q.w},
+      {twice.x * z + twice.y * q.w, twice.y * z - twice.x * q.w, 1 - twice.x * x - twice.y * y}};
 }
 
 // From and to an axis times an angle.

@@ -40,8 +40,8 @@ HWY_INLINE void add_gyroscopic_step(State& s, const Node& node, const NodeState&
   };
 
   // Cramer's rule, for the turn in the body's own axes.
-  const Vec3 before =
-      s.three(node.first_dof + 3, &DofState::acceleration) + s.three(node.first_dof + 3, &DofState::step);
+  const Vec3 before = s.three(node.first_dof + 3, &DofState::acceleration) +
+                      s.three(node.first_dof + 3, &DofState::step);
   const Axes columns{resisted(self.axes.x), resisted(self.axes.y), resisted(self.axes.z)};
   const Axes adjugate{cross(columns.y, columns.z), cross(columns.z, columns.x),
                       cross(columns.x, columns.y)};
@@ -49,10 +49,11 @@ HWY_INLINE void add_gyroscopic_step(State& s, const Node& node, const NodeState&
       1 / dot(columns.x, adjugate.x) * unrotate(adjugate, momentum(self.axes * before));
 
   const Vec3 turn = self.axes * after;
-  const Vec3 slide = cross(self.axes * (before - after), centre) -
-                     timestep * (cross(turn, cross(spin, centre)) + cross(spin, cross(turn, centre)));
-  const std::array<Real, 6> change{slide.x,           slide.y,           slide.z,
-                                   after.x - before.x, after.y - before.y, after.z - before.z};
+  const Vec3 slide =
+      cross(self.axes * (before - after), centre) -
+      timestep * (cross(turn, cross(spin, centre)) + cross(spin, cross(turn, centre)));
+  const std::array<Real, 6> change{
+      slide.x, slide.y, slide.z, after.x - before.x, after.y - before.y, after.z - before.z};
   for (int i = 0; i < 6; ++i) dofs[i].step += change[i];
 }
 
@@ -73,8 +74,9 @@ inline void integrate(State& s) {
       if (d < 3) s.qpos[node.qpos + d] += timestep * dofs[d].velocity;
     }
     if (node.joint != mjJNT_FREE) continue;
-    const Quaternion turned = s.nodes[i].orientation *
-                              from_turn(timestep * s.three(node.first_dof + 3, &DofState::velocity));
+    const Quaternion turned =
+        s.nodes[i].orientation *
+        from_turn(timestep * s.three(node.first_dof + 3, &DofState::velocity));
     s.qpos[node.qpos + 3] = turned.w;
     s.qpos[node.qpos + 4] = turned.v.x;
     s.qpos[node.qpos + 5] = turned.v.y;

@@ -80,22 +80,21 @@ void add_tree(const mjModel& m, Mechanism& mechanism) {
 
 Dof make_dof(const mjModel& m, ptrdiff_t dof) {
   const ptrdiff_t joint = m.dof_jntid[dof];
-  return {
-      .node = static_cast<int>(joint + 1),
-      .turns = m.jnt_type[joint] == mjJNT_HINGE || dof - m.jnt_dofadr[joint] >= 3,
-      .damping = unless_disabled(m, mjDSBL_DAMPER, m.dof_damping[dof]),
-      .stiffness = unless_disabled(m, mjDSBL_SPRING, m.jnt_stiffness[joint]),
-      .friction_loss =
-          unless_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS, m.dof_frictionloss[dof]),
-      .friction_softness =
-          make_softness(m, m.dof_solref + mjNREF * dof, m.dof_solimp + mjNIMP * dof),
-      .is_limited = m.jnt_limited[joint] && m.jnt_type[joint] != mjJNT_FREE &&
-                    !is_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_LIMIT),
-      .range = interval(true, m.jnt_range + 2 * joint, m.jnt_margin[joint]),
-      .limit_softness =
-          make_softness(m, m.jnt_solref + mjNREF * joint, m.jnt_solimp + mjNIMP * joint),
-      .actuation = interval(m.jnt_actfrclimited[joint] && !is_disabled(m, mjDSBL_ACTUATION),
-                            m.jnt_actfrcrange + 2 * joint)};
+  return {.node = static_cast<int>(joint + 1),
+          .turns = m.jnt_type[joint] == mjJNT_HINGE || dof - m.jnt_dofadr[joint] >= 3,
+          .damping = unless_disabled(m, mjDSBL_DAMPER, m.dof_damping[dof]),
+          .stiffness = unless_disabled(m, mjDSBL_SPRING, m.jnt_stiffness[joint]),
+          .friction_loss =
+              unless_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS, m.dof_frictionloss[dof]),
+          .friction_softness =
+              make_softness(m, m.dof_solref + mjNREF * dof, m.dof_solimp + mjNIMP * dof),
+          .is_limited = m.jnt_limited[joint] && m.jnt_type[joint] != mjJNT_FREE &&
+                        !is_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_LIMIT),
+          .range = interval(true, m.jnt_range + 2 * joint, m.jnt_margin[joint]),
+          .limit_softness =
+              make_softness(m, m.jnt_solref + mjNREF * joint, m.jnt_solimp + mjNIMP * joint),
+          .actuation = interval(m.jnt_actfrclimited[joint] && !is_disabled(m, mjDSBL_ACTUATION),
+                                m.jnt_actfrcrange + 2 * joint)};
 }
 
 Actuator make_actuator(const mjModel& m, ptrdiff_t i) {
@@ -114,12 +113,11 @@ Actuator make_actuator(const mjModel& m, ptrdiff_t i) {
 
 FrameMount make_frame(const mjModel& m, const std::vector<Mount>& bodies, TandemFrame frame) {
   const ptrdiff_t i = frame.object;
-  const Mount mount =
-      frame.type == TANDEM_OBJECT_GEOM
-          ? bodies[m.geom_bodyid[i]].nested(m.geom_pos + 3 * i, m.geom_quat + 4 * i)
-      : frame.type == TANDEM_OBJECT_SITE
-          ? bodies[m.site_bodyid[i]].nested(m.site_pos + 3 * i, m.site_quat + 4 * i)
-          : bodies[i];
+  const Mount mount = frame.type == TANDEM_OBJECT_GEOM
+                          ? bodies[m.geom_bodyid[i]].nested(m.geom_pos + 3 * i, m.geom_quat + 4 * i)
+                      : frame.type == TANDEM_OBJECT_SITE
+                          ? bodies[m.site_bodyid[i]].nested(m.site_pos + 3 * i, m.site_quat + 4 * i)
+                          : bodies[i];
   return {mount.node, to_floats<3>(mount.position.data()), to_floats<4>(mount.quaternion.data())};
 }
 

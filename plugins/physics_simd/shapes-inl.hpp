@@ -65,7 +65,8 @@ HWY_INLINE void plane_box(const Vec3& normal, const Vec3& centre, const Axes& ax
   for (const float x : {-size[0], size[0]}) {
     for (const float y : {-size[1], size[1]}) {
       const Vec3 corner = axes * Vec3{x, y, -size[2]};
-      found(near, touch_plane(normal, centre + select(dot(corner, normal) > 0, -corner, corner), 0));
+      found(near,
+            touch_plane(normal, centre + select(dot(corner, normal) > 0, -corner, corner), 0));
     }
   }
 }

@@ -16,29 +16,28 @@ namespace tandem::simd::HWY_NAMESPACE {
 
 class Solver {
  public:
-  // Starts from the accelerations that the state has. Returns the number of iterations.
-  int solve(State& s) {
+  // Starts from the accelerations that the state has.
+  void solve(State& s) {
     coupling_.mark_nodes(s);
     start(s);
-    const Real tolerance = kTolerance / s.mechanism.timestep * (1 + largest(s, &DofState::velocity));
     Mask active = s.live;
-    int iterations = 0;
-    while (any(active) && iterations++ < kMostIterations) {
+    for (int iteration = 0; iteration < kMostIterations && any(active); ++iteration) {
       const Real power = find_step(s, active);
       const Slope smooth = measure_step(s);
-      const Mask is_large = largest(s, &DofState::step) > tolerance;
-      take_step(s, only(active, search_line(s, active, smooth, power)));
-      active &= is_large;
+      const Real scale = kCalmAcceleration + largest(s, &DofState::acceleration);
+      const Real negligible_length = kTolerance * scale / largest(s, &DofState::step);
+      take_step(s, only(active, search_line(s, active, smooth, power, negligible_length / 10)));
+      active &= negligible_length < 1;
     }
-    return iterations;
   }
 
  private:
-  // A lane is done after a step that changes no velocity by more than this share of 1 + the largest.
+  // A lane is done after a step that is this small beside its largest acceleration plus gravity.
   static constexpr float kTolerance = 1e-3F;
+  static constexpr float kCalmAcceleration = 10;
   static constexpr int kMostIterations = 50;
   // A line search is done when the slope is this share of what it was.
-  static constexpr float kSlopeShare = 0.05F;
+  static constexpr float kSlopeShare = 0.15F;
   static constexpr int kMostTrials = 20;
 
   static HWY_INLINE Real largest(const State& s, Real DofState::*field) {
@@ -134,8 +133,8 @@ class Solver {
 
   // The share of the step at which the cost is about least. The slope only rises along it, so
   // Newton's method looks for its zero, within what is known to hold that.
-  static HWY_NOINLINE Real search_line(const State& s, Mask active, const Slope& smooth,
-                                       Real power) {
+  static HWY_NOINLINE Real search_line(const State& s, Mask active, const Slope& smooth, Real power,
+                                       Real precision) {
     constexpr float kLongest = 1e3F;
     Real low = 0;
     Real high = kLongest;
@@ -149,6 +148,7 @@ class Solver {
       const Real guess = length - slope.first / slope.second;
       const Real next = select((guess > low) & (guess < high), guess, 0.5F * (low + high));
       length = select(active, next, length);
+      active &= high - low > precision;
     }
     return length;
   }

@@ -32,7 +32,7 @@ struct DofState {
   Vec3 axis;
   Real surplus;  // as a node's
   Real armature;
-  Real damping;  // what the integrator takes implicitly
+  Real damping;           // what the integrator takes implicitly
   Real force, stiffness;  // of its constraints
   // What eliminating it leaves for the sweep from the root.
   Spatial coupling;
@@ -56,8 +56,8 @@ struct JointRow {
 struct Contact {
   int node, other, dimension;
   Real pair;
-  Vec3 point;         // from the node's origin
-  Vec3 other_point;   // from the other's
+  Vec3 point;        // from the node's origin
+  Vec3 other_point;  // from the other's
   // Normal, two tangents, then the axes of torsion and rolling; scaled to make the cone round.
   std::array<Vec3, 6> rows;
   Real weight, cone_slope;

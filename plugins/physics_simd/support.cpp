@@ -11,7 +11,7 @@ constexpr ptrdiff_t kMostTerrainPoints = ptrdiff_t{4096} * 4096;
 std::string named(const mjModel& m, mjtObj type, ptrdiff_t index) {
   const char* name = mj_id2name(&m, type, static_cast<int>(index));
   const std::string kind = mju_type2Str(type);
-  return kind + (name != nullptr ? " \"" + std::string(name) + "\"" : " " + std::to_string(index));
+  return name != nullptr ? kind + " \"" + name + "\"" : kind + " " + std::to_string(index);
 }
 
 std::string in_options(const mjModel& m) {

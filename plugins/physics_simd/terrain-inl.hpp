@@ -22,7 +22,9 @@ struct Separation {
   Vec3 normal;
 };
 
-HWY_INLINE Vec3 shorter(const Vec3& a, const Vec3& b) { return select(dot(a, a) < dot(b, b), a, b); }
+HWY_INLINE Vec3 shorter(const Vec3& a, const Vec3& b) {
+  return select(dot(a, a) < dot(b, b), a, b);
+}
 
 inline Separation separate(const Prism& prism, const Vec3& point) {
   const Vec3 up = direction(cross(prism[1] - prism[0], prism[2] - prism[0]), {0, 0, 1});
@@ -66,7 +68,8 @@ inline Touch touch_prism(const Prism& prism, const Capsule& capsule) {
     if (i < 3) {
       const Vec3 edge = prism[(i + 1) % 3] - prism[i];
       const Real length = norm(edge);
-      centre = nearest_to_segment(capsule, prism[i] + 0.5F * edge, 1 / length * edge, 0.5F * length);
+      centre =
+          nearest_to_segment(capsule, prism[i] + 0.5F * edge, 1 / length * edge, 0.5F * length);
     }
     const Touch touch = touch_prism(prism, centre, capsule.radius);
     const Mask is_deeper = touch.distance < deepest.distance;

@@ -183,7 +183,7 @@ def test_auto_takes_the_best_device_that_is_there():
 
 def test_a_device_without_its_plugin_or_its_libtorch_is_refused():
     assert 'no plugin for the device "tpu"' in tandem("train", "--device", "tpu", status=2).stderr
-    env = copy_of(SIMULATED, "other", runtime="libtorch-2.11.0+other")
+    env = copy_of(SIMULATED, "other", runtime="libtorch-2.11.0+other", runtime_files={})
     said = tandem("train", "--device", "simulated", status=2, env=env).stderr
     assert "the accelerator for libtorch-2.11.0+other" in said and not Path("runs").exists()
 

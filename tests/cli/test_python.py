@@ -217,7 +217,11 @@ def test_train_gives_what_the_command_line_does(finished, capsys):
 
 
 def test_an_interrupt_saves_the_run():
-    script = "import tandem; tandem.train(num_envs=8, iterations=10**6, out='run')"
+    # A shell's background jobs start with interrupts ignored.
+    script = (
+        "import signal, tandem; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "tandem.train(num_envs=8, iterations=10**6, out='run')"
+    )
     process = subprocess.Popen(
         [sys.executable, "-c", script], stderr=subprocess.PIPE, text=True, start_new_session=True
     )

@@ -1,11 +1,7 @@
 // The MuJoCo plugin, through its ABI, against plain MuJoCo and against mechanics.
-#include <mujoco/mujoco.h>
-
 #include <cmath>
 
-#include "env/batch.hpp"
-#include "host/config.hpp"
-#include "support/helpers.hpp"
+#include "physics/simulation.hpp"
 #include "tandem/sdk/random.hpp"
 
 namespace tandem {
@@ -18,45 +14,6 @@ using ::testing::Pointwise;
 constexpr const char* kArm = TEST_DATA "/arm.xml";
 constexpr int kBox = 3;
 constexpr int kBoxGeom = 3;
-
-std::vector<double> values(TandemRows rows, int env) {
-  return {row(rows, env), row(rows, env + 1)};
-}
-
-struct Simulation {
-  Simulation(const std::string& path, BatchLayout layout, int envs)
-      : model(catalog, config.root(), path),
-        batch(model, timed(std::move(layout)), envs, 2),
-        arrays(batch.arrays()),
-        all{0, envs, 0} {
-    for (int env = 0; env < envs; ++env) batch.go_home(env);
-  }
-  BatchLayout timed(BatchLayout layout) const {
-    layout.timestep = model.info().timestep;
-    return layout;
-  }
-  void reset() const { batch.reset(all, std::vector<uint8_t>(all.count, 1).data()); }
-
-  Catalog catalog;
-  Config config;
-  Model model;
-  Batch batch;
-  const TandemPhysicsArrays& arrays;
-  TandemRange all;
-};
-
-// One model and one data, as anyone would use MuJoCo.
-struct Plain {
-  explicit Plain(const char* path) : m(mj_loadXML(path, nullptr, nullptr, 0)), d(mj_makeData(m)) {}
-  Plain(const Plain&) = delete;
-  Plain& operator=(const Plain&) = delete;
-  ~Plain() {
-    mj_deleteData(d);
-    mj_deleteModel(m);
-  }
-  mjModel* m;
-  mjData* d;
-};
 
 TEST(Mujoco, RandomisedEnvironmentsEqualModelsOfTheirOwnBitForBit) {
   constexpr int kEnvs = 4;

@@ -1,0 +1,340 @@
+// The simd plugin, through its ABI, against the mujoco plugin.
+#include <cmath>
+
+#include "physics/random_model.hpp"
+#include "physics/simulation.hpp"
+
+namespace tandem {
+namespace {
+
+Json simd(int most_lanes = 16) { return {{"plugin", "simd"}, {"most_lanes", most_lanes}}; }
+
+double relative_error(const sdk::Numbers& found, const sdk::Numbers& expected) {
+  double difference = 0;
+  double size = 0;
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (!std::isfinite(found[i])) return INFINITY;
+    difference = std::max(difference, std::abs(found[i] - expected[i]));
+    size = std::max(size, std::abs(expected[i]));
+  }
+  return difference / (1 + size);
+}
+
+double percentile(sdk::Numbers numbers, size_t percent) {
+  std::sort(numbers.begin(), numbers.end());
+  return numbers.at(numbers.size() * percent / 100);
+}
+
+// Lifts a free base, and throws it in any orientation.
+void throw_about(const Simulation& sim, int env, sdk::Random& random) {
+  const TandemModelInfo& info = sim.model.info();
+  for (int i = 0; i < info.nv; ++i) row(sim.arrays.qvel, env)[i] = random.normal();
+  if (info.joint_type[0] != TANDEM_JOINT_FREE) return;
+  double* qpos = row(sim.arrays.qpos, env);
+  qpos[2] += 0.2;
+  for (int i = 3; i < 7; ++i) qpos[i] = random.normal();
+  mju_normalize4(qpos + 3);
+}
+
+void draw_inputs(const Simulation& sim, int env, sdk::Random& random) {
+  const double vigour = random.uniform() < 0.3 ? 2 : 0.2;
+  for (int i = 0; i < sim.arrays.ctrl.width; ++i) {
+    row(sim.arrays.ctrl, env)[i] = sim.model.info().home_ctrl[i] + vigour * random.normal();
+  }
+  for (int i = 0; i < sim.arrays.wrenches.width; ++i) {
+    row(sim.arrays.wrenches, env)[i] = random.normal();
+  }
+}
+
+// Errors of single steps, from states along the simd engine's own trajectories.
+struct Comparison {
+  void add(const std::string& path, const Json& physics, const BatchLayout& layout, int envs,
+           int rounds) {
+    const Simulation sim(path, layout, envs, physics);
+    const Simulation reference(path, layout, envs);
+    sdk::Random random(1);
+    for (int env = 0; env < envs; ++env) {
+      if (env % 2 == 0) throw_about(sim, env, random);
+      for (int i = 0; i < sim.arrays.parameters.width; ++i) {
+        row(sim.arrays.parameters, env)[i] *= random.uniform(0.5, 1.5);
+      }
+    }
+    sim.reset();
+    for (int round = 0; round < rounds; ++round) {
+      for (int env = 0; env < envs; ++env) draw_inputs(sim, env, random);
+      sim.batch.step(sim.all, static_cast<int>(0.06 / sim.model.info().timestep));
+      using Arrays = TandemPhysicsArrays;
+      for (const auto table :
+           {&Arrays::qpos, &Arrays::qvel, &Arrays::ctrl, &Arrays::wrenches, &Arrays::parameters}) {
+        std::copy(row(sim.arrays.*table, 0), row(sim.arrays.*table, envs),
+                  (reference.arrays.*table).data);
+      }
+      reference.reset();
+      reference.batch.step(sim.all, 1);
+      sim.batch.step(sim.all, 1);
+      for (int env = 0; env < envs; ++env) note(sim.arrays, reference.arrays, env);
+    }
+  }
+
+  void note(const TandemPhysicsArrays& found, const TandemPhysicsArrays& expected, int env) {
+    ASSERT_EQ(found.diverged[env], 0);
+    qvel.push_back(relative_error(values(found.qvel, env), values(expected.qvel, env)));
+    frames.push_back(relative_error(values(found.frames, env), values(expected.frames, env)));
+    forces.push_back(relative_error(values(found.forces, env), values(expected.forces, env)));
+    const sdk::Numbers touches = values(expected.contacts, env);
+    if (std::any_of(touches.begin(), touches.end(), [](double value) { return value != 0; })) {
+      contacts.push_back(relative_error(values(found.contacts, env), touches));
+    }
+  }
+
+  void expect_close(double tail = 2e-3) const {
+    EXPECT_GE(qvel.size(), 500);
+    EXPECT_GE(contacts.size(), 100);
+    EXPECT_LT(percentile(qvel, 50), 1e-4);
+    EXPECT_LT(percentile(qvel, 99), tail);
+    EXPECT_LT(percentile(frames, 99), tail);
+    EXPECT_LT(percentile(forces, 99), 1e-4);
+    EXPECT_LT(percentile(contacts, 90), 0.02);
+  }
+
+  sdk::Numbers qvel, frames, forces, contacts;
+};
+
+// It reads, pushes and varies a little of everything.
+BatchLayout go2_layout() {
+  const Plain names(GO2_MODEL);
+  const int foot = mj_name2id(names.m, mjOBJ_GEOM, "FL");
+  const int floor = mj_name2id(names.m, mjOBJ_GEOM, "floor");
+  return {.servos = {{0, 30, 1}, {1, 20, 0.5}},
+          .parameters = {{TANDEM_FIELD_MASS, 1, 0},
+                         {TANDEM_FIELD_COM, 1, 0},
+                         {TANDEM_FIELD_FRICTION, foot, 0},
+                         {TANDEM_FIELD_FRICTION, foot, 2},
+                         {TANDEM_FIELD_ARMATURE, 2, 0},
+                         {TANDEM_FIELD_KP, 1, 0},
+                         {TANDEM_FIELD_KD, 0, 0},
+                         {TANDEM_FIELD_GRAVITY, 0, 2}},
+          .pushed_bodies = {1, 4},
+          .frames = {{TANDEM_OBJECT_GEOM, foot}, {TANDEM_OBJECT_SITE, 0}, {TANDEM_OBJECT_BODY, 3}},
+          .contacts = {{foot, floor}, {floor, -1}}};
+}
+
+BatchLayout first_geoms() { return {.pushed_bodies = {1}, .contacts = {{0, -1}, {1, -1}}}; }
+
+// Each is the widest that this processor has within that many lanes.
+class SimdKernel : public ::testing::TestWithParam<int> {};
+#ifdef __x86_64__
+INSTANTIATE_TEST_SUITE_P(Lanes, SimdKernel, ::testing::Values(4, 8, 16));
+#else
+INSTANTIATE_TEST_SUITE_P(Lanes, SimdKernel, ::testing::Values(16));
+#endif
+
+TEST_P(SimdKernel, ARandomisedGo2StepsAsInMujoco) {
+  Comparison comparison;
+  comparison.add(GO2_MODEL, simd(GetParam()), go2_layout(), 25, 20);
+  comparison.expect_close();
+}
+
+TEST_P(SimdKernel, RandomTreesStepAsInMujoco) {
+  const TestFolder folder;
+  Comparison comparison;
+  for (int seed = 100; seed < 120; ++seed) {
+    comparison.add(folder.write("tree.xml", RandomModel(seed).xml()), simd(GetParam()),
+                   first_geoms(), 3, 10);
+  }
+  comparison.expect_close();
+}
+
+std::string rough_ground(const std::string& geom) {
+  sdk::Random random(2);
+  std::string heights;
+  for (int i = 0; i < 30 * 40; ++i) heights += std::to_string(random.uniform()) + " ";
+  return "<mujoco><asset><hfield name='ground' nrow='30' ncol='40' size='3 2 0.04 0.5' "
+         "elevation='" +
+         heights +
+         "'/></asset><worldbody><geom type='hfield' hfield='ground' pos='0.1 0 -0.1' "
+         "euler='3 0 30'/><body pos='0 0 0.1'><freejoint/>" +
+         geom + "</body></worldbody></mujoco>";
+}
+
+TEST_P(SimdKernel, SpheresAndCapsulesMeetAHeightFieldAsInMujoco) {
+  const TestFolder folder;
+  for (const char* geom : {"<geom size='0.06'/>", "<geom size='0.06' margin='0.004' gap='0.002'/>",
+                           "<geom type='capsule' size='0.05 0.1'/>"}) {
+    SCOPED_TRACE(geom);
+    Comparison comparison;
+    comparison.add(folder.write("rough.xml", rough_ground(geom)), simd(GetParam()),
+                   {.contacts = {{1, 0}}}, 50, 10);
+    comparison.expect_close(2e-2);
+  }
+}
+
+TEST(Simd, RareSettingsAndShapesStepAsInMujoco) {
+  const TestFolder folder;
+  const std::string bodies = R"(<worldbody><geom name="floor" type="plane" size="0 0 1"/>
+    <body name="a" pos="0 0 0.1"><freejoint/><geom name="a" size="0.08" pos="0.02 0 0"/>
+      <body pos="0.1 0 0"><joint name="j" range="-20 20" damping="0.1" stiffness="1"
+        frictionloss="0.05"/><geom name="b" type="capsule" size="0.03 0.1"/></body></body>
+    <body name="c" pos="0.02 0 0.3"><freejoint/><geom name="c" size="0.05"/></body>
+    <geom type="box" size="0.1 0.2 0.05" pos="0.1 0 0" euler="0 20 10" contype="0" conaffinity="0"
+      name="step"/></worldbody>
+    <actuator><position joint="j" kp="2" kv="0.01" ctrlrange="-0.1 0.1" group="1"/></actuator>)";
+  for (
+      const char* extra : {
+          "<contact><pair geom1='step' geom2='a'/><pair geom1='c' geom2='step'/></contact>",
+          "<contact><pair geom1='a' geom2='floor' friction='0.3 1 0.02 0.01 0.03' condim='6' "
+          "solreffriction='0.1 1' margin='0.01'/></contact><option cone='elliptic'/>",
+          "<contact><exclude body1='c' body2='a'/></contact><option actuatorgroupdisable='1'/>",
+          "<option><flag filterparent='disable' clampctrl='disable' eulerdamp='disable'/></option>",
+          "<option><flag limit='disable' frictionloss='disable' spring='disable'/></option>",
+          "<option integrator='implicitfast'><flag damper='disable' actuation='disable'/></option>",
+          "<default><geom friction='0.05'/></default>",
+      }) {
+    SCOPED_TRACE(extra);
+    Comparison comparison;
+    comparison.add(folder.write("rare.xml", "<mujoco>" + (extra + bodies) + "</mujoco>"), simd(),
+                   first_geoms(), 50, 10);
+    comparison.expect_close();
+  }
+}
+
+// MuJoCo's own pyramids are then rigid, and can throw a body at any speed.
+TEST(Simd, ABoxWithNoFrictionSlidesOnUndisturbed) {
+  const TestFolder folder;
+  const Simulation sim(folder.write("ice.xml", R"(<mujoco><default><geom friction="0"/></default>
+    <worldbody><geom type="plane" size="0 0 1"/>
+    <body pos="0 0 0.2" euler="5 10 0"><freejoint/><geom type="box" size="0.3 0.2 0.1"/></body>
+    </worldbody></mujoco>)"),
+                       {}, 1, simd());
+  sim.arrays.qvel.data[0] = 1;
+  sim.reset();
+  sim.batch.step(sim.all, 1000);
+  EXPECT_NEAR(sim.arrays.qpos.data[2], 0.1, 1e-3);
+  EXPECT_LT(relative_error(values(sim.arrays.qvel, 0), {1, 0, 0, 0, 0, sim.arrays.qvel.data[5]}),
+            1e-3);
+}
+
+TEST(Simd, CapsulesSideBySideTouchAtTwoPoints) {
+  const TestFolder folder;
+  const Simulation sim(folder.write("logs.xml", R"(<mujoco><worldbody>
+    <geom type="capsule" size="0.05" fromto="-1 0 0 1 0 0"/>
+    <body pos="0.1 0 0.099"><freejoint/><geom type="capsule" size="0.05" fromto="-0.2 0 0 0.2 0 0"/>
+    </body></worldbody></mujoco>)"),
+                       {.contacts = {{1, 0}}}, 1, simd());
+  sim.reset();
+  EXPECT_EQ(sim.arrays.contacts.data[TANDEM_CONTACT_COUNT], 2);
+}
+
+sdk::Numbers outputs(const Simulation& sim, int env) {
+  sdk::Numbers all;
+  for (const TandemRows rows : {sim.arrays.qpos, sim.arrays.qvel, sim.arrays.forces,
+                                sim.arrays.frames, sim.arrays.contacts}) {
+    all.insert(all.end(), row(rows, env), row(rows, env + 1));
+  }
+  return all;
+}
+
+// Environment `env` of `envs` always gets the same start and inputs. Of the others, one gets a NaN,
+// one overflows, and one is reset at every step.
+sdk::Numbers among_others(const std::string& path, const BatchLayout& layout, const Json& physics,
+                          int env, int envs) {
+  const Simulation sim(path, layout, envs, physics);
+  std::vector<sdk::Random> randoms;
+  for (int i = 0; i < envs; ++i) {
+    throw_about(sim, i, randoms.emplace_back(i == env ? 0 : i + 1));
+  }
+  sim.reset();
+  std::vector<uint8_t> mask(envs);
+  for (int step = 0; step < 15; ++step) {
+    for (int i = 0; i < envs; ++i) draw_inputs(sim, i, randoms[i]);
+    if (envs > 1 && step == 5) {
+      *row(sim.arrays.wrenches, env - 1) = NAN;
+      *row(sim.arrays.wrenches, env + 1) = 1e35;
+      mask[env + 2] = 1;
+    }
+    sim.batch.reset(sim.all, mask.data());
+    sim.batch.step(sim.all, 10);
+  }
+  EXPECT_EQ(std::count(sim.arrays.diverged, sim.arrays.diverged + envs, 1), envs > 1 ? 2 : 0);
+  return outputs(sim, env);
+}
+
+TEST_P(SimdKernel, AnEnvironmentIsTheSameBitForBitWhateverItsNeighboursDo) {
+  const TestFolder folder;
+  std::vector<std::pair<std::string, BatchLayout>> cases{
+      {GO2_MODEL, go2_layout()},
+      {folder.write("rough.xml", rough_ground("<geom type='capsule' size='0.05 0.1'/>")),
+       first_geoms()}};
+  for (int seed = 0; seed < 8; ++seed) {
+    cases.emplace_back(folder.write(std::to_string(seed) + ".xml", RandomModel(seed).xml()),
+                       first_geoms());
+  }
+  for (const auto& [path, layout] : cases) {
+    EXPECT_EQ(among_others(path, layout, simd(GetParam()), 3, 16),
+              among_others(path, layout, simd(GetParam()), 0, 1))
+        << path;
+  }
+}
+
+TEST(Simd, ASavedBatchOpensWithAnotherNumberOfLanes) {
+  const Simulation wide(GO2_MODEL, go2_layout(), 19, simd());
+  Simulation narrow(GO2_MODEL, go2_layout(), 19, simd(4));
+  sdk::Random random(1);
+  for (int env = 0; env < 19; ++env) throw_about(wide, env, random);
+  wide.reset();
+  wide.batch.step(wide.all, 30);
+  Archive archive;
+  wide.batch.save(archive);
+  narrow.batch.restore(archive);
+  wide.batch.step(wide.all, 1);
+  narrow.batch.step(wide.all, 1);
+  for (int env = 0; env < 19; ++env) {
+    EXPECT_LT(relative_error(values(narrow.arrays.qvel, env), values(wide.arrays.qvel, env)), 1e-3);
+  }
+}
+
+TEST(Simd, WhatItLacksIsRefusedByNameAndAutoTakesMujoco) {
+  const TestFolder folder;
+  const auto body = [](const std::string& inside, const std::string& attributes = "") {
+    return "<worldbody><body name='b' " + attributes + ">" + inside + "</body></worldbody>";
+  };
+  const std::string arm = "<joint name='j'/><geom size='1'/>";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"<option integrator='RK4'/>", "RK4"},
+      {"<option noslip_iterations='2'/>", "noslip_iterations"},
+      {"<option viscosity='0.1'/>", "viscosity"},
+      {"<option><flag override='enable'/></option>", "override"},
+      {body("<joint name='hip' type='ball'/><geom size='1'/>"), "the ball joint \"hip\""},
+      {body("<joint range='0 1' margin='1'/><geom size='1'/>"), "half the range on joint 0"},
+      {body("<joint damping='1 2'/><geom size='1'/>"), "polynomial"},
+      {body(arm, "gravcomp='1'"), "gravcomp on body \"b\""},
+      {body("", "mocap='true'"), "the mocap body \"b\""},
+      {body("<joint/><geom name='rock' type='ellipsoid' size='1 2 3'/>") +
+           "<worldbody><geom type='plane' size='0 0 1'/></worldbody>",
+       "between the plane geom 0 and the ellipsoid geom \"rock\""},
+      {body(arm) + "<tendon><fixed name='t'><joint joint='j' coef='1'/></fixed></tendon>",
+       "tendon \"t\""},
+      {body(arm) + "<equality><joint name='e' joint1='j'/></equality>", "equality \"e\""},
+      {body(arm) + "<actuator><position name='a' joint='j' timeconst='1'/></actuator>",
+       "actuator \"a\", which is no motor"},
+      {body(arm) + "<actuator><motor joint='j' armature='1'/></actuator>", "armature set on"},
+  };
+  for (const auto& [elements, named] : cases) {
+    const std::string path = folder.write("model.xml", "<mujoco>" + elements + "</mujoco>");
+    try {
+      const Simulation refused(path, {}, 1, simd());
+      ADD_FAILURE() << "accepted " << elements;
+    } catch (const sdk::Error& error) {
+      EXPECT_EQ(error.status(), TANDEM_UNSUPPORTED) << error.what();
+      EXPECT_THAT(error.what(),
+                  AllOf(HasSubstr(path), HasSubstr(named), HasSubstr("--sim mujoco")));
+    }
+    const Simulation chosen(path, {}, 1, Json::object());
+    EXPECT_EQ(chosen.model.provider().offer->name, "mujoco");
+    EXPECT_THAT(chosen.model.passed_over(), ::testing::ElementsAre(HasSubstr(named)));
+  }
+  EXPECT_EQ(Simulation(GO2_MODEL, {}, 1, Json::object()).model.provider().offer->name, "simd");
+}
+
+}  // namespace
+}  // namespace tandem
