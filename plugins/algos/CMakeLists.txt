@@ -4,6 +4,7 @@ find_package(hwy REQUIRED)
 add_library(algos_parts STATIC
   appo.cpp
   cpu_layers.cpp
+  cpu_mlp.cpp
   dense_kernel.cpp
   device_network.cpp
   fastsac.cpp

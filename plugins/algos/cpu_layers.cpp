@@ -1,11 +1,10 @@
 #include "cpu_layers.hpp"
 
-#include <ATen/TensorIterator.h>
-#include <ATen/ops/arange.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/zeros.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "cpu_work.hpp"
 #include "norm_kernels.hpp"
 
 namespace tandem::algos {
@@ -13,8 +12,6 @@ namespace {
 
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
-
-float* floats(const Tensor& tensor) { return tensor.data_ptr<float>(); }
 
 // Some rows of one member.
 struct Block {
@@ -36,20 +33,13 @@ class Blocks {
     return floats(sums) + (2 * block.index + which) * width;
   }
 
-  // On LibTorch's own threads, which at::parallel_for would reach only if this were built with the
-  // same OpenMP.
   void for_each(const std::function<void(const Block&)>& work) const {
-    const Tensor indices = at::arange(members * each_);
-    const auto run = [&](char** data, const int64_t* strides, int64_t count, int64_t /*one*/) {
-      for (int64_t i = 0; i < count; ++i) {
-        const int64_t index = *reinterpret_cast<const int64_t*>(data[0] + i * strides[0]);
-        const int64_t member = index / each_;
-        const int64_t row = index % each_ * kRows;
-        work({index, static_cast<size_t>(std::min(kRows, rows - row)),
-              (member * rows + row) * width, member * width});
-      }
-    };
-    at::TensorIteratorConfig().add_const_input(indices).build().for_each(run, /*grain_size=*/1);
+    in_parallel(members * each_, [&](int64_t index) {
+      const int64_t member = index / each_;
+      const int64_t row = index % each_ * kRows;
+      work({index, static_cast<size_t>(std::min(kRows, rows - row)), (member * rows + row) * width,
+            member * width});
+    });
   }
 
   const int64_t members, rows, width;

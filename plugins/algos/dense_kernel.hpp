@@ -1,4 +1,4 @@
-// A network layer for acting on the CPU: no allocation, no threads, and the widest instructions
+// A network layer on the CPU: no allocation, no threads, and the widest instructions
 // that the machine has. A row's result does not depend on the rows beside it.
 #pragma once
 
@@ -33,5 +33,11 @@ struct DenseLayer {
 // `input` is [rows, input_stride] and `output` is [rows, padded(outputs)].
 void apply_layer(const DenseLayer& layer, const float* input, size_t input_stride, size_t rows,
                  float* output);
+
+// For a layer with ELU or no activation, and the `output` that apply_layer gave. Turns `d_output`
+// into the gradient before the activation, and adds to `d_parameters`: a row of padded(outputs) for
+// each input, then one for the bias.
+void add_layer_gradients(const DenseLayer& layer, const float* input, size_t input_stride,
+                         size_t rows, const float* output, float* d_output, float* d_parameters);
 
 }  // namespace tandem::algos

@@ -10,6 +10,7 @@
 
 #include <numeric>
 
+#include "cpu_mlp.hpp"
 #include "layers.hpp"
 
 namespace tandem::algos {
@@ -63,6 +64,11 @@ Mlp::Mlp(MlpShape shape, sdk::Random random, at::Device device)
     : shape_(std::move(shape)), parameters_(initial_values(shape_, random), device) {}
 
 Mlp::Output Mlp::operator()(const Tensor& input, const Tensor& flat) const {
+  if (shape_.activation == Activation::kElu && shape_.members == 1 && suits_cpu_mlp(input)) {
+    const int64_t extras = std::ssize(shape_.extra);
+    return {cpu_elu_mlp(input, flat, shape_.widths),
+            extras > 0 ? flat.slice(0, -extras) : Tensor()};
+  }
   const std::vector<Tensor> parts = parameters_.parts(flat);
   const Tensor* part = parts.data();
   const auto linear = [&](const Tensor& x) {

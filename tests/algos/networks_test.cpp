@@ -1,4 +1,6 @@
 // The parts that learners are built from, and their frozen copies that act.
+#include <torch/csrc/autograd/function.h>
+
 #include "mlp.hpp"
 #include "on_policy_math.hpp"
 #include "policies.hpp"
@@ -95,6 +97,29 @@ TEST(Layers, TheFusedCpuKernelsAgreeWithLibTorch) {
       return results;
     };
     expect_close(run(batch_norm), run(composed_batch_norm));
+  }
+}
+
+TEST(Layers, TheFusedMlpAgreesWithLibTorch) {
+  sdk::Random random(1);
+  for (int trial = 0; trial < 24; ++trial) {
+    MlpShape shape{.widths = {}, .extra = Floats(trial % 2, 1)};
+    for (int layer = 0; layer < 2 + trial % 3; ++layer) {
+      shape.widths.push_back(1 + static_cast<int>(random.below(50)));
+    }
+    const Mlp network(shape, random, at::kCPU);
+    const int64_t rows = 1 + random.below(600);
+    // An input that needs a gradient takes LibTorch's operations.
+    const auto run = [&](bool is_composed) -> std::vector<Tensor> {
+      const Tensor flat = network.parameters().detach().clone().requires_grad_();
+      const auto [y, extra] =
+          network(noise({rows, shape.widths[0]}, 1).mul(3).requires_grad_(is_composed), flat);
+      EXPECT_EQ(y.grad_fn()->name().find("EluMlp") == std::string::npos, is_composed);
+      const Tensor loss = (y * noise(y.sizes(), 2)).sum();
+      (extra.defined() ? loss + extra.sum() : loss).backward();
+      return {y, flat.grad()};
+    };
+    expect_close(run(false), run(true));
   }
 }
 
