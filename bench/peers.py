@@ -52,11 +52,22 @@ def steps_per_second(peer: str, path: str, envs: int, threads: int) -> float:
     controls: NDArray[np.float64] = np.repeat(data.ctrl + noise, substeps, axis=1)
     steps = CONTROL_STEPS * substeps
 
-    # Each peer gets the whole second in one call, which keeps its warm start: its best case.
+    # Where it can, a peer gets the whole second in one call and so keeps its warm start.
     if peer == "rollout":
         workers = [mujoco.MjData(model) for _ in range(threads)]
         start = time.perf_counter()
         rollout.rollout(model, workers, states, controls)
+    elif peer == "mjbatch":
+        import mjbatch
+
+        batch = mjbatch.Batch(model, envs, threads)
+        ctrl = batch.bind("ctrl")
+        batch.step()  # starts its threads
+        start = time.perf_counter()
+        batch.reset(keyframe=0)
+        for step in range(0, steps, substeps):
+            ctrl[:] = controls[:, step]
+            batch.step(nstep=substeps)
     else:
         from mujoco_uni.batch_env import BatchEnvPool
 
@@ -68,7 +79,7 @@ def steps_per_second(peer: str, path: str, envs: int, threads: int) -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["rollout", "mujoco_uni", "motrix"])
+    parser.add_argument("peer", choices=["rollout", "mjbatch", "mujoco_uni", "motrix"])
     parser.add_argument("model")
     parser.add_argument("envs", type=int)
     parser.add_argument("threads", type=int)

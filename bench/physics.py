@@ -1,7 +1,8 @@
-"""`tandem bench physics` beside mujoco.rollout and MuJoCoUni, and against plain mj_step."""
+"""`tandem bench physics` with both of Tandem's own engines, in turn with other batched runners."""
 
 import argparse
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import mujoco
@@ -12,8 +13,10 @@ PEERS = Path(__file__).with_name("peers.py")
 
 
 def largest_difference(path: Path) -> float:
-    """Between Tandem's final states and those of mj_step under the same controls."""
-    result = tandem("bench", "physics", "--model", path, "--envs", 16, "--trajectories")
+    """Between the mujoco engine's final states and those of mj_step under the same controls."""
+    result = tandem(
+        "bench", "physics", "--model", path, "--sim=mujoco", "--envs=16", "--trajectories"
+    )
     model = mujoco.MjModel.from_xml_path(str(path))
     differences = []
     for trajectory in result["trajectories"]:
@@ -29,32 +32,40 @@ def largest_difference(path: Path) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, default=[GO2])
-    parser.add_argument("--envs", type=int, default=128)
+    parser.add_argument("--envs", type=int, default=256)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=21)
+    parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument(
         "--uni-python", help="a Python with mujoco-uni-runtime, which needs a MuJoCo before 3.12"
     )
+    parser.add_argument("--mjbatch-python", help="a Python with mjbatch, which has its own MuJoCo")
     args = parser.parse_args()
-    pythons = {"rollout": sys.executable, "mujoco_uni": args.uni_python}
+    pythons = {
+        "rollout": sys.executable,
+        "mjbatch": args.mjbatch_python,
+        "mujoco_uni": args.uni_python,
+        "motrix": sys.executable if find_spec("motrixsim") else None,
+    }
 
     exact = True
     for model in args.models:
         size = ["--envs", args.envs, "--threads", args.threads]
-        rates: dict[str, list[float]] = {"tandem": []}
+        rates: dict[str, list[float]] = {"simd": [], "mujoco": []}
         # Taking turns spreads the machine's noise over all runners.
         for _ in range(args.repeats):
-            rates["tandem"].append(
-                tandem("bench", "physics", "--model", model, *size)["steps_per_s"]
-            )
+            for sim in ("simd", "mujoco"):
+                result = tandem("bench", "physics", "--model", model, "--sim", sim, *size)
+                rates[sim].append(result["steps_per_s"])
             for peer, python in pythons.items():
                 if python:
-                    rate = run_json(python, PEERS, peer, model, args.envs, args.threads)
+                    rate = run_json(
+                        python, PEERS, peer, model, args.envs, args.threads, RUST_LOG="error"
+                    )
                     rates.setdefault(peer, []).append(rate)
         difference = largest_difference(model)
         exact &= difference == 0
-        print(f"{model}: largest difference from mj_step {difference:g}")
-        print_ratios("tandem", rates)
+        print(f"{model}: the mujoco engine differs from mj_step by {difference:g}")
+        print_ratios("simd", rates)
     return 0 if exact else 1
 
 

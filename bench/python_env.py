@@ -25,7 +25,7 @@ def python_steps_per_second(sim: str, envs: int, steps: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sim", default="mujoco")
+    parser.add_argument("--sim", default="simd")
     parser.add_argument("--envs", type=int, default=4096)
     parser.add_argument("--steps", type=int, default=8)
     parser.add_argument("--repeats", type=int, default=7)

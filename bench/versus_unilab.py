@@ -1,0 +1,149 @@
+"""PPO on the Go2 beside UniLab: at UniLab's own settings, and in time to a passing policy."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+import walking
+from common import tandem, train_metrics
+
+BENCH = Path(__file__).resolve().parent
+TIMED_ITERATIONS = 8
+SAVE_INTERVAL = 10
+
+
+def run_unilab(python: Path, model: Path, folder: Path, settings: list[str]) -> str:
+    folder.mkdir(parents=True)
+    command = [python.with_name("train"), "--algo=ppo", "--task=go2_joystick_flat", "--sim=mujoco"]
+    common = [
+        f"env.scene.model_file={model}",
+        "training.no_play=true",
+        f"training.log_root={folder}",
+    ]
+    # With the model given, it has nothing to download.
+    variables = {**os.environ, "PYTHONPATH": str(BENCH), "HF_HUB_OFFLINE": "1"}
+    return subprocess.check_output(
+        [*map(str, command), *common, *settings], cwd=folder, env=variables, text=True
+    )
+
+
+def compare_iterations(python: Path, model: Path, folder: Path) -> float:
+    """The `reference` preset has UniLab's sizes. The first iteration warms up."""
+    log = run_unilab(python, model, folder, [f"algo.max_iterations={TIMED_ITERATIONS + 1}"])
+    theirs = [
+        statistics.median(map(float, re.findall(rf"{part} time: ([\d.]+)s", log)[1:]))
+        for part in ("Collection", "Learning")
+    ]
+    metrics = train_metrics(
+        *("--preset", "reference", "--device", "cpu", "--iterations", TIMED_ITERATIONS + 1),
+        *("--set", f"task.robot.model={model}"),
+    )
+    ours = [
+        statistics.median(row[f"time/{part}"] for row in metrics[1:])
+        for part in ("collect", "learn")
+    ]
+    print(
+        f"an iteration, collecting + learning: Tandem {ours[0]:.2f} + {ours[1]:.2f} s,"
+        f" UniLab {theirs[0]:.2f} + {theirs[1]:.2f} s",
+        flush=True,
+    )
+    return sum(theirs) / sum(ours)
+
+
+def as_unilab_settings(manifest: Any) -> list[str]:
+    """A Tandem run's sizes, rates, rewards and observations. UniLab's own never pass on yaw."""
+    ppo, rewards = manifest["algorithm"], manifest["task"]["rewards"]
+    settings = {
+        "algo.seed": manifest["seed"],
+        "algo.num_envs": manifest["envs"],
+        "algo.num_steps_per_env": ppo["steps"],
+        "algo.max_iterations": 2 * manifest["iterations"],
+        "algo.save_interval": SAVE_INTERVAL,
+        "algo.actor.hidden_dims": ppo["actor_hidden"],
+        "algo.critic.hidden_dims": ppo["critic_hidden"],
+        "algo.algorithm.num_learning_epochs": ppo["epochs"],
+        "algo.algorithm.learning_rate": ppo["learning_rate"],
+        "algo.algorithm.schedule": "fixed",
+        "algo.algorithm.gamma": ppo["gamma"],
+        "algo.algorithm.lam": ppo["lambda"],
+        "algo.algorithm.entropy_coef": ppo["entropy_weight"],
+        "reward.contact.func": "unilab_parts.GaitContact",
+        "reward.contact.weight": rewards["gait_contact"]["weight"],
+        "reward.swing_feet_z.func": "unilab_parts.GaitSwing",
+    }
+    for theirs, ours in (("tracking_lin_vel", "track_lin"), ("tracking_ang_vel", "track_yaw")):
+        settings[f"reward.{theirs}.weight"] = rewards[ours]["weight"]
+        settings[f"reward.{theirs}.params.tracking_sigma"] = rewards[ours]["sigma"]
+    for theirs, ours in (("flat_orientation_l2", "orientation"), ("is_terminated", "failure")):
+        settings[f"+reward.{ours}.func"] = f"unilab.envs.mdp.{theirs}"
+        settings[f"+reward.{ours}.weight"] = rewards[ours]["weight"]
+    for group in ("policy", "critic"):
+        terms = f"env.observations.{group}.terms"
+        settings[f"{terms}.gait_phase.func"] = "unilab_parts.GaitPhase"
+        settings[f"{terms}.projected_gravity.func"] = "unilab.envs.mdp.projected_gravity"
+        settings[f"~{terms}.projected_gravity.params.sensor_name"] = "upvector"
+    return [f"{key}={value}" for key, value in settings.items()]
+
+
+def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> float | None:
+    """Tandem's whole default run, against UniLab's time to its first checkpoint that passes."""
+    run = folder / "tandem"
+    start = time.time()
+    tandem(
+        "train",
+        "--device",
+        "cpu",
+        "--seed",
+        seed,
+        "--out",
+        run,
+        "--set",
+        f"task.robot.model={model}",
+    )
+    ours = time.time() - start
+    our_score = walking.score(run / "export", model)
+    print(f"seed {seed}: Tandem {ours:.1f} s, {our_score}", flush=True)
+
+    settings = as_unilab_settings(json.loads((run / "manifest.json").read_text()))
+    start = time.time()
+    run_unilab(python, model, folder / "unilab", settings)
+    checkpoints = sorted(folder.rglob("model_*.pt"), key=os.path.getmtime)
+    subprocess.run(
+        [python, "-Wignore", BENCH / "unilab_parts.py", checkpoints[0].parent], check=True
+    )
+    for checkpoint in checkpoints:
+        export = checkpoint.with_suffix("")
+        shutil.copy(run / "export/policy.json", export)
+        if (their_score := walking.score(export, model)).passes:
+            break
+    theirs = os.path.getmtime(checkpoint) - start
+    print(f"seed {seed}: UniLab {theirs:.1f} s, {their_score}, at {export.name}", flush=True)
+    return theirs / ours if our_score.passes and their_score.passes else None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", type=Path, help="one with unilab[mujoco] and rsl-rl-lib<6")
+    parser.add_argument("model", type=Path, help="UniLab's flat Go2 scene, which both train on")
+    parser.add_argument("out", type=Path, help="a new folder for the runs")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
+    args = parser.parse_args()
+    python, model, out = (path.absolute() for path in (args.python, args.model, args.out))
+
+    print(f"At equal settings, Tandem is {compare_iterations(python, model, out / 'equal'):.1f}x")
+    ratios = [compare_walking(python, model, out / f"seed{seed}", seed) for seed in args.seeds]
+    passed = [ratio for ratio in ratios if ratio is not None]
+    if passed:
+        print(f"To a passing policy, Tandem is {statistics.median(passed):.1f}x (median)")
+    print(f"Both passed on {len(passed)} of {len(ratios)} seeds")
+
+
+if __name__ == "__main__":
+    main()
