@@ -1,11 +1,19 @@
-"""What bench/versus_unilab.py runs in UniLab's own Python: Tandem's gait clock, and an export."""
+"""What bench/versus_unilab.py runs in UniLab's own Python: Tandem's terms, and an export."""
 
 import sys
 from pathlib import Path
 from typing import Any
 
 import torch
+from unilab.envs import mdp
 from unilab.tasks.locomotion.common import manager_terms
+
+
+def projected_gravity(env: Any, sensor_name: str) -> torch.Tensor:
+    """UniLab's own cannot run when it is first asked for its width."""
+    if getattr(env.scene, "read_plan", None) is None:
+        return torch.zeros(env.num_envs, 3)
+    return mdp.projected_gravity(env)
 
 
 class Staggered:
@@ -52,7 +60,7 @@ if __name__ == "__main__":
         path.with_suffix("").mkdir()
         torch.onnx.export(
             actor,
-            (actor.state["obs_normalizer._mean"],),
+            (torch.zeros_like(actor.state["obs_normalizer._mean"]),),
             path.with_suffix("") / "policy.onnx",
             input_names=["obs"],
             output_names=["action"],

@@ -64,7 +64,7 @@ def as_unilab_settings(manifest: Any) -> list[str]:
         "algo.seed": manifest["seed"],
         "algo.num_envs": manifest["envs"],
         "algo.num_steps_per_env": ppo["steps"],
-        "algo.max_iterations": 2 * manifest["iterations"],
+        "algo.max_iterations": manifest["iterations"] + 2 * SAVE_INTERVAL,
         "algo.save_interval": SAVE_INTERVAL,
         "algo.actor.hidden_dims": ppo["actor_hidden"],
         "algo.critic.hidden_dims": ppo["critic_hidden"],
@@ -87,8 +87,7 @@ def as_unilab_settings(manifest: Any) -> list[str]:
     for group in ("policy", "critic"):
         terms = f"env.observations.{group}.terms"
         settings[f"{terms}.gait_phase.func"] = "unilab_parts.GaitPhase"
-        settings[f"{terms}.projected_gravity.func"] = "unilab.envs.mdp.projected_gravity"
-        settings[f"~{terms}.projected_gravity.params.sensor_name"] = "upvector"
+        settings[f"{terms}.projected_gravity.func"] = "unilab_parts.projected_gravity"
     return [f"{key}={value}" for key, value in settings.items()]
 
 
@@ -114,7 +113,7 @@ def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> float
     settings = as_unilab_settings(json.loads((run / "manifest.json").read_text()))
     start = time.time()
     run_unilab(python, model, folder / "unilab", settings)
-    checkpoints = sorted(folder.rglob("model_*.pt"), key=os.path.getmtime)
+    checkpoints = sorted(folder.rglob("model_*.pt"), key=lambda path: path.stat().st_mtime)
     subprocess.run(
         [python, "-Wignore", BENCH / "unilab_parts.py", checkpoints[0].parent], check=True
     )
@@ -123,7 +122,7 @@ def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> float
         shutil.copy(run / "export/policy.json", export)
         if (their_score := walking.score(export, model)).passes:
             break
-    theirs = os.path.getmtime(checkpoint) - start
+    theirs = checkpoint.stat().st_mtime - start
     print(f"seed {seed}: UniLab {theirs:.1f} s, {their_score}, at {export.name}", flush=True)
     return theirs / ours if our_score.passes and their_score.passes else None
 
