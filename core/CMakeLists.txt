@@ -33,6 +33,7 @@ add_library(libtandem SHARED
   env/benchmarks.cpp
   env/model.cpp
   env/robot.cpp
+  env/scene.cpp
   env/shards.cpp
   env/statistics.cpp
   env/task.cpp
@@ -56,6 +57,7 @@ add_library(libtandem SHARED
   experiment/metrics_log.cpp
   experiment/onnx.cpp
   experiment/replay_files.cpp
+  experiment/report.cpp
   experiment/run_config.cpp
   experiment/run_folder.cpp
   experiment/session.cpp
@@ -94,8 +96,10 @@ add_executable(tandem
   cli/export.cpp
   cli/list.cpp
   cli/main.cpp
+  cli/play.cpp
   cli/plugin.cpp
   cli/signals.cpp
+  cli/task.cpp
   cli/train.cpp)
 target_link_libraries(tandem PRIVATE libtandem CLI11::CLI11)
 

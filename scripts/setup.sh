@@ -2,9 +2,9 @@
 # Installing what is missing, and building. Sourced by ./run and .ci/run, which set $root.
 
 apt_packages=(g++ cmake ninja-build ccache python3-dev python3-venv libboost-dev libcli11-dev libdlpack-dev
-  libfmt-dev libgtest-dev libgmock-dev libhwy-dev libprotozero-dev libtbb-dev nlohmann-json3-dev
+  libegl-dev libfmt-dev libglfw3-dev libgtest-dev libgmock-dev libhwy-dev libprotozero-dev libtbb-dev nlohmann-json3-dev
   pybind11-dev zlib1g-dev)
-brew_packages=(cmake ninja ccache python boost cli11 dlpack fmt googletest highway protozero tbb
+brew_packages=(cmake ninja ccache python boost cli11 dlpack fmt glfw googletest highway protozero tbb
   nlohmann-json pybind11)
 
 # The CMake preset to build, and the environment with its wheels.
@@ -49,10 +49,13 @@ install_system_packages() {
   fi
 }
 
-# A second compiler for the examples, and libabigail. Without them, those tests are skipped.
+# A second compiler, libabigail, what drawing needs, and ONNX Runtime's headers, which Debian 12
+# lacks. Without them, those tests are skipped.
 install_test_tools() {
   [[ -z ${TANDEM_NO_SYSTEM_PACKAGES:-} ]] && command -v apt-get >/dev/null || return 0
-  apt_install abigail-tools clang-14
+  apt_install abigail-tools clang-14 ffmpeg libgl1-mesa-dri xauth xdotool xvfb
+  [[ -d $root/build/onnxruntime ]] || ! command -v micromamba >/dev/null ||
+    micromamba create --quiet --yes --prefix "$root/build/onnxruntime" --channel conda-forge onnxruntime-cpp
 }
 
 pip_install() { "$venv/bin/python" -m pip install --disable-pip-version-check "$@"; }

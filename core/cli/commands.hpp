@@ -11,20 +11,23 @@ namespace tandem::cli {
 // What main.cpp parsed. Flags that stand for manifest fields are in `request`.
 struct Arguments {
   Request request;
-  std::string run;  // the run to resume, score or export
-  std::optional<std::filesystem::path> out, trace;
+  std::string run;  // the run to resume, score, show or export
+  std::optional<std::filesystem::path> out, trace, video;
   bool json = false;
   std::string list = "plugins";
   std::string plugin;  // to check
   std::string model;
   int envs = 0;  // of eval and bench; 0: the command's default
   int steps = 50;
+  double seconds = 0;  // of play; 0: an episode in a video, and no limit in a window
   bool trajectories = false;
 };
 
 int train(const Arguments& arguments);
 int eval(const Arguments& arguments);
 int export_run(const Arguments& arguments);
+int play(const Arguments& arguments);
+int task_new(const Arguments& arguments);
 int list(const Arguments& arguments);
 int doctor(const Arguments& arguments);
 int plugin_check(const Arguments& arguments);

@@ -24,6 +24,7 @@ class Parser {
     app_.option_defaults()->take_last();
     add_train();
     add_stored_run_commands();
+    add_task_commands();
     add_inspection_commands();
     add_bench();
   }
@@ -113,16 +114,36 @@ class Parser {
   void add_stored_run_commands() {
     CLI::App& scoring = command(app_, "eval", "Score a run's policy", eval);
     CLI::App& exporting = command(app_, "export", "Write policy.onnx and policy.json", export_run);
-    for (CLI::App* app : {&scoring, &exporting}) {
+    CLI::App& showing = command(app_, "play", "Watch and steer a run's policy", play);
+    for (CLI::App* app : {&scoring, &exporting, &showing}) {
       app->add_option("RUN", arguments_.run, "A run folder, or one of its checkpoints")->required();
       device(*app);
     }
-    sim(scoring);
-    seed(scoring);
+    for (CLI::App* app : {&scoring, &showing}) {
+      sim(*app);
+      seed(*app);
+      set(*app);
+    }
     threads(scoring);
     envs(scoring);
-    set(scoring);
+    path(showing, "--video", arguments_.video, "Write a video, with no display")
+        ->type_name("FILE.mp4");
+    showing.add_option("--seconds", arguments_.seconds, "Stop after this long")
+        ->check(CLI::Range(0.0, 1e6));
     path(exporting, "--to", arguments_.out, "The folder to write; by default RUN/export");
+  }
+
+  void add_task_commands() {
+    CLI::App& task = *app_.add_subcommand("task", "Tools for task files")->require_subcommand(1);
+    CLI::App& app = command(task, "new", "Write a walking task for a legged robot", task_new);
+    app.add_option("--model", arguments_.model, "An MJCF or URDF file")->required();
+    path(app, "--out", arguments_.out, "The task file; its scene goes beside it")->required();
+    field(app, "--base", "NAME", "base", "The body that floats");
+    field(app, "--feet", "A,B,...", "feet", "The bodies that it stands on");
+    field(app, "--pose", "JOINT=ANGLE,...", "pose", "Joints' standing positions, in radians");
+    field(app, "--kp", "N", "kp", "The servos' stiffness");
+    field(app, "--kd", "N", "kd", "The servos' damping");
+    set(app);
   }
 
   void add_inspection_commands() {

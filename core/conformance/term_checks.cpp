@@ -27,6 +27,7 @@ class Watcher {
     active = this;
     if (api_.run != nullptr) term.api.run = watched<&TandemTermApi::run>;
     if (api_.reset != nullptr) term.api.reset = watched<&TandemTermApi::reset>;
+    if (api_.place != nullptr) term.api.place = watched<&TandemTermApi::place>;
   }
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
@@ -40,7 +41,7 @@ class Watcher {
   static TandemStatus watched(const TandemTerm* term, const TandemTermCall* call,
                               TandemError* error) {
     return sdk::guard(error, [&] {
-      active->invoke(active->api_.*kMember, term, *call, kMember == &TandemTermApi::reset);
+      active->invoke(active->api_.*kMember, term, *call, kMember != &TandemTermApi::run);
     });
   }
 
@@ -54,7 +55,8 @@ class Watcher {
       if (writable) bytes.erase(call.range.first * row, call.range.count * row);
     };
     const std::string& kind = term_.provider.offer->kind;
-    const bool starts = resets && (kind == "event" || kind == "action");
+    const bool starts = resets && (kind == "event" || kind == "action" ||
+                                   (kind == "command" && call.output == nullptr));
     const TandemPhysicsArrays& physics = *call.physics;
     add("qpos", physics.qpos.data, physics.qpos.width, starts);
     add("qvel", physics.qvel.data, physics.qvel.width, starts);
@@ -167,6 +169,10 @@ void check_term(const Provider& provider, const std::vector<Layer>& settings) {
   const auto& [plugin, offer] = provider;
   Json entry = offer->example;
   entry["term"] = offer->name;
+  std::vector<Layer> layers = settings;
+  if (!offer->example_task.empty()) {
+    layers.insert(layers.begin(), {plugin->path, "", nest({"task"}, offer->example_task)});
+  }
   if (offer->kind == "reward") entry.emplace("weight", 1);
   run_task(provider,
            {plugin->path,
@@ -174,7 +180,7 @@ void check_term(const Provider& provider, const std::vector<Layer>& settings) {
             entry,
             place_in_task(*offer),
             {"provides", offer->kind, offer->name, "example"}},
-           settings);
+           layers);
 }
 
 void check_task(const Provider& provider, const std::vector<Layer>& settings) {

@@ -9,13 +9,16 @@ namespace tandem {
 namespace {
 
 constexpr int kMostSubsteps = 1000;
+constexpr int kLongestHistory = 1000;
 constexpr int kWidestList = 1 << 16;
 
 }  // namespace
 
 Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
     : name(task.text("name", "task")),
-      model(catalog, physics, task.section("robot").path("model", sdk::kRequired)),
+      model_file(task.section("robot").path("model", sdk::kRequired)),
+      scene(catalog, task.section("scene"), model_file),
+      model(catalog, physics, scene.path()),
       control_dt(task.number("control_dt", 0.02, {1e-5, 10})),
       robot(model, task.section("robot"), control_dt) {
   task.check_format(1);
@@ -84,10 +87,12 @@ void Task::read_list(const Catalog& catalog, const Section& list, const std::str
     if (kind == "observation") {
       term.scale = entry.number("scale", 1);
       term.noise = entry.number("noise", 0, sdk::kNotNegative);
+      term.history = entry.integer("history", 1, {1, kLongestHistory});
     }
+    if (kind == "termination") term.is_time_limit = entry.flag("time_limit", false);
     entry.finish();
     term.column = into.width;
-    into.width += term.info.width;
+    into.width += term.width();
     if (into.width > kWidestList) {
       list.reject("", fmt::format("has more than the limit of {} values", kWidestList));
     }

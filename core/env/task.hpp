@@ -7,6 +7,7 @@
 
 #include "env/batch.hpp"
 #include "env/robot.hpp"
+#include "env/scene.hpp"
 
 namespace tandem {
 
@@ -25,6 +26,10 @@ struct Term {
   double weight = 0;  // of a reward
   double scale = 1;   // of an observation
   double noise = 0;
+  int history = 1;             // the frames that it lists, oldest first
+  bool is_time_limit = false;  // of a termination that is no failure
+
+  int width() const { return info.width * history; }
 };
 
 struct TermList {
@@ -43,6 +48,8 @@ class Task {
   int critic_observation_width() const { return critic.width; }
 
   const std::string name;
+  const std::string model_file;  // as the task names it
+  const Scene scene;
   const Model model;
   const double control_dt;
   const Robot robot;

@@ -38,7 +38,11 @@ std::string find_problem(const Task& task) {
 
 sdk::Mirror mirror_of(const TermList& list) {
   sdk::Mirror whole{std::vector<int32_t>(list.width, -1), std::vector<float>(list.width)};
-  for (const Term& term : list.terms) place(mirror_of(term), term.column, whole);
+  for (const Term& term : list.terms) {
+    for (int frame = 0; frame < term.history; ++frame) {
+      place(mirror_of(term), term.column + frame * term.info.width, whole);
+    }
+  }
   return whole;
 }
 

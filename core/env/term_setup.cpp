@@ -109,7 +109,8 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
                               .command = Callback<&Answers::command>::function,
                               .publish = Callback<&Answers::publish>::function,
                               .action_mirror = task.action.info.mirror,
-                              .command_mirror = commands.view()};
+                              .command_mirror = commands.view(),
+                              .model_path = task.model.path().c_str()};
   term.handle = create(term.api.destroy, term.api.create, &setup);
   term.info = sdk::upgrade(term.api.describe(term.handle.get()));
 }

@@ -1,6 +1,7 @@
 #include "env/vector_env.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "host/stopwatch.hpp"
@@ -87,6 +88,7 @@ VectorEnv::VectorEnv(const Task& task, const EnvOptions& options)
   call_.end = end_.data();
   call_.reward_count = task.rewards.width;
   call_.reward_weights = reward_weights_.data();
+  call_.evaluating = options.evaluating ? 1 : 0;
 }
 
 double VectorEnv::bytes(const Task& task, const EnvOptions& options) {
@@ -147,9 +149,8 @@ void VectorEnv::roll(int steps, const Decide& decide, const Transitions* record,
 
 void VectorEnv::invoke(const Term& term, Phase phase, TandemRange range, uint64_t step,
                        Table<float>* output) {
-  const auto function = phase == Phase::kRun     ? term.api.run
-                        : phase == Phase::kReset ? term.api.reset
-                                                 : term.api.merge;
+  const auto function = std::array{term.api.run, term.api.reset, term.api.merge,
+                                   term.api.place}[static_cast<int>(phase)];
   if (function == nullptr) return;
   TermMemory& memory = terms_[term.index];
   TandemTermCall call = call_;
@@ -159,7 +160,7 @@ void VectorEnv::invoke(const Term& term, Phase phase, TandemRange range, uint64_
   call.state = memory.state[0];
   call.shared = memory.shared.data();
   if (output != nullptr) {
-    call.output = (*output)[0] + term.column;
+    call.output = (*output)[0] + term.column + term.width() - term.info.width;
     call.output_stride = output->width();
   }
   sdk::call(function, term.handle.get(), &call);
@@ -191,8 +192,11 @@ void VectorEnv::evaluate(TandemRange range, uint64_t step) {
   invoke(task_.commands, Phase::kRun, range, step, &commands_);
   invoke(task_.terminations, Phase::kRun, range, step, &terminations_);
   for (int env = range.first; env < end_of(range); ++env) {
-    const bool failed = !within(terminations_[env], terminations_.width(), 0);
-    const bool timed_out = episode_step_[env] >= episode_limit_[env];
+    bool failed = false;
+    bool timed_out = episode_step_[env] >= episode_limit_[env];
+    for (const Term& term : task_.terminations.terms) {
+      (term.is_time_limit ? timed_out : failed) |= terminations_[env][term.column] != 0;
+    }
     end_[env] = failed ? TANDEM_END_TERMINATED : timed_out ? TANDEM_END_TRUNCATED : TANDEM_END_NONE;
   }
   invoke(task_.rewards, Phase::kRun, range, step, &rewards_);
@@ -202,24 +206,32 @@ void VectorEnv::evaluate(TandemRange range, uint64_t step) {
   invoke(task_.curricula, Phase::kRun, range, step);
 }
 
-void VectorEnv::observe(TandemRange range, uint64_t step) {
-  const auto fill = [&](const TermList& list, Table<float>& table) {
-    for (const Term& term : list.terms) {
-      invoke(term, Phase::kRun, range, step, &table);
-      if (term.noise == 0 && term.scale == 1) continue;
-      const uint64_t key = sdk::derive_key(terms_[term.index].random_key, "noise");
-      for (int env = range.first; env < end_of(range); ++env) {
-        sdk::Random random(key, env, step);
-        float* values = table[env] + term.column;
-        for (int i = 0; i < term.info.width; ++i) {
-          const double noisy = values[i] + random.uniform(-term.noise, term.noise);
-          values[i] = static_cast<float>(noisy * term.scale);
-        }
-      }
+void VectorEnv::observe(const Term& term, TandemRange range, uint64_t step, Table<float>& table) {
+  const int width = term.info.width;
+  const int older = term.width() - width;
+  for (int env = range.first; older > 0 && env < end_of(range); ++env) {
+    float* frames = table[env] + term.column;
+    std::copy(frames + width, frames + width + older, frames);
+  }
+  invoke(term, Phase::kRun, range, step, &table);
+  if (term.noise == 0 && term.scale == 1 && older == 0) return;
+  const uint64_t key = sdk::derive_key(terms_[term.index].random_key, "noise");
+  for (int env = range.first; env < end_of(range); ++env) {
+    sdk::Random random(key, env, step);
+    float* frames = table[env] + term.column;
+    for (float& value : std::span(frames + older, width)) {
+      value = static_cast<float>((value + random.uniform(-term.noise, term.noise)) * term.scale);
     }
-  };
-  fill(task_.actor, observation_);
-  fill(task_.critic, critic_observation_);
+    // An episode's first frame also stands for those before it.
+    for (int first = 0; episode_step_[env] == 0 && first < older; first += width) {
+      std::copy_n(frames + older, width, frames + first);
+    }
+  }
+}
+
+void VectorEnv::observe(TandemRange range, uint64_t step) {
+  for (const Term& term : task_.actor.terms) observe(term, range, step, observation_);
+  for (const Term& term : task_.critic.terms) observe(term, range, step, critic_observation_);
   if (task_.actor_column_in_critic < 0) return;
   for (int env = range.first; env < end_of(range); ++env) {
     std::copy_n(observation_[env], observation_.width(),
@@ -283,6 +295,7 @@ void VectorEnv::prepare_resets(TandemRange range, uint64_t step) {
       episode_limit_[env] = task_.episode_steps;
       episode_return_[env] = 0;
     }
+    invoke(task_.commands, Phase::kPlace, ended, step);
     invoke(task_.action, Phase::kReset, ended, step);
     invoke(task_.events, Phase::kReset, ended, step);
   });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "env/shards.hpp"
@@ -37,6 +38,7 @@ struct EnvOptions {
   int threads = 1;
   uint64_t seed = 0;
   bool stagger = false;  // cut first episodes short at random, so that time limits are spread out
+  bool evaluating = false;
 };
 
 class VectorEnv {
@@ -61,6 +63,11 @@ class VectorEnv {
   // What happened since the last call.
   Tally take_tally() { return statistics_.take(); }
 
+  // Holds until the term draws again. The policy sees it after the next step.
+  void set_command(int env, const Term& command, std::span<const float> values) {
+    std::copy(values.begin(), values.end(), commands_[env] + command.column);
+  }
+
   void save(Archive& archive) const;
   void restore(const Archive& archive);
 
@@ -74,7 +81,7 @@ class VectorEnv {
   double physics_seconds() const;
 
  private:
-  enum class Phase { kRun, kReset, kMerge };
+  enum class Phase { kRun, kReset, kMerge, kPlace };
   struct TermMemory {
     uint64_t random_key;
     Table<float> state;
@@ -94,6 +101,7 @@ class VectorEnv {
   void apply_actions(TandemRange range, uint64_t step);
   void evaluate(TandemRange range, uint64_t step);
   void observe(TandemRange range, uint64_t step);
+  void observe(const Term& term, TandemRange range, uint64_t step, Table<float>& table);
   void settle(int env);
   bool is_sound(int env) const;
   void record_outcome(TandemRange range, size_t first_row, const Transitions& record) const;

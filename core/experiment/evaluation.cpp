@@ -3,7 +3,6 @@
 #include "experiment/metrics_log.hpp"
 #include "host/machine.hpp"
 #include "pipeline/collector.hpp"
-#include "tandem/sdk/random.hpp"
 
 namespace tandem {
 namespace {
@@ -26,15 +25,23 @@ StoredPolicy::StoredPolicy(const fs::path& run, std::vector<Layer> flags,
 }
 
 Json evaluate(const Session& session, int envs, const StopFlag& stop) {
-  // Other commands and starts than any that training saw.
-  const EnvOptions options{.envs = envs,
-                           .threads = session.settings.threads,
-                           .seed = sdk::derive_key(session.settings.seed, "evaluation")};
+  const EnvOptions options = session.evaluation_options(envs);
   require_memory(VectorEnv::bytes(session.task, options), "lower --envs");
   Collector collector(session.task, session.learner, options);
   collector.env().start(stop);
-  collector.exploit(*session.learner.snapshot(), session.task.episode_steps, stop);
-  Json result = Json::object();
+  const auto policy = session.learner.snapshot();
+  std::vector<uint8_t> first_ends(envs);
+  std::vector<uint8_t> ends(envs);
+  Transitions record{};
+  record.end = ends.data();
+  for (int step = 0; step < session.task.episode_steps; ++step) {
+    collector.exploit(*policy, 1, stop, &record);
+    for (int env = 0; env < envs; ++env) {
+      if (first_ends[env] == TANDEM_END_NONE) first_ends[env] = ends[env];
+    }
+  }
+  const auto survivors = std::count(first_ends.begin(), first_ends.end(), TANDEM_END_TRUNCATED);
+  Json result{{"survived", static_cast<double>(survivors) / envs}};
   add_metrics(collector.env().take_tally().metrics(session.task), result);
   return result;
 }

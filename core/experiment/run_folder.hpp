@@ -24,6 +24,7 @@ class RunFolder {
   const fs::path& path() const { return path_; }
   fs::path manifest() const { return path_ / "manifest.json"; }
   fs::path metrics() const { return path_ / "metrics.jsonl"; }
+  fs::path report() const { return path_ / "report.html"; }
   fs::path export_folder() const { return path_ / "export"; }
   fs::path replay_folder() const { return path_ / "replay"; }
 

@@ -4,6 +4,7 @@
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/machine.hpp"
+#include "tandem/sdk/random.hpp"
 
 namespace tandem {
 namespace {
@@ -72,6 +73,13 @@ EnvOptions Session::env_options() const {
           .stagger = true};
 }
 
+EnvOptions Session::evaluation_options(int envs) const {
+  return {.envs = envs,
+          .threads = settings.threads,
+          .seed = sdk::derive_key(settings.seed, "evaluation"),
+          .evaluating = true};
+}
+
 FeedLayout Session::feed_layout() const {
   return {device, learner.plan(), learner.widths(), pipeline.lag, pipeline.replay};
 }
@@ -102,7 +110,7 @@ Json Session::find_versions() const {
   for (const Term* term : task.all_terms()) plugins.push_back(term->provider.plugin);
   Json versions{{"tandem", TANDEM_VERSION},
                 {"abi", abi_version()},
-                {"model_crc32", fmt::format("{:08x}", crc32(read_file(task.model.path())))}};
+                {"model_crc32", fmt::format("{:08x}", crc32(read_file(task.model_file)))}};
   for (const PluginManifest* plugin : plugins) {
     versions[plugin->name] = plugin->version;
     if (!plugin->runtime.empty()) versions["runtime"] = plugin->runtime;

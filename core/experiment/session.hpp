@@ -28,6 +28,8 @@ class Session {
   explicit Session(const Request& request);
 
   EnvOptions env_options() const;
+  // With other commands and starts than any that training saw.
+  EnvOptions evaluation_options(int envs) const;
   FeedLayout feed_layout() const;
   // Every resolved setting, and the versions of what runs.
   Json manifest() const;

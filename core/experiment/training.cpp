@@ -1,6 +1,7 @@
 #include "experiment/training.hpp"
 
 #include "experiment/export.hpp"
+#include "experiment/report.hpp"
 #include "host/error.hpp"
 #include "host/machine.hpp"
 
@@ -202,6 +203,7 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
     session_.learner.load(latest_.archive, TANDEM_PART_ALL);
   }
   export_policy(session_, folder_->export_folder());
+  write_report(*folder_);
   return ending;
 }
 

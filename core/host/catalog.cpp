@@ -24,6 +24,7 @@ void read_offers(Config& config, PluginManifest& plugin) {
       const Section entry = names.section(name);
       plugin.offers.push_back({kind, name, entry.text("summary", ""),
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
+      plugin.offers.back().example_task = entry.text("example_task", "");
       if (!entry.has("example")) continue;
       entry.section("example");  // refuses what is no object
       plugin.offers.back().example = *config.find({"provides", kind, name, "example"});

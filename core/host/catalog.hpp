@@ -20,6 +20,7 @@ struct Offer {
   std::string summary;
   std::filesystem::path file;     // of a task
   Json example = Json::object();  // settings for `tandem plugin check`
+  std::string example_task{};     // the task in which that tries a term; empty: the default
 };
 
 // Where a runtime's libraries lie within a folder of packages, and how to tell its build.

@@ -80,6 +80,8 @@ void try_here(const PluginManifest& plugin) {
     if (offer.kind == "physics") load_physics(provider);
     if (offer.kind == "algorithm") load_algorithm(provider);
     if (is_term_kind(offer.kind)) load_term(provider);
+    if (offer.kind == "scene" || offer.kind == "draft") load_writer(provider);
+    if (offer.kind == "viewer") load_viewer(provider);
     if (offer.kind == "accelerator") {
       int32_t devices = 0;
       sdk::call(load_accelerator(provider).probe, &devices);
@@ -114,6 +116,15 @@ TandemAlgorithmApi load_algorithm(const Provider& provider) {
 TandemTermApi load_term(const Provider& provider) {
   using Api = TandemTermApi;
   return load<Api>(provider, &Api::create, &Api::destroy, &Api::describe);
+}
+
+TandemWriterApi load_writer(const Provider& provider) {
+  return load<TandemWriterApi>(provider, &TandemWriterApi::write);
+}
+
+TandemViewerApi load_viewer(const Provider& provider) {
+  using Api = TandemViewerApi;
+  return load<Api>(provider, &Api::open, &Api::close, &Api::show, &Api::finish);
 }
 
 Outcome try_in_child(const PluginManifest& plugin) {

@@ -7,6 +7,8 @@
 #include "host/child.hpp"
 #include "tandem/abi/algorithm.h"
 #include "tandem/abi/terms.h"
+#include "tandem/abi/viewer.h"
+#include "tandem/abi/writer.h"
 
 namespace tandem {
 
@@ -16,6 +18,8 @@ TandemPhysicsApi load_physics(const Provider& provider);
 TandemAcceleratorApi load_accelerator(const Provider& provider);
 TandemAlgorithmApi load_algorithm(const Provider& provider);
 TandemTermApi load_term(const Provider& provider);
+TandemWriterApi load_writer(const Provider& provider);
+TandemViewerApi load_viewer(const Provider& provider);
 
 // Loads everything that the plugin provides, and probes for its devices, by `run_in_child`. The
 // status is TANDEM_UNSUPPORTED if it is sound but lacks something here, such as a device.

@@ -55,11 +55,12 @@ void Collector::collect(const TandemPolicy& policy, const Columns& rollout, Infe
   env_.roll(plan.steps, decide, &record, stop, inference != nullptr ? &lookahead : nullptr);
 }
 
-void Collector::exploit(const TandemPolicy& policy, int steps, const StopFlag& stop) {
+void Collector::exploit(const TandemPolicy& policy, int steps, const StopFlag& stop,
+                        const Transitions* record) {
   Table<float> extra(env_.envs(), learner_.plan().extra_width);
   env_.roll(
       steps, [&](const Decision& decision) { act(policy, decision, false, extra[0], nullptr); },
-      nullptr, stop);
+      record, stop);
 }
 
 void Collector::save(Archive& archive) const {

@@ -15,8 +15,9 @@ class Collector {
   // Fills the rollout, exploring. With no `inference`, each shard runs the network itself.
   void collect(const TandemPolicy& policy, const Columns& rollout, Inference* inference,
                const StopFlag& stop);
-  // Acts as the exported policy would, and records nothing.
-  void exploit(const TandemPolicy& policy, int steps, const StopFlag& stop);
+  // Acts as the exported policy would.
+  void exploit(const TandemPolicy& policy, int steps, const StopFlag& stop,
+               const Transitions* record = nullptr);
 
   void save(Archive& archive) const;
   void restore(const Archive& archive);

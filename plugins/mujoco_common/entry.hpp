@@ -1,8 +1,6 @@
 // The C ABI over an engine that has MuJoCo compile its models.
 #pragma once
 
-#include <mujoco/mujoco.h>
-
 #include <span>
 #include <string_view>
 
@@ -56,13 +54,7 @@ const TandemPhysicsApi kApi{
 // The body of tandem_plugin, for the plugin's TandemModel and TandemBatch.
 template <class Model, class Batch>
 const TandemPlugin* enter(const TandemHost& host, TandemError* error) {
-  if (mj_version() != mjVERSION_HEADER) {
-    std::snprintf(error->message, sizeof(error->message),
-                  "built for MuJoCo %d, but found %d; rebuild the plugin", mjVERSION_HEADER,
-                  mj_version());
-    return nullptr;
-  }
-  capture_log(host);
+  if (!start(host, error)) return nullptr;
   static const TandemPlugin kPlugin{
       sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
       [](const char* kind, const char* /*name*/) -> const void* {

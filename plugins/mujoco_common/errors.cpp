@@ -20,14 +20,21 @@ void handle(const mjLogMessage* message) {
 
 }  // namespace
 
-void capture_log(const TandemHost& host) {
-  if (host_warn != nullptr) return;
+bool start(const TandemHost& host, TandemError* error) {
+  if (mj_version() != mjVERSION_HEADER) {
+    std::snprintf(error->message, sizeof(error->message),
+                  "built for MuJoCo %d, but found %d; rebuild the plugin", mjVERSION_HEADER,
+                  mj_version());
+    return false;
+  }
+  if (host_warn != nullptr) return true;
   host_warn = host.warn;
   previous_handler = mju_setLogHandler(handle);
   // MuJoCo's own threads, such as its mesh compilers, still reach the default handler.
   mjLogConfig config = mju_getLogConfig();
   config.logto_file = false;
   mju_setLogConfig(config);
+  return true;
 }
 
 void warn(const std::string& message) { host_warn(message.c_str()); }

@@ -14,9 +14,10 @@ class EngineError : public sdk::Error {
   explicit EngineError(const std::string& message) : Error(TANDEM_FAILED, "MuJoCo: " + message) {}
 };
 
-// Installs the process-wide log handler. Messages raised outside an EngineScope, by another user of
-// MuJoCo in this process, go to the handler that was there before.
-void capture_log(const TandemHost& host);
+// For tandem_plugin: checks MuJoCo's version, and installs the process-wide log handler. Messages
+// raised outside an EngineScope, by another user of MuJoCo in this process, go to the handler that
+// was there before.
+bool start(const TandemHost& host, TandemError* error);
 
 void warn(const std::string& message);
 

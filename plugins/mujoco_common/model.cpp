@@ -70,20 +70,12 @@ Model::Model(const TandemModelArgs& args) : path_(args.path), model_(compile({})
 }
 
 ModelPointer Model::compile(std::span<const TandemParameter> varying) const {
-  const auto fail = [&](const char* reason) {
-    return sdk::Error(TANDEM_BAD_INPUT, path_ + ": MuJoCo cannot load it: " + reason);
-  };
-  std::array<char, 1024> reason{};
-  const std::unique_ptr<mjSpec, void (*)(mjSpec*)> spec(
-      mj_parseXML(path_.c_str(), nullptr, reason.data(), reason.size()), mj_deleteSpec);
-  if (!spec) throw fail(reason.data());
-  ModelPointer model(mj_compile(spec.get(), nullptr), mj_deleteModel);
-  if (!model) throw fail(mjs_getError(spec.get()));
+  const Spec spec(path_);
+  ModelPointer model = spec.compile();
 
   // A body compiled as "simple", such as a free box, cannot have its centre of mass moved.
   bool changed = false;
-  for (mjsElement* body = mjs_firstElement(spec.get(), mjOBJ_BODY); body != nullptr;
-       body = mjs_nextElement(spec.get(), body)) {
+  for (mjsElement* body : spec.all(mjOBJ_BODY)) {
     for (const TandemParameter& parameter : varying) {
       if (parameter.field == TANDEM_FIELD_COM && parameter.object == mjs_getId(body)) {
         mjs_asBody(body)->simple = 0;
@@ -91,8 +83,7 @@ ModelPointer Model::compile(std::span<const TandemParameter> varying) const {
       }
     }
   }
-  if (changed) model.reset(mj_compile(spec.get(), nullptr));
-  if (!model) throw fail(mjs_getError(spec.get()));
+  if (changed) model = spec.compile();
   return model;
 }
 

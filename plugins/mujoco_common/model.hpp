@@ -9,12 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "spec.hpp"
 #include "tandem/abi/physics.h"
 
 namespace tandem::mujoco {
-
-using ModelPointer = std::unique_ptr<mjModel, void (*)(mjModel*)>;
-using DataPointer = std::unique_ptr<mjData, void (*)(mjData*)>;
 
 inline double* row(TandemRows rows, ptrdiff_t env) { return rows.data + env * rows.width; }
 

@@ -37,15 +37,15 @@ Term reset_base(const Setup& setup) {
 
 Term reset_joints(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
-  const double* limits = setup.model().joint_range;
+  const TandemModelInfo& model = setup.model();
   const Bounds position = setup.interval("position", kZero);
   const Bounds velocity = setup.interval("velocity", kZero);
   return {.reset = for_each_env([=](const Env& env) {
             sdk::Random random = env.random();
             for (int i = 0; i < robot.joint_count; ++i) {
-              const double* limit = limits + ptrdiff_t{2} * robot.joints[i];
+              const Bounds limits = joint_limits(model, robot, i);
               double& angle = env.qpos()[robot.qpos[i]];
-              angle = std::clamp(angle + draw(random, position), limit[0], limit[1]);
+              angle = std::clamp(angle + draw(random, position), limits.low, limits.high);
               env.qvel()[robot.qvel[i]] += draw(random, velocity);
             }
           })};

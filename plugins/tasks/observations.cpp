@@ -36,6 +36,21 @@ Term projected_gravity(const Setup& setup) {
   });
 }
 
+Term position(const Setup& setup) {
+  return frame_vector(
+      setup, {}, [](const Frame& frame, const Env& env) { return vector_at(frame.position(env)); });
+}
+
+Term joint_target(const Setup& setup) {
+  const TandemRobot& robot = setup.robot();
+  return vector_term(
+      robot.joint_count,
+      [robot](const Env& env, int i) {
+        return env.ctrl()[robot.actuators[i]] - robot.default_pos[i];
+      },
+      setup.joint_mirror());
+}
+
 Term joint_pos(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
   return vector_term(
@@ -90,6 +105,8 @@ Makers observations() {
   return {{"base_ang_vel", base_ang_vel},
           {"base_lin_vel", base_lin_vel},
           {"projected_gravity", projected_gravity},
+          {"position", position},
+          {"joint_target", joint_target},
           {"joint_pos", joint_pos},
           {"joint_vel", joint_vel},
           {"last_action", last_action},

@@ -1,16 +1,26 @@
 // The C ABI over the built-in terms.
+#include <array>
+
+#include "errors.hpp"
 #include "terms.hpp"
 
 namespace tandem::tasks {
 namespace {
 
 sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
-  static const std::map<std::string_view, Makers> kinds{
-      {"action", actions()},           {"command", commands()},
-      {"curriculum", curricula()},     {"event", events()},
-      {"observation", observations()}, {"reward", rewards()},
-      {"termination", terminations()}};
-  return kinds.contains(kind) && kinds.at(kind).contains(name) ? kinds.at(kind).at(name) : nullptr;
+  static const std::array<MakersByKind, 5> groups{MakersByKind{{"action", actions()},
+                                                               {"command", commands()},
+                                                               {"curriculum", curricula()},
+                                                               {"event", events()},
+                                                               {"observation", observations()},
+                                                               {"reward", rewards()},
+                                                               {"termination", terminations()}},
+                                                  gait_terms(), hand_terms(), motion_terms(),
+                                                  terrain_terms()};
+  for (const MakersByKind& kinds : groups) {
+    if (kinds.contains(kind) && kinds.at(kind).contains(name)) return kinds.at(kind).at(name);
+  }
+  return nullptr;
 }
 
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
@@ -19,6 +29,6 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
 }  // namespace
 }  // namespace tandem::tasks
 
-const TandemPlugin* tandem_plugin(const TandemHost* /*host*/, TandemError* /*error*/) {
-  return &tandem::tasks::kPlugin;
+const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
+  return tandem::mujoco::start(*host, error) ? &tandem::tasks::kPlugin : nullptr;
 }

@@ -1,5 +1,8 @@
 // Terms that are weighted and summed into the reward, or reported as scores.
+#include <algorithm>
+
 #include "frame.hpp"
+#include "ground.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -62,17 +65,9 @@ Term orientation(const Setup& setup) {
 Term base_height(const Setup& setup) {
   const Frame frame(setup);
   const double target = setup.number("target", kRequired);
-  return scalar_term([=](const Env& env) { return square(frame.position(env)[2] - target); });
-}
-
-// The sum over i < count of part(env, i), times `factor`.
-template <class Part>
-Term sum_of(int count, Part part, double factor = 1) {
-  return scalar_term([=](const Env& env) {
-    double sum = 0;
-    for (int i = 0; i < count; ++i) sum += part(env, i);
-    return sum * factor;
-  });
+  const Ground ground(setup);
+  return scalar_term(
+      [=](const Env& env) { return square(ground.clearance(frame.position(env)) - target); });
 }
 
 Term action_rate(const Setup& setup) {
@@ -85,6 +80,24 @@ Term pose(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
   return sum_of(robot.joint_count, [robot](const Env& env, int i) {
     return std::abs(env.qpos()[robot.qpos[i]] - robot.default_pos[i]);
+  });
+}
+
+Term pose_squared(const Setup& setup) {
+  const TandemRobot& robot = setup.robot();
+  const Numbers weights = setup.numbers("joint_weights", Numbers(robot.joint_count, 1),
+                                        robot.joint_count, sdk::kNotNegative);
+  return sum_of(robot.joint_count, [robot, weights](const Env& env, int i) {
+    return weights[i] * square(env.qpos()[robot.qpos[i]] - robot.default_pos[i]);
+  });
+}
+
+Term joint_limit(const Setup& setup) {
+  const TandemRobot& robot = setup.robot();
+  return sum_of(robot.joint_count, [robot, &model = setup.model()](const Env& env, int i) {
+    const Bounds limits = joint_limits(model, robot, i);
+    const double position = env.qpos()[robot.qpos[i]];
+    return square(position - std::clamp(position, limits.low, limits.high));
   });
 }
 
@@ -103,46 +116,6 @@ Term failure(const Setup& /*setup*/) {
   return scalar_term([](const Env& env) { return env.end() == TANDEM_END_TERMINATED; });
 }
 
-// Whether the gait clock wants foot i on the ground, as a function of the environment and i.
-auto stance(const Setup& setup, size_t feet) {
-  const int clock = setup.command("gait", 1).column;
-  const Numbers offsets = setup.numbers("offsets", kRequired, feet);
-  const double share = setup.number("stance", 0.6, sdk::kFraction);
-  return [=](const Env& env, int foot) {
-    const double cycles = env.commands()[clock] + offsets[foot];
-    return cycles - std::floor(cycles) < share;
-  };
-}
-
-Term gait_contact(const Setup& setup) {
-  std::vector<int> contacts = setup.objects("feet", TANDEM_OBJECT_GEOM);
-  const std::string ground = setup.text("ground", "");
-  const int other = ground.empty() ? -1 : setup.object("ground", TANDEM_OBJECT_GEOM, ground);
-  for (int& foot : contacts) foot = setup.contact(foot, other) + TANDEM_CONTACT_COUNT;
-  const auto stands = stance(setup, contacts.size());
-  const auto agrees = [=](const Env& env, int i) {
-    return (env.contacts()[contacts[i]] > 0) == stands(env, i) ? 1 : 0;
-  };
-  const int feet = static_cast<int>(contacts.size());
-  return sum_of(feet, agrees, 1.0 / feet);
-}
-
-Term gait_swing(const Setup& setup) {
-  std::vector<int> heights;
-  for (const std::string& foot : setup.texts("feet", kRequired)) {
-    heights.push_back(setup.frame("feet", foot) + TANDEM_FRAME_POSITION + 2);
-  }
-  if (heights.empty()) setup.reject("feet", "is empty; list at least one name");
-  const auto stands = stance(setup, heights.size());
-  const double target = setup.number("height", kRequired);
-  const double sigma = setup.number("sigma", 0.01, sdk::kPositive);
-  const auto lifted = [=](const Env& env, int i) {
-    return stands(env, i) ? 0 : std::exp(-square(env.frames()[heights[i]] - target) / sigma);
-  };
-  const int feet = static_cast<int>(heights.size());
-  return sum_of(feet, lifted, 1.0 / feet);
-}
-
 }  // namespace
 
 Makers rewards() {
@@ -156,11 +129,11 @@ Makers rewards() {
           {"base_height", base_height},
           {"action_rate", action_rate},
           {"pose", pose},
+          {"pose_squared", pose_squared},
+          {"joint_limit", joint_limit},
           {"torque", torque},
           {"alive", alive},
-          {"failure", failure},
-          {"gait_contact", gait_contact},
-          {"gait_swing", gait_swing}};
+          {"failure", failure}};
 }
 
 }  // namespace tandem::tasks

@@ -7,6 +7,7 @@
 namespace tandem::tasks {
 
 using Vector = std::array<double, 3>;
+using Quaternion = std::array<double, 4>;
 
 inline constexpr Vector kDown{0, 0, -1};
 
@@ -28,6 +29,38 @@ inline Vector into_frame(const double* quaternion, const double* world) {
 // The world height of the frame's z axis: 1 upright, -1 upside down.
 inline double uprightness(const double* quaternion) {
   return 1 - 2 * (square(quaternion[1]) + square(quaternion[2]));
+}
+
+inline Vector vector_at(const double* first) { return {first[0], first[1], first[2]}; }
+
+inline Vector difference(const double* a, const double* b) {
+  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+}
+
+inline double squared_distance(const double* a, const double* b) {
+  return square(a[0] - b[0]) + square(a[1] - b[1]) + square(a[2] - b[2]);
+}
+
+inline Quaternion inverse(const double* q) { return {q[0], -q[1], -q[2], -q[3]}; }
+
+inline Quaternion product(const double* a, const double* b) {
+  const Vector across = cross(a + 1, b + 1);
+  Quaternion result{a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3]};
+  for (int i = 1; i < 4; ++i) result[i] = a[0] * b[i] + b[0] * a[i] + across[i - 1];
+  return result;
+}
+
+// The world axis, times the angle, of the shortest turn from one orientation to another.
+inline Vector turn_between(const double* from, const double* to) {
+  const auto [w, x, y, z] = product(to, inverse(from).data());
+  const double sine = std::sqrt(x * x + y * y + z * z);
+  const double scale = sine > 0 ? std::copysign(2 * std::atan2(sine, std::abs(w)) / sine, w) : 0;
+  return {scale * x, scale * y, scale * z};
+}
+
+// The direction of the frame's x axis, seen from above.
+inline double heading(const double* q) {
+  return std::atan2(2 * (q[0] * q[3] + q[1] * q[2]), 1 - 2 * (square(q[2]) + square(q[3])));
 }
 
 // Turns an orientation about the world's z axis.

@@ -1,5 +1,6 @@
 // Terms that end an episode as a failure.
 #include "frame.hpp"
+#include "ground.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -14,7 +15,9 @@ Term tilt(const Setup& setup) {
 Term low_base(const Setup& setup) {
   const Frame frame(setup);
   const double height = setup.number("height", kRequired);
-  return scalar_term([=](const Env& env) { return frame.position(env)[2] < height; });
+  const Ground ground(setup);
+  return scalar_term(
+      [=](const Env& env) { return ground.clearance(frame.position(env)) < height; });
 }
 
 }  // namespace

@@ -28,6 +28,28 @@ Makers events();
 Makers observations();
 Makers rewards();
 Makers terminations();
+// Terms of several kinds that belong together.
+using MakersByKind = std::map<std::string_view, Makers>;
+MakersByKind gait_terms();
+MakersByKind hand_terms();
+MakersByKind motion_terms();
+MakersByKind terrain_terms();
+
+// The sum over i < count of part(env, i), times `factor`.
+template <class Part>
+Term sum_of(int count, Part part, double factor = 1) {
+  return scalar_term([=](const Env& env) {
+    double sum = 0;
+    for (int i = 0; i < count; ++i) sum += part(env, i);
+    return sum * factor;
+  });
+}
+
+// The lowest and highest position of the robot's i-th joint.
+inline Bounds joint_limits(const TandemModelInfo& model, const TandemRobot& robot, int i) {
+  const double* range = model.joint_range + ptrdiff_t{2} * robot.joints[i];
+  return {range[0], range[1]};
+}
 
 // The nearest whole number of control steps.
 inline int steps_in(const Setup& setup, double seconds) {

@@ -10,3 +10,8 @@ tandem_add_plugin(joint_target_reward SOURCES ${examples}/joint_target_reward/re
                   MANIFEST ${examples}/joint_target_reward/plugin.json FOLDER ${folder})
 add_library(train_from_c OBJECT ${examples}/embedding/train.c)
 target_link_libraries(train_from_c PRIVATE Tandem::sdk)
+
+if(EXISTS ${PROJECT_BINARY_DIR}/onnxruntime)
+  list(APPEND CMAKE_PREFIX_PATH ${PROJECT_BINARY_DIR}/onnxruntime)
+  add_subdirectory(${examples}/deploy deploy)
+endif()

@@ -1,4 +1,4 @@
-<!-- Unitree Go2 on flat ground, in primitive shapes.
+<!-- Unitree Go2 on flat ground, in spheres and capsules, which every engine can put on terrain.
      Dimensions, masses, inertias and limits are Unitree's figures for the robot, and the contact and
      joint constants are UniLab's, both as given in UniLab's Go2 scene (Apache-2.0). -->
 <mujoco model="go2">
@@ -16,7 +16,7 @@
       <position kp="35" kv="0.5" forcerange="-23.7 23.7"/>
       <default class="hip">
         <joint axis="1 0 0" range="-1.0472 1.0472"/>
-        <geom type="cylinder" size="0.046"/>
+        <geom type="sphere" size="0.046"/>
       </default>
       <default class="thigh">
         <geom type="capsule" size="0.015" fromto="0 0 0 0 0 -0.2"/>
@@ -50,8 +50,8 @@
       <freejoint name="root"/>
       <inertial mass="6.921" pos="0.021112 0 -0.005366"
                 fullinertia="0.02448 0.09808 0.107 0.0001217 0.001485 -3.12e-05"/>
-      <geom name="trunk" type="box" size="0.1881 0.04675 0.057"/>
-      <geom name="head" type="cylinder" size="0.05" fromto="0.285 0 -0.035 0.285 0 0.055"/>
+      <geom name="trunk" type="capsule" size="0.057" fromto="-0.17 0 0 0.22 0 0"/>
+      <geom name="head" type="sphere" size="0.05" pos="0.285 0 0.01"/>
       <geom name="lidar" type="sphere" size="0.047" pos="0.293 0 -0.06"/>
       <site name="imu" pos="-0.02557 0 0.04232"/>
 
@@ -59,7 +59,7 @@
         <inertial mass="0.678" pos="-0.0054 0.00194 -0.000105"
                   fullinertia="0.00048 0.000884 0.000596 -3.01e-06 1.11e-06 -1.42e-06"/>
         <joint name="FL_hip_joint" class="hip"/>
-        <geom name="FL_hip" class="hip" fromto="0 0.06 0 0 0.1 0"/>
+        <geom name="FL_hip" class="hip" pos="0 0.07 0"/>
         <body name="FL_thigh" pos="0 0.0955 0">
           <inertial mass="1.152" pos="-0.00374 -0.0223 -0.0327"
                     fullinertia="0.00584 0.0058 0.00103 8.72e-05 -0.000289 0.000808"/>
@@ -80,7 +80,7 @@
         <inertial mass="0.678" pos="-0.0054 -0.00194 -0.000105"
                   fullinertia="0.00048 0.000884 0.000596 3.01e-06 1.11e-06 1.42e-06"/>
         <joint name="FR_hip_joint" class="hip"/>
-        <geom name="FR_hip" class="hip" fromto="0 -0.06 0 0 -0.1 0"/>
+        <geom name="FR_hip" class="hip" pos="0 -0.07 0"/>
         <body name="FR_thigh" pos="0 -0.0955 0">
           <inertial mass="1.152" pos="-0.00374 0.0223 -0.0327"
                     fullinertia="0.00584 0.0058 0.00103 -8.72e-05 -0.000289 -0.000808"/>
@@ -101,7 +101,7 @@
         <inertial mass="0.678" pos="0.0054 0.00194 -0.000105"
                   fullinertia="0.00048 0.000884 0.000596 3.01e-06 -1.11e-06 -1.42e-06"/>
         <joint name="RL_hip_joint" class="hip"/>
-        <geom name="RL_hip" class="hip" fromto="0 0.06 0 0 0.1 0"/>
+        <geom name="RL_hip" class="hip" pos="0 0.07 0"/>
         <body name="RL_thigh" pos="0 0.0955 0">
           <inertial mass="1.152" pos="-0.00374 -0.0223 -0.0327"
                     fullinertia="0.00584 0.0058 0.00103 8.72e-05 -0.000289 0.000808"/>
@@ -122,7 +122,7 @@
         <inertial mass="0.678" pos="0.0054 -0.00194 -0.000105"
                   fullinertia="0.00048 0.000884 0.000596 -3.01e-06 -1.11e-06 1.42e-06"/>
         <joint name="RR_hip_joint" class="hip"/>
-        <geom name="RR_hip" class="hip" fromto="0 -0.06 0 0 -0.1 0"/>
+        <geom name="RR_hip" class="hip" pos="0 -0.07 0"/>
         <body name="RR_thigh" pos="0 -0.0955 0">
           <inertial mass="1.152" pos="-0.00374 0.0223 -0.0327"
                     fullinertia="0.00584 0.0058 0.00103 -8.72e-05 -0.000289 -0.000808"/>

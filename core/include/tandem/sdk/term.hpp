@@ -27,6 +27,7 @@ class Setup : public Settings {
 
   const TandemModelInfo& model() const { return *setup_.model; }
   const TandemRobot& robot() const { return *setup_.robot; }
+  const char* model_path() const { return setup_.model_path; }
   int action_width() const { return setup_.action_width; }
   Mirror joint_mirror() const { return Mirror::part_of(robot().mirror, 0, robot().joint_count); }
   Mirror action_mirror() const { return Mirror::part_of(setup_.action_mirror, 0, action_width()); }
@@ -63,14 +64,14 @@ class Setup : public Settings {
   struct Command {
     int column, width;
   };
-  // The command that the setting "command" names. With a width, it must have that many values.
-  Command command(const std::string& fallback, int width = 0) const {
-    const std::string label = text("command", fallback);
+  // The command that a setting names. With a width, it must have that many values.
+  Command command(const std::string& fallback, int width = 0, const char* key = "command") const {
+    const std::string label = text(key, fallback);
     Command found{};
-    call(setup_.command, setup_.context, "command", label.c_str(), &found.column, &found.width);
+    call(setup_.command, setup_.context, key, label.c_str(), &found.column, &found.width);
     if (width != 0 && found.width != width) {
-      reject("command", "\"" + label + "\" has " + std::to_string(found.width) +
-                            " values; name a command that has " + std::to_string(width));
+      reject(key, "\"" + label + "\" has " + std::to_string(found.width) +
+                      " values; name a command that has " + std::to_string(width));
     }
     return found;
   }
@@ -119,6 +120,8 @@ class Env {
   const float* commands() const { return call_.commands + index_ * call_.command_width; }
   int episode_step() const { return call_.episode_step[index_]; }
   uint8_t end() const { return call_.end[index_]; }
+  bool is_evaluating() const { return call_.evaluating != 0; }
+  const double* shared() const { return call_.shared; }
 
   float* output() const { return call_.output + index_ * call_.output_stride; }
   float* state(int state_width) const { return call_.state + index_ * state_width; }
@@ -145,6 +148,7 @@ struct Term {
   TermFunction reset{};
   TermFunction merge{};
   Mirror mirror{};
+  TermFunction place{};
 };
 
 // Loops over a call's environments, with the body inlined.
@@ -211,7 +215,8 @@ const void* find_term(const char* kind, const char* name) {
       [](const TandemTerm* handle) { return &reinterpret_cast<const LiveTerm*>(handle)->info; },
       detail::invoke<&Term::run>,
       detail::invoke<&Term::reset>,
-      detail::invoke<&Term::merge>};
+      detail::invoke<&Term::merge>,
+      detail::invoke<&Term::place>};
   return kLookUp(kind, name) != nullptr ? &api : nullptr;
 }
 

@@ -1,0 +1,121 @@
+// tandem play
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/signals.hpp"
+#include "experiment/evaluation.hpp"
+#include "experiment/metrics_log.hpp"
+#include "host/error.hpp"
+#include "pipeline/collector.hpp"
+
+namespace tandem::cli {
+namespace {
+
+// A velocity command that keys change, within the range that the policy was trained on.
+class Steering {
+ public:
+  explicit Steering(const Task& task) {
+    for (const Term& term : task.commands.terms) {
+      if (term.provider.offer->name != "velocity") continue;
+      command_ = &term;
+      Json::parse(term.published.at("low")).get_to(low_);
+      Json::parse(term.published.at("high")).get_to(high_);
+      return;
+    }
+  }
+
+  void press(char key) {
+    constexpr float kStep = 0.2F;
+    if (key == ' ') speeds_ = {};
+    // Two for each speed: more, then less.
+    const size_t place = std::string_view("wsqead").find(key);
+    if (command_ == nullptr || place == std::string_view::npos) return;
+    const size_t axis = place / 2;
+    speeds_[axis] = std::clamp(speeds_[axis] + (place % 2 == 0 ? kStep : -kStep),
+                               std::min(low_[axis], 0.0F), std::max(high_[axis], 0.0F));
+  }
+
+  void apply(VectorEnv& env) const {
+    if (command_ != nullptr) env.set_command(0, *command_, speeds_);
+  }
+
+  std::string caption() const {
+    if (command_ == nullptr) return "r: restart";
+    return fmt::format(
+        "w, s: forward {:+.1f} m/s\nq, e: left {:+.1f} m/s\na, d: turn {:+.1f} rad/s\n"
+        "space: stop\nr: restart",
+        speeds_[0], speeds_[1], speeds_[2]);
+  }
+
+ private:
+  const Term* command_ = nullptr;
+  std::array<float, 3> speeds_{}, low_{}, high_{};
+};
+
+// The viewer's settings are the flags under "viewer", and the run's are the rest.
+std::vector<Layer> take_viewer_flags(std::vector<Layer> flags, Config& viewer) {
+  const auto is_viewers = [](const Layer& flag) { return flag.values.contains("viewer"); };
+  for (const Layer& flag : flags) {
+    if (is_viewers(flag)) viewer.add(flag);
+  }
+  std::erase_if(flags, is_viewers);
+  return flags;
+}
+
+}  // namespace
+
+int play(const Arguments& arguments) {
+  const StopFlag& stop = stop_on_signals();
+  Config viewer({"tandem play", "", Json::object()});
+  StoredPolicy stored(arguments.run, take_viewer_flags(arguments.request.flags, viewer),
+                      "tandem play");
+  const Session& session = stored.session;
+  const Task& task = session.task;
+  const bool is_window = !arguments.video;
+
+  const Section settings = viewer.root().section("viewer");
+  const TandemViewerApi api = load_viewer(session.config.catalog().select(
+      "viewer", settings.text("plugin", "opengl"), settings, "plugin"));
+  const std::string video = is_window ? "" : fs::absolute(*arguments.video).string();
+  const TandemViewArgs args{
+      sizeof(args),        task.model.path().c_str(),   is_window ? nullptr : video.c_str(),
+      1 / task.control_dt, task.robot.view().base_body, settings.table()};
+  const Handle<TandemView> view = create(api.close, api.open, &args);
+  settings.finish();
+
+  Collector collector(task, session.learner, session.evaluation_options(1));
+  VectorEnv& env = collector.env();
+  env.start(stop);
+  const auto policy = session.learner.snapshot();
+  Steering steering(task);
+  const int64_t frames = arguments.seconds > 0 ? std::llround(arguments.seconds / task.control_dt)
+                         : is_window           ? INT64_MAX
+                                               : task.episode_steps;
+  const StopFlag never = false;
+  int64_t frame = 0;
+  for (; frame < frames && !stop; ++frame) {
+    const auto due =
+        std::chrono::steady_clock::now() + std::chrono::duration<double>(task.control_dt);
+    const std::string caption = is_window ? steering.caption() : "";
+    const TandemScene scene{sizeof(scene), env.physics().qpos.data, caption.c_str()};
+    TandemKeys keys = nullptr;
+    sdk::call(api.show, view.get(), &scene, &keys);
+    if (keys == nullptr) break;
+    for (const char key : std::string_view(keys)) {
+      if (key == 'r') env.restart(false, never);
+      steering.press(key);
+    }
+    if (is_window) steering.apply(env);
+    collector.exploit(*policy, 1, never);
+    if (is_window) std::this_thread::sleep_until(due);
+  }
+  sdk::call(api.finish, view.get());
+  Json result{{"frames", frame}};
+  if (!is_window) result["video"] = video;
+  add_metrics(env.take_tally().metrics(task), result);
+  print_result(result, arguments.json);
+  return stop ? status_after_signal() : 0;
+}
+
+}  // namespace tandem::cli

@@ -1,0 +1,29 @@
+// The C ABI over the writers.
+#include <string_view>
+
+#include "errors.hpp"
+#include "tandem/sdk/sized.hpp"
+#include "writers.hpp"
+
+namespace tandem::modelling {
+namespace {
+
+template <void (*kWrite)(const TandemWriteArgs&)>
+const TandemWriterApi kApi{sizeof(TandemWriterApi),
+                           [](const TandemWriteArgs* args, TandemError* error) {
+                             return mujoco::guard(error, [&] { kWrite(sdk::upgrade(args)); });
+                           }};
+
+const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
+                           [](const char* kind, const char* /*name*/) -> const void* {
+                             if (std::string_view(kind) == "scene") return &kApi<write_terrain>;
+                             return std::string_view(kind) == "draft" ? &kApi<write_walking_task>
+                                                                      : nullptr;
+                           }};
+
+}  // namespace
+}  // namespace tandem::modelling
+
+const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
+  return tandem::mujoco::start(*host, error) ? &tandem::modelling::kPlugin : nullptr;
+}

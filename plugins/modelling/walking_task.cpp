@@ -1,0 +1,186 @@
+// The draft "walking": a velocity task, scaled to the robot's size and weight.
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "draft.hpp"
+#include "writers.hpp"
+
+namespace tandem::modelling {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double rounded(double value) {
+  if (value == 0) return 0;
+  const double scale = std::pow(10, 2 - std::floor(std::log10(std::abs(value))));
+  return std::round(value * scale) / scale;
+}
+
+bool has_servos(const Draft& draft) {
+  const mjModel& m = *draft.model;
+  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
+    if (m.actuator_biastype[i] != mjBIAS_AFFINE || m.actuator_biasprm[mjNBIAS * i + 1] >= 0)
+      return false;
+  }
+  return true;
+}
+
+// Stiff enough to carry the robot's weight on bent legs.
+void add_gains(Draft& draft, Json& robot) {
+  const bool is_biped = draft.legs.size() == 2;
+  double kp = draft.flags.number("kp", 0, sdk::kNotNegative);
+  const double kd = draft.flags.number("kd", 0, sdk::kNotNegative);
+  if (kp == 0 && has_servos(draft)) {
+    draft.guesses.emplace_back("Gains: the model's. Change them with --kp and --kd.");
+    if (kd > 0) robot["kd"] = kd;
+    return;
+  }
+  const double weight = 9.81 * draft.model->body_subtreemass[draft.base];
+  if (kp == 0)
+    kp = rounded((is_biped ? 0.8 : 3) * weight * draft.height /
+                 static_cast<double>(draft.legs.size()));
+  robot["kp"] = kp;
+  robot["kd"] = kd > 0 ? kd : rounded(kp * (is_biped ? 0.04 : 0.03));
+  draft.guesses.push_back(
+      "Gains: kp " + robot["kp"].dump() + " and kd " + robot["kd"].dump() +
+      "; unless given, from its weight and height. Change them with --kp and --kd.");
+}
+
+// Neighbours along a side take turns, as do the two sides: a walk, a trot or a tripod.
+sdk::Numbers gait_offsets(const std::vector<Leg>& legs) {
+  sdk::Numbers offsets;
+  for (const Leg& leg : legs) {
+    const bool is_left = leg.place[1] > 0;
+    const auto ahead = std::count_if(legs.begin(), legs.end(), [&](const Leg& other) {
+      return (other.place[1] > 0) == is_left && other.place[0] > leg.place[0];
+    });
+    offsets.push_back((ahead + (is_left ? 0 : 1)) % 2 == 0 ? 0 : 0.5);
+  }
+  return offsets;
+}
+
+Json make_rewards(const Draft& draft) {
+  const bool is_biped = draft.legs.size() == 2;
+  const double height = draft.height;
+  const double lift = height * (is_biped ? 0.1 : 0.25);
+  Json contact{{"weight", 1.5},
+               {"feet", Json::array()},
+               {"offsets", gait_offsets(draft.legs)},
+               {"rests_with", "velocity"}};
+  Json arc = contact;
+  arc.update({{"weight", 2}, {"height", rounded(lift)}, {"sigma", rounded(0.3 * lift * lift)}});
+  for (const Leg& leg : draft.legs) {
+    contact["feet"].push_back("body:" + draft.name(mjOBJ_BODY, leg.foot));
+    arc["feet"].push_back("site:" + draft.name(mjOBJ_BODY, leg.foot) + "_sole");
+  }
+  const auto weight = [](double value) { return Json{{"weight", value}}; };
+  return {
+      {"track_lin", weight(3)},
+      {"track_yaw", weight(1.5)},
+      {"alive", weight(1)},
+      {"failure", weight(-100)},
+      {"gait_contact", contact},
+      {"gait_arc", arc},
+      {"stand_still", weight(-0.05)},
+      {"lin_vel_z", weight(-1)},
+      {"ang_vel_xy", weight(-0.1)},
+      {"orientation", weight(-10)},
+      {"base_height", {{"weight", rounded(-10 / (height * height))}, {"target", rounded(height)}}},
+      {"action_rate", weight(-0.01)},
+      {"pose_squared", weight(-0.3)}};
+}
+
+Json make_task(Draft& draft, const std::string& scene) {
+  const bool is_biped = draft.legs.size() == 2;
+  Json robot{{"model", scene}};
+  for (const int joint : draft.joints) {
+    robot["joints"].push_back(draft.name(mjOBJ_JOINT, joint));
+    robot["default_pos"].push_back(draft.data->qpos[draft.model->jnt_qposadr[joint]]);
+  }
+  add_gains(draft, robot);
+  // Legs swing like pendulums.
+  const double frequency = rounded(std::max(1.5, (is_biped ? 1.3 : 1.1) / std::sqrt(draft.height)));
+  draft.guesses.push_back(
+      "Gait: " + Json(frequency).dump() + " strides a second, from its height of " +
+      Json(rounded(draft.height)).dump() + " m, with the base's x axis forward.");
+
+  Json task = Json::parse(R"({
+    "format": 1, "control_dt": 0.02, "robot": {}, "action": {"scale": 0.25},
+    "commands": {"velocity": {"x": [-0.6, 1.0], "y": [-0.4, 0.4], "yaw": [-0.8, 0.8],
+                              "resample_seconds": 5, "standing_fraction": 0.1},
+                 "gait": {"term": "gait_clock"}},
+    "events": {"reset_base": {"yaw": [-3.14, 3.14], "linear_velocity": [-0.3, 0.3]},
+               "gains": {"kp": [0.9, 1.1], "kd": [0.9, 1.1]}},
+    "terminations": {"tilt": {"degrees": 45}, "low_base": {}},
+    "rewards": {},
+    "scores": {"linear_error": {}, "yaw_error": {}},
+    "observations": {
+      "actor": {"base_ang_vel": {}, "projected_gravity": {}, "joint_pos": {}, "joint_vel": {},
+                "last_action": {}, "command": {}, "gait_phase": {}},
+      "critic": {"actor": {}, "base_lin_vel": {}}},
+    "curricula": {"penalty_by_survival": {}},
+    "presets": {"default": {"ppo": {"envs": 256, "iterations": 400, "algorithm": {"gamma": 0.96,
+      "learning_rate": 0.001, "kl_target": 0.03, "epochs": 4}}}}})");
+  task["robot"] = robot;
+  task["commands"]["gait"]["frequency"] = frequency;
+  task["terminations"]["low_base"]["height"] = rounded(draft.height * (is_biped ? 0.7 : 0.5));
+  task["rewards"] = make_rewards(draft);
+  if (is_biped) {
+    task["presets"]["default"]["ppo"].merge_patch(
+        {{"envs", 512},
+         {"iterations", 800},
+         {"algorithm", {{"gamma", 0.98}, {"initial_sigma", 0.7}}}});
+  }
+  return task;
+}
+
+// What fits goes on one line.
+std::string laid_out(const Json& value, const std::string& indent) {
+  constexpr size_t kWidth = 80;
+  if (!value.is_structured()) return value.dump();
+  sdk::Texts parts;
+  for (const auto& [key, part] : value.items()) {
+    parts.push_back((value.is_object() ? Json(key).dump() + ": " : "") +
+                    laid_out(part, indent + "  "));
+  }
+  const std::string open = value.is_object() ? "{" : "[";
+  const std::string close = value.is_object() ? "}" : "]";
+  if (const std::string line = listed(parts); indent.size() + line.size() <= kWidth)
+    return open + line + close;
+  std::string text = open;
+  for (const std::string& part : parts) {
+    const bool fits =
+        value.is_array() && text != open && text.size() - text.rfind('\n') + part.size() < kWidth;
+    text += (text == open ? "" : ",") + (fits ? " " : "\n  " + indent) + part;
+  }
+  return text + "\n" + indent + close;
+}
+
+}  // namespace
+
+void write_walking_task(const TandemWriteArgs& args) {
+  Draft draft(args);
+  complete_scene(draft);
+  find_legs(draft);
+  find_stance(draft);
+  finish_scene(draft);
+
+  const std::filesystem::path scene =
+      std::filesystem::path(args.output).replace_extension(".scene.xml");
+  draft.spec.save(scene);
+  const Json task = make_task(draft, scene.filename());
+  std::ofstream file(args.output);
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  for (std::string guess : draft.guesses) {
+    // A name must not end its comment.
+    std::replace_if(
+        guess.begin(), guess.end(), [](char letter) { return letter == '\n' || letter == '\r'; },
+        ' ');
+    file << "// " << guess << "\n";
+  }
+  file << laid_out(task, "") << std::endl;
+}
+
+}  // namespace tandem::modelling

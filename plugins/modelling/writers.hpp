@@ -1,0 +1,11 @@
+// The files that this plugin writes from a model.
+#pragma once
+
+#include "tandem/abi/writer.h"
+
+namespace tandem::modelling {
+
+void write_terrain(const TandemWriteArgs& args);
+void write_walking_task(const TandemWriteArgs& args);
+
+}  // namespace tandem::modelling

@@ -1,0 +1,157 @@
+#include "arrays.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <regex>
+#include <sstream>
+
+namespace tandem::tasks {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+constexpr std::string_view kNpyMark = "\x93NUMPY";
+
+// Reads within a file's bytes, or says that it is damaged.
+struct Bytes {
+  std::string_view part(size_t first, size_t size) const {
+    if (first > all.size() || size > all.size() - first) damaged();
+    return all.substr(first, size);
+  }
+  template <class Value>
+  Value at(size_t first) const {
+    Value value;
+    std::memcpy(&value, part(first, sizeof(Value)).data(), sizeof(Value));
+    return value;
+  }
+  [[noreturn]] void damaged() const {
+    throw bad_file(origin, "is cut short or damaged; save it again with NumPy");
+  }
+
+  std::string_view all;
+  const std::string& origin;
+};
+
+std::string inflated(const Bytes& file, std::string_view packed, size_t size) {
+  std::string plain(size, '\0');
+  z_stream stream{};
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
+  stream.avail_in = static_cast<uInt>(packed.size());
+  stream.next_out = reinterpret_cast<Bytef*>(plain.data());
+  stream.avail_out = static_cast<uInt>(size);
+  const bool is_whole =
+      inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
+  inflateEnd(&stream);
+  if (!is_whole) file.damaged();
+  return plain;
+}
+
+// Where the element at this place in row-major order lies in a column-major array.
+size_t column_major(size_t index, const std::vector<size_t>& shape) {
+  size_t place = 0;
+  for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
+    place = place * *length + index % *length;
+    index /= *length;
+  }
+  return place;
+}
+
+}  // namespace
+
+std::string read_data_file(const std::string& path) {
+  std::error_code failure;
+  const uintmax_t size = std::filesystem::file_size(path, failure);
+  if (failure) throw bad_file(path, failure.message());
+  if (size > kMostDataBytes) throw bad_file(path, "is over the limit of 1 GiB; split it");
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw bad_file(path, "cannot be read");
+  }
+  return bytes;
+}
+
+Array parse_npy(std::string_view bytes, const std::string& origin) {
+  constexpr size_t kLongestHeader = 1024;
+  const Bytes file{bytes, origin};
+  if (!bytes.starts_with(kNpyMark)) throw bad_file(origin, "is no npy array; use numpy.save");
+  const bool is_first_version = file.at<uint8_t>(6) == 1;
+  const size_t header_size = is_first_version ? file.at<uint16_t>(8) : file.at<uint32_t>(8);
+  const size_t header_start = is_first_version ? 10 : 12;
+  const std::string header(file.part(header_start, header_size).substr(0, kLongestHeader));
+
+  std::smatch type;
+  std::smatch shape;
+  if (!std::regex_search(header, type, std::regex(R"('descr': *'<([fi][48]|U(\d{1,4}))')")) ||
+      !std::regex_search(header, shape, std::regex(R"('shape': *\(([\d, ]*)\))"))) {
+    throw bad_file(origin, "save it as float32, float64, int32, int64 or str, and not as objects");
+  }
+  Array array;
+  const size_t size = type[2].matched ? 4 * std::stoul(type[2]) : type.str(1)[1] - '0';
+  size_t count = 1;
+  std::istringstream lengths(shape[1]);
+  for (size_t length = 0; lengths >> length; lengths.ignore()) {
+    if (length > bytes.size() || (count *= length) > bytes.size()) file.damaged();
+    array.shape.push_back(length);
+  }
+
+  const bool is_column_major = header.find("'fortran_order': True") != std::string::npos;
+  const std::string code = type[1];
+  for (size_t i = 0; i < count; ++i) {
+    const size_t at =
+        header_start + header_size + size * (is_column_major ? column_major(i, array.shape) : i);
+    if (code == "f4") array.numbers.push_back(file.at<float>(at));
+    if (code == "f8") array.numbers.push_back(file.at<double>(at));
+    if (code == "i4") array.numbers.push_back(file.at<int32_t>(at));
+    if (code == "i8") array.numbers.push_back(static_cast<double>(file.at<int64_t>(at)));
+    if (code[0] != 'U') continue;
+    std::u32string text;
+    for (size_t k = 0; k < size && file.at<char32_t>(at + k) != 0; k += 4)
+      text += file.at<char32_t>(at + k);
+    array.texts.push_back(std::filesystem::path(text).string());  // as UTF-8
+  }
+  return array;
+}
+
+std::string to_npy(const std::vector<double>& numbers, size_t width) {
+  constexpr char kHeaderSize = 118;  // the data then starts at a multiple of 64
+  std::string header = "{'descr': '<f8', 'fortran_order': False, 'shape': (" +
+                       std::to_string(numbers.size() / width) + ", " + std::to_string(width) + ")}";
+  header.resize(kHeaderSize - 1, ' ');
+  std::string bytes(kNpyMark);
+  bytes.append({1, 0, kHeaderSize, 0}).append(header).append("\n");
+  return bytes.append(reinterpret_cast<const char*>(numbers.data()),
+                      sizeof(double) * numbers.size());
+}
+
+std::map<std::string, std::string> unzip_npz(std::string_view bytes, const std::string& origin) {
+  const Bytes file{bytes, origin};
+  const size_t end_record = bytes.rfind("PK\5\6");
+  if (end_record == std::string_view::npos) file.damaged();
+  std::map<std::string, std::string> arrays;
+  size_t entry = file.at<uint32_t>(end_record + 16);
+  size_t total = 0;
+  for (int left = file.at<uint16_t>(end_record + 10); left > 0; --left) {
+    const std::string_view name = file.part(entry + 46, file.at<uint16_t>(entry + 28));
+    const size_t size = file.at<uint32_t>(entry + 24);
+    if ((total += size) > kMostDataBytes)
+      throw bad_file(origin, "unpacks to over the limit of 1 GiB; split it");
+    const size_t local = file.at<uint32_t>(entry + 42);
+    const std::string_view stored =
+        file.part(local + 30 + file.at<uint16_t>(local + 26) + file.at<uint16_t>(local + 28),
+                  file.at<uint32_t>(entry + 20));
+    std::string& plain = arrays[std::string(name.substr(0, name.rfind(".npy")))];
+    plain = file.at<uint16_t>(entry + 10) == 0 ? std::string(stored) : inflated(file, stored, size);
+    if (crc32_z(0, reinterpret_cast<const Bytef*>(plain.data()), plain.size()) !=
+        file.at<uint32_t>(entry + 16)) {
+      file.damaged();
+    }
+    entry += 46 + name.size() + file.at<uint16_t>(entry + 30) + file.at<uint16_t>(entry + 32);
+  }
+  return arrays;
+}
+
+}  // namespace tandem::tasks

@@ -1,0 +1,129 @@
+// Rewards for stepping in time with a clock, and for standing still when told to.
+#include <algorithm>
+#include <numbers>
+
+#include "frame.hpp"
+#include "ground.hpp"
+
+namespace tandem::tasks {
+namespace {
+
+bool is_zero(const float* velocity) {
+  return velocity[0] == 0 && velocity[1] == 0 && velocity[2] == 0;
+}
+
+class Gait {
+ public:
+  Gait(const Setup& setup, size_t feet)
+      : clock_(setup.command("gait", 1).column),
+        offsets_(setup.numbers("offsets", kRequired, feet)),
+        stance_(setup.number("stance", 0.6, sdk::kFraction)) {
+    if (!setup.text("rests_with", "").empty())
+      velocity_ = setup.command("", 3, "rests_with").column;
+  }
+
+  bool rests(const Env& env) const { return velocity_ >= 0 && is_zero(env.commands() + velocity_); }
+
+  // How far the foot is through its swing, from 0 to 1. Negative in stance.
+  double swing(const Env& env, int foot) const {
+    const double cycles = env.commands()[clock_] + offsets_[foot];
+    return rests(env) ? -1 : (cycles - std::floor(cycles) - stance_) / (1 - stance_);
+  }
+
+ private:
+  int clock_;
+  Numbers offsets_;
+  double stance_;
+  int velocity_ = -1;
+};
+
+sdk::Texts foot_names(const Setup& setup) {
+  sdk::Texts names = setup.texts("feet", kRequired);
+  if (names.empty()) setup.reject("feet", "is empty; list at least one name");
+  return names;
+}
+
+// The named geom, or with the prefix "body:", all of that body's.
+std::vector<int> geoms_of(const Setup& setup, const std::string& name) {
+  constexpr std::string_view kPrefix = "body:";
+  if (!name.starts_with(kPrefix)) return {setup.object("feet", TANDEM_OBJECT_GEOM, name)};
+  const int body = setup.object("feet", TANDEM_OBJECT_BODY, name.substr(kPrefix.size()));
+  std::vector<int> geoms;
+  for (int geom = 0; geom < setup.model().geoms.count; ++geom) {
+    if (setup.model().geom_body[geom] == body) geoms.push_back(geom);
+  }
+  if (geoms.empty()) setup.reject("feet", name + " has no geom; name a body that has one");
+  return geoms;
+}
+
+Term gait_contact(const Setup& setup) {
+  const std::string ground = setup.text("ground", "");
+  const int other = ground.empty() ? -1 : setup.object("ground", TANDEM_OBJECT_GEOM, ground);
+  std::vector<std::vector<int>> counts;
+  for (const std::string& name : foot_names(setup)) {
+    for (int& geom : counts.emplace_back(geoms_of(setup, name))) {
+      geom = setup.contact(geom, other) + TANDEM_CONTACT_COUNT;
+    }
+  }
+  const Gait gait(setup, counts.size());
+  const auto agrees = [=](const Env& env, int i) {
+    const bool touches = std::any_of(counts[i].begin(), counts[i].end(),
+                                     [&](int column) { return env.contacts()[column] > 0; });
+    return touches != (gait.swing(env, i) >= 0) ? 1 : 0;
+  };
+  const int feet = static_cast<int>(counts.size());
+  return sum_of(feet, agrees, 1.0 / feet);
+}
+
+// The mean over feet of value(swing, closeness), where closeness(share) says how near
+// the foot is to that share of the setting "height".
+template <class Value>
+Term by_foot_height(const Setup& setup, Value value) {
+  std::vector<int> positions;
+  for (const std::string& foot : foot_names(setup)) {
+    positions.push_back(setup.frame("feet", foot) + TANDEM_FRAME_POSITION);
+  }
+  const Gait gait(setup, positions.size());
+  const Ground ground(setup);
+  const double height = setup.number("height", kRequired);
+  const double sigma = setup.number("sigma", 0.01, sdk::kPositive);
+  const auto part = [=](const Env& env, int i) {
+    return value(gait.swing(env, i), [&](double share) {
+      return std::exp(-square(ground.clearance(env.frames() + positions[i]) - share * height) /
+                      sigma);
+    });
+  };
+  const int feet = static_cast<int>(positions.size());
+  return sum_of(feet, part, 1.0 / feet);
+}
+
+Term gait_swing(const Setup& setup) {
+  return by_foot_height(setup,
+                        [](double swing, auto closeness) { return swing >= 0 ? closeness(1) : 0; });
+}
+
+Term gait_arc(const Setup& setup) {
+  return by_foot_height(setup, [](double swing, auto closeness) {
+    return closeness(swing >= 0 ? std::sin(std::numbers::pi * swing) : 0);
+  });
+}
+
+Term stand_still(const Setup& setup) {
+  const TandemRobot& robot = setup.robot();
+  const int velocity = setup.command("velocity", 3).column;
+  return sum_of(robot.joint_count, [robot, velocity](const Env& env, int i) {
+    return is_zero(env.commands() + velocity) ? std::abs(env.qvel()[robot.qvel[i]]) : 0;
+  });
+}
+
+}  // namespace
+
+MakersByKind gait_terms() {
+  return {{"reward",
+           {{"gait_contact", gait_contact},
+            {"gait_swing", gait_swing},
+            {"gait_arc", gait_arc},
+            {"stand_still", stand_still}}}};
+}
+
+}  // namespace tandem::tasks

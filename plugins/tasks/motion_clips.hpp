@@ -1,0 +1,23 @@
+// Recordings, resampled to the control rate, with velocities and the tracked bodies' poses.
+#pragma once
+
+#include "terms.hpp"
+
+namespace tandem::tasks {
+
+class Clips {
+ public:
+  // Reads the settings "files", "frames_per_second" and "bodies".
+  explicit Clips(const Setup& setup);
+
+  struct Frame {
+    Numbers qpos, qvel;  // of the base, then of the task's joints
+    Numbers bodies;      // as the physics ABI gives frames
+    int last;            // the index of its clip's last frame
+  };
+  std::vector<Frame> frames;  // of all clips in turn
+  std::vector<int> firsts;    // of each clip
+  sdk::Texts bodies;
+};
+
+}  // namespace tandem::tasks

@@ -1,0 +1,142 @@
+// Terms for walking on the tiles that the scene "terrain" generates.
+#include "frame.hpp"
+#include "ground.hpp"
+
+namespace tandem::tasks {
+namespace {
+
+// Rows go along x, from the easiest. The grid is centred on the origin.
+struct Tiles {
+  Tiles(const Setup& setup, const Ground& ground) {
+    const mjModel* m = ground.model();
+    const int numeric = m != nullptr ? mj_name2id(m, mjOBJ_NUMERIC, "terrain_tiles") : -1;
+    if (numeric < 0 || m->numeric_size[numeric] != 3) {
+      setup.reject("", R"(needs tiles; give the task "scene": {"plugin": "terrain"})");
+    }
+    const mjtNum* values = m->numeric_data + m->numeric_adr[numeric];
+    rows = static_cast<int>(values[0]);
+    columns = static_cast<int>(values[1]);
+    size = values[2];
+  }
+
+  double centre(double index, int count) const { return (index + 0.5 - count / 2.0) * size; }
+
+  int rows, columns;
+  double size;
+};
+
+// Starts each episode on a tile, in a harder row after one in which the robot got far.
+Term terrain_start(const Setup& setup) {
+  const int base = setup.free_base().base_qpos;
+  const Ground ground(setup);
+  const Tiles tiles(setup, ground);
+  const int command = setup.command("velocity", 3).column;
+  const bool has_curriculum = setup.flag("curriculum", true);
+  const double control_dt = setup.robot().control_dt;
+  // Where it started, how far from there it has been, and how far it was told to walk.
+  enum State { kRow, kX, kY, kReach, kAsked, kWidth };
+
+  const auto follow = [=](const Env& env) {
+    float* state = env.state(kWidth);
+    const double* position = env.qpos() + base;
+    const auto distance =
+        static_cast<float>(std::hypot(position[0] - state[kX], position[1] - state[kY]));
+    const float* velocity = env.commands() + command;
+    state[kReach] = std::max(state[kReach], distance);
+    state[kAsked] += static_cast<float>(control_dt) * std::hypot(velocity[0], velocity[1]);
+  };
+  const auto next_row = [=](const Env& env, sdk::Random& random) -> int64_t {
+    if (!has_curriculum || env.is_evaluating()) return random.below(tiles.rows);
+    const float* state = env.state(kWidth);
+    const auto row = static_cast<int>(state[kRow]);
+    if (state[kReach] > tiles.size / 2) {
+      return row + 1 < tiles.rows ? row + 1
+                                  : tiles.rows / 2 + random.below(tiles.rows - tiles.rows / 2);
+    }
+    const bool is_stuck = state[kReach] < tiles.size / 4 && state[kAsked] > tiles.size;
+    return is_stuck || env.end() == TANDEM_END_TERMINATED ? std::max(row - 1, 0) : row;
+  };
+  const auto start = [=](const Env& env) {
+    sdk::Random random = env.random();
+    const auto row = static_cast<double>(next_row(env, random));
+    double* position = env.qpos() + base;
+    position[0] += tiles.centre(row, tiles.rows);
+    position[1] += tiles.centre(static_cast<double>(random.below(tiles.columns)), tiles.columns);
+    // Above the highest ground that a foot may be over.
+    double highest = ground.height(position[0], position[1]);
+    for (const double x : {-0.25, 0.0, 0.25}) {
+      for (const double y : {-0.25, 0.0, 0.25}) {
+        highest = std::max(highest, ground.height(position[0] + x, position[1] + y));
+      }
+    }
+    position[2] += highest;
+    const std::array<double, kWidth> state{row, position[0], position[1], 0, 0};
+    std::copy(state.begin(), state.end(), env.state(kWidth));
+  };
+  return {.state_width = kWidth, .run = for_each_env(follow), .reset = for_each_env(start)};
+}
+
+Term terrain_row(const Setup& setup) {
+  const Frame frame(setup);
+  const Tiles tiles(setup, Ground(setup));
+  return scalar_term([=](const Env& env) {
+    const double row = std::floor(frame.position(env)[0] / tiles.size + tiles.rows / 2.0);
+    return std::clamp(row, 0.0, tiles.rows - 1.0);
+  });
+}
+
+Term off_terrain(const Setup& setup) {
+  const Frame frame(setup);
+  const Ground ground(setup);
+  const double margin = setup.number("margin", 1, sdk::kNotNegative);
+  return scalar_term(
+      [=](const Env& env) { return !ground.is_within(frame.position(env), margin); });
+}
+
+Term height_scan(const Setup& setup) {
+  const Frame frame(setup);
+  const Ground ground(setup);
+  const std::vector<int> points = setup.integers("points", Numbers{17, 11}, {1, 255});
+  if (points.size() != 2) setup.reject("points", "give two counts: along x, then along y");
+  const double spacing = setup.number("spacing", 0.1, sdk::kPositive);
+  const double offset = setup.number("offset", 0.5);
+  setup.publish("points", Numbers(points.begin(), points.end()));
+  setup.publish("spacing", spacing);
+  setup.publish("offset", offset);
+  if (const std::string name = setup.text("frame", ""); !name.empty()) setup.publish("frame", name);
+
+  const int along = points[0];
+  const int across = points[1];
+  const auto scan = [=](const Env& env) {
+    const double* position = frame.position(env);
+    const double yaw = heading(frame.quaternion(env));
+    const double c = spacing * std::cos(yaw);
+    const double s = spacing * std::sin(yaw);
+    float* output = env.output();
+    for (int i = 0; i < along; ++i) {
+      for (int j = 0; j < across; ++j) {
+        const double x = i - (along - 1) / 2.0;
+        const double y = j - (across - 1) / 2.0;
+        const double below =
+            ground.height(position[0] + c * x - s * y, position[1] + s * x + c * y);
+        *output++ = static_cast<float>(std::clamp(position[2] - offset - below, -1.0, 1.0));
+      }
+    }
+  };
+  Mirror mirror = Mirror::in_place(std::vector<float>(static_cast<size_t>(along) * across, 1));
+  for (auto row = mirror.source.begin(); row != mirror.source.end(); row += across) {
+    std::reverse(row, row + across);
+  }
+  return {.width = along * across, .run = for_each_env(scan), .mirror = mirror};
+}
+
+}  // namespace
+
+MakersByKind terrain_terms() {
+  return {{"event", {{"terrain_start", terrain_start}}},
+          {"observation", {{"height_scan", height_scan}}},
+          {"reward", {{"terrain_row", terrain_row}}},
+          {"termination", {{"off_terrain", off_terrain}}}};
+}
+
+}  // namespace tandem::tasks

@@ -1,0 +1,86 @@
+#include "stage.hpp"
+
+#include "spec.hpp"
+#include "tandem/sdk/settings.hpp"
+
+namespace tandem::viewer {
+namespace {
+
+// From a body's origin, to the farthest geom that moves.
+double moving_reach(const mjModel& m, const mjData& d, const mjtNum* centre) {
+  double reach = 0.05;
+  for (ptrdiff_t geom = 0; geom < m.ngeom; ++geom) {
+    if (m.body_weldid[m.geom_bodyid[geom]] == 0) continue;
+    reach = std::max(reach, mju_dist3(d.geom_xpos + 3 * geom, centre) + m.geom_rbound[geom]);
+  }
+  return reach;
+}
+
+}  // namespace
+
+Stage::Stage(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
+    : model_(mujoco::Spec(args.model).compile()), data_(mj_makeData(model_.get()), mj_deleteData) {
+  mjModel& m = *model_;
+  mj_resetDataKeyframe(&m, data_.get(), 0);
+  mj_forward(&m, data_.get());
+
+  const sdk::Settings settings(args.settings);
+  mjv_defaultFreeCamera(&m, &camera_);
+  mju_copy3(camera_.lookat, data_->subtree_com + ptrdiff_t{3} * std::max(args.followed_body, 0));
+  if (args.followed_body >= 0) {
+    camera_.type = mjCAMERA_TRACKING;
+    camera_.trackbodyid = args.followed_body;
+  }
+  const double reach = moving_reach(m, *data_, camera_.lookat);
+  camera_.distance = settings.number("distance", 3.2 * reach, sdk::kPositive);
+  camera_.azimuth = settings.number("azimuth", 130);
+  camera_.elevation = settings.number("elevation", -20, {-90, 90});
+  // The clipping planes and shadows are scaled by this, which terrain makes far too large.
+  m.stat.extent = 4 * reach;
+  m.vis.global.offwidth = size.width;
+  m.vis.global.offheight = size.height;
+  m.vis.quality.shadowsize = 1024;
+
+  mjv_defaultOption(&options_);
+  // A model with nothing but collision shapes often has them in a hidden group.
+  bool shows_robot = false;
+  for (int geom = 0; geom < m.ngeom; ++geom) {
+    const int group = std::clamp(m.geom_group[geom], 0, mjNGROUP - 1);
+    shows_robot |= m.body_weldid[m.geom_bodyid[geom]] != 0 && options_.geomgroup[group] != 0;
+  }
+  if (!shows_robot) std::fill_n(options_.geomgroup, mjNGROUP, 1);
+  std::fill_n(options_.sitegroup, mjNGROUP, 0);
+  constexpr int kSpareGeoms = 1000;
+  mjv_makeScene(&m, &scene_, static_cast<int>(m.ngeom) + kSpareGeoms);
+  mjr_makeContext(&m, &context_, mjFONTSCALE_100);
+  mjr_setBuffer(buffer, &context_);
+}
+
+Stage::~Stage() {
+  mjr_freeContext(&context_);
+  mjv_freeScene(&scene_);
+}
+
+void Stage::draw(const TandemScene& scene, Size size) {
+  const mjModel* m = model_.get();
+  mjData* d = data_.get();
+  std::copy_n(scene.qpos, m->nq, d->qpos);
+  mj_kinematics(m, d);
+  mj_comPos(m, d);
+  mj_camlight(m, d);
+  mj_tendon(m, d);
+  mjv_updateScene(m, d, &options_, nullptr, &camera_, mjCAT_ALL, &scene_);
+  const mjrRect viewport{0, 0, size.width, size.height};
+  mjr_render(viewport, &scene_, &context_);
+  mjr_overlay(mjFONT_NORMAL, mjGRID_TOPLEFT, viewport, scene.caption, "", &context_);
+}
+
+void Stage::read_pixels(Size size, unsigned char* pixels) const {
+  mjr_readPixels(pixels, nullptr, {0, 0, size.width, size.height}, &context_);
+}
+
+void Stage::move_camera(mjtMouse action, double right, double down) {
+  mjv_moveCamera(model_.get(), action, right, down, &camera_);
+}
+
+}  // namespace tandem::viewer

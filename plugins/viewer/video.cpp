@@ -1,0 +1,163 @@
+// A video file: EGL draws with no display, and ffmpeg encodes.
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "stage.hpp"
+#include "tandem/sdk/error.hpp"
+
+namespace tandem::viewer {
+namespace {
+
+bool make_current(EGLDisplay display) {
+  const std::array<EGLint, 5> wanted{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
+                                     EGL_OPENGL_BIT, EGL_NONE};
+  EGLConfig config = nullptr;
+  EGLint configs = 0;
+  if (eglInitialize(display, nullptr, nullptr) == EGL_FALSE ||
+      eglChooseConfig(display, wanted.data(), &config, 1, &configs) == EGL_FALSE || configs == 0 ||
+      eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) {
+    return false;
+  }
+  EGLContext context = eglCreateContext(display, config, EGL_NO_CONTEXT, nullptr);
+  return context != EGL_NO_CONTEXT &&
+         eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) == EGL_TRUE;
+}
+
+// On the first device that works. Mesa lists its software renderer after the GPUs.
+void open_headless_context() {
+  const auto list_devices =
+      reinterpret_cast<PFNEGLQUERYDEVICESEXTPROC>(eglGetProcAddress("eglQueryDevicesEXT"));
+  std::array<EGLDeviceEXT, 32> devices{};
+  EGLint count = 0;
+  if (list_devices != nullptr) list_devices(devices.size(), devices.data(), &count);
+  for (EGLint i = 0; i < count; ++i) {
+    if (make_current(eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[i], nullptr))) return;
+  }
+  throw sdk::Error(TANDEM_UNSUPPORTED,
+                   "EGL has no device that can draw; install a GPU driver, or Mesa (on Debian, "
+                   "libegl-mesa0 and libgl1-mesa-dri)");
+}
+
+// It writes under another name, so that a failure leaves an older video as it was.
+class Encoder {
+ public:
+  Encoder(std::filesystem::path video, Size size, double rate) : video_(std::move(video)) {
+    partial_ = video_.parent_path() / (".partial-" + video_.filename().string());
+    if (::access(video_.parent_path().c_str(), W_OK) != 0) {
+      throw sdk::Error(TANDEM_BAD_INPUT,
+                       video_.string() + ": its folder is missing or read-only; choose another");
+    }
+    std::vector<std::string> words{"ffmpeg",
+                                   "-loglevel",
+                                   "error",
+                                   "-y",
+                                   "-f",
+                                   "rawvideo",
+                                   "-pixel_format",
+                                   "rgb24",
+                                   "-video_size",
+                                   std::to_string(size.width) + "x" + std::to_string(size.height),
+                                   "-framerate",
+                                   std::to_string(rate),
+                                   "-i",
+                                   "-",
+                                   "-vf",
+                                   "vflip",
+                                   "-pix_fmt",
+                                   "yuv420p",
+                                   "file:" + partial_.string()};
+    std::vector<char*> argv(words.size() + 1);
+    for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+      throw std::system_error(errno, std::generic_category());
+    frames_.reset(::fdopen(ends[1], "w"));
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+    // In a group of its own, it outlasts a Ctrl-C and finishes the file.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    const int failure =
+        posix_spawnp(&process_, argv[0], &actions, &attributes, argv.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    ::close(ends[0]);
+    if (failure != 0) throw sdk::Error(TANDEM_UNSUPPORTED, "a video needs ffmpeg; install it");
+  }
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  ~Encoder() {
+    if (frames_) wait();
+    std::error_code absent;
+    std::filesystem::remove(partial_, absent);
+  }
+
+  void write(const std::vector<unsigned char>& pixels) {
+    if (std::fwrite(pixels.data(), pixels.size(), 1, frames_.get()) != 1) fail();
+  }
+
+  void finish() {
+    if (!wait()) fail();
+    std::filesystem::rename(partial_, video_);
+  }
+
+ private:
+  bool wait() {
+    frames_.reset();
+    int status = -1;
+    ::waitpid(process_, &status, 0);
+    return status == 0;
+  }
+
+  [[noreturn]] void fail() const {
+    throw sdk::Error(TANDEM_BAD_INPUT,
+                     video_.string() + ": ffmpeg could not write it; name an .mp4");
+  }
+
+  std::filesystem::path video_, partial_;
+  std::unique_ptr<FILE, int (*)(FILE*)> frames_{nullptr, std::fclose};
+  pid_t process_ = 0;
+};
+
+class Video : public TandemView {
+ public:
+  Video(const TandemViewArgs& args, Size size)
+      : size_(size),
+        stage_(args, size, mjFB_OFFSCREEN),
+        encoder_(args.video, size, args.frames_per_second),
+        pixels_(size_t{3} * size.width * size.height) {}
+
+  TandemKeys show(const TandemScene& scene) override {
+    stage_.draw(scene, size_);
+    stage_.read_pixels(size_, pixels_.data());
+    encoder_.write(pixels_);
+    return "";
+  }
+
+  void finish() override { encoder_.finish(); }
+
+ private:
+  Size size_;
+  Stage stage_;
+  Encoder encoder_;
+  std::vector<unsigned char> pixels_;
+};
+
+}  // namespace
+
+std::unique_ptr<TandemView> open_video(const TandemViewArgs& args, Size size) {
+  open_headless_context();
+  return std::make_unique<Video>(args, size);
+}
+
+}  // namespace tandem::viewer
