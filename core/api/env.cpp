@@ -34,11 +34,16 @@ struct TandemEnv {
       running.reset();
       throw;
     }
-    const auto copy = [&](const float* from, size_t width, float* to) {
-      if (to != nullptr) std::copy_n(from, width * options.envs, to);
+    const auto copy_shard = [&](TandemRange shard, int /*step*/) {
+      const auto copy = [&](const float* from, ptrdiff_t width, float* to) {
+        const ptrdiff_t first = shard.first * width;
+        if (to != nullptr) std::copy_n(from + first, shard.count * width, to + first);
+      };
+      copy(running->observations(), info.observation_width, outputs.observation);
+      copy(running->critic_observations(), info.critic_observation_width,
+           outputs.critic_observation);
     };
-    copy(running->observations(), info.observation_width, outputs.observation);
-    copy(running->critic_observations(), info.critic_observation_width, outputs.critic_observation);
+    running->shards().run(1, {{false, copy_shard}});
   }
 
   void reset(const TandemEnvResetArgs& args) {

@@ -47,6 +47,8 @@ class Controller {
   double next_target(size_t i) const {
     const double scale = description.at("action_scale").at(i);
     if (description.at("action") == "joint_position") return home_[i] + scale * action_[i];
+    if (description["action"] == "joint_residual")
+      return clip_frame(description)[i] + scale * action_[i];
     if (description["action"] != "joint_increment") throw std::runtime_error("an unknown action");
     const auto limit = [&](const char* key, double none) {
       return description.at(key).at(i).is_null() ? none : description[key][i].get<double>();
@@ -64,14 +66,19 @@ class Controller {
   }
 
   // It plays the first clip, and then holds its last frame.
-  Numbers motion_reference(const nlohmann::json& term, const Robot& robot) const {
-    const size_t joints = home_.size();
-    const size_t width = 2 * joints + 7;
+  Numbers clip_frame(const nlohmann::json& term) const {
+    const size_t width = 2 * home_.size() + 7;
     const size_t end = term.at("clip_starts").size() > 1 ? term["clip_starts"][1].get<size_t>()
                                                          : term.at("frames").size() / width;
     Numbers frame(width);
     for (size_t i = 0; i < width; ++i)
       frame[i] = term["frames"][std::min(steps_, end - 1) * width + i];
+    return frame;
+  }
+
+  Numbers motion_reference(const nlohmann::json& term, const Robot& robot) const {
+    const size_t joints = home_.size();
+    const Numbers frame = clip_frame(term);
     const double* goal = &frame[2 * joints];
     const Body anchor = robot.body(term.at("anchor"));
     Numbers values = in_axes_of(anchor, {goal[0] - anchor.position[0], goal[1] - anchor.position[1],
@@ -114,6 +121,7 @@ class Controller {
                              (term.at("frequency").get<double>() * time +
                               term.at("offsets").at(i % count).get<double>());
         values[i] = i < count ? std::sin(angle) : std::cos(angle);
+        if (term.contains("at_zero_command") && command == Numbers(3)) values[i] = 0;
       } else {
         throw std::runtime_error("this example does not measure " + name + "; add it to measure()");
       }

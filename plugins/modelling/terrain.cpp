@@ -104,7 +104,8 @@ mjsGeom* take_floor(const mujoco::Spec& spec) {
 }  // namespace
 
 void write_terrain(const TandemWriteArgs& args) {
-  const TerrainPlan plan{sdk::Settings(args.settings)};
+  const sdk::Settings settings(args.settings);
+  const TerrainPlan plan(settings);
   const std::vector<float> heights = plan.heights();
   const auto [lowest, highest] = std::minmax_element(heights.begin(), heights.end());
 
@@ -133,6 +134,13 @@ void write_terrain(const TandemWriteArgs& args) {
   mjs_setString(ground->hfieldname, "terrain");
   ground->pos[0] = ground->pos[1] = 0;
   ground->pos[2] = *lowest;
+
+  // A foot whose centre sinks below the surface is caught between the field's cells.
+  const double softest = settings.number("contact_seconds", 0.01, sdk::kPositive);
+  for (mjsElement* geom : spec.all(mjOBJ_GEOM)) {
+    mjtNum& time_constant = mjs_asGeom(geom)->solref[0];
+    time_constant = std::min(time_constant, softest);
+  }
 
   mjsNumeric* tiles = mjs_addNumeric(spec.get());
   const std::array<double, 3> layout{static_cast<double>(plan.rows),

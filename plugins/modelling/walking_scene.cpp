@@ -118,6 +118,25 @@ void find_driven_joints(Draft& draft) {
   draft.joints.assign(driven.begin(), driven.end());
 }
 
+// Few shapes can meet each other in the simd engine, but most can meet a plane.
+void drop_self_collision(Draft& draft) {
+  const mjModel& m = *draft.model;
+  for (mjsElement* element : draft.spec.all(mjOBJ_GEOM)) {
+    mjsGeom* geom = mjs_asGeom(element);
+    if ((geom->contype | geom->conaffinity) == 0) continue;
+    if (m.body_rootid[m.geom_bodyid[mjs_getId(element)]] == draft.base) {
+      geom->contype = 1;
+      geom->conaffinity = 0;
+    } else {
+      geom->contype &= ~1;
+      geom->conaffinity |= 1;
+    }
+  }
+  draft.guesses.emplace_back(
+      "Contacts: the robot does not collide with itself, which trains far faster. Change that with "
+      "--set self_collision=true.");
+}
+
 void exclude_overlaps(Draft& draft) {
   const mjModel& m = *draft.model;
   mjData& d = *draft.data;
@@ -144,6 +163,8 @@ void exclude_overlaps(Draft& draft) {
 void complete_scene(Draft& draft) {
   // A URDF's root and feet are fixed links, which would be merged away.
   draft.spec.get()->compiler.fusestatic = 0;
+  // Published inertias are often slightly impossible.
+  draft.spec.get()->compiler.balanceinertia = 1;
   name_the_unnamed(draft);
   draft.refresh();
   draft.base = choose_base(draft);
@@ -159,7 +180,12 @@ void complete_scene(Draft& draft) {
 void finish_scene(Draft& draft) {
   const mjModel& m = *draft.model;
   mjSpec* spec = draft.spec.get();
-  exclude_overlaps(draft);
+  // A biped's legs would learn to pass through each other.
+  if (draft.flags.flag("self_collision", draft.legs.size() == 2)) {
+    exclude_overlaps(draft);
+  } else {
+    drop_self_collision(draft);
+  }
   for (const Leg& leg : draft.legs) {
     const std::string foot = draft.name(mjOBJ_BODY, leg.foot);
     const std::string name = foot + "_sole";

@@ -62,34 +62,39 @@ sdk::Numbers gait_offsets(const std::vector<Leg>& legs) {
 }
 
 Json make_rewards(const Draft& draft) {
-  const bool is_biped = draft.legs.size() == 2;
   const double height = draft.height;
-  const double lift = height * (is_biped ? 0.1 : 0.25);
-  Json contact{{"weight", 1.5},
-               {"feet", Json::array()},
-               {"offsets", gait_offsets(draft.legs)},
-               {"rests_with", "velocity"}};
-  Json arc = contact;
-  arc.update({{"weight", 2}, {"height", rounded(lift)}, {"sigma", rounded(0.3 * lift * lift)}});
+  Json geoms{
+      {"feet", Json::array()}, {"offsets", gait_offsets(draft.legs)}, {"rests_with", "velocity"}};
+  Json soles = geoms;
   for (const Leg& leg : draft.legs) {
-    contact["feet"].push_back("body:" + draft.name(mjOBJ_BODY, leg.foot));
-    arc["feet"].push_back("site:" + draft.name(mjOBJ_BODY, leg.foot) + "_sole");
+    geoms["feet"].push_back("body:" + draft.name(mjOBJ_BODY, leg.foot));
+    soles["feet"].push_back("site:" + draft.name(mjOBJ_BODY, leg.foot) + "_sole");
   }
-  const auto weight = [](double value) { return Json{{"weight", value}}; };
-  return {
-      {"track_lin", weight(3)},
-      {"track_yaw", weight(1.5)},
-      {"alive", weight(1)},
-      {"failure", weight(-100)},
-      {"gait_contact", contact},
-      {"gait_arc", arc},
-      {"stand_still", weight(-0.05)},
-      {"lin_vel_z", weight(-1)},
-      {"ang_vel_xy", weight(-0.1)},
-      {"orientation", weight(-10)},
-      {"base_height", {{"weight", rounded(-10 / (height * height))}, {"target", rounded(height)}}},
-      {"action_rate", weight(-0.01)},
-      {"pose_squared", weight(-0.3)}};
+  const auto weighted = [](double weight, const Json& settings = Json::object()) {
+    Json entry{{"weight", weight}};
+    entry.update(settings);
+    return entry;
+  };
+  Json rewards{
+      {"track_lin", weighted(4)},
+      {"track_yaw", weighted(2)},
+      {"failure", weighted(-100)},
+      {"stand_still", weighted(-0.05)},
+      {"lin_vel_z", weighted(-2)},
+      {"ang_vel_xy", weighted(-0.1)},
+      {"orientation", weighted(-15)},
+      {"base_height", weighted(rounded(-10 / (height * height)), {{"target", rounded(height)}})},
+      {"action_rate", weighted(-0.005)},
+      {"pose_squared", weighted(-0.3)},
+      {"gait_contact", weighted(1.5, geoms)}};
+  if (draft.legs.size() == 2) {
+    soles.update({{"height", rounded(height / 10)}, {"sigma", rounded(0.0035 * height * height)}});
+    rewards.update({{"swing_load", weighted(-8, geoms)}, {"gait_arc", weighted(6, soles)}});
+  } else {
+    soles.update({{"height", rounded(height / 4)}, {"sigma", rounded(0.1 * height * height)}});
+    rewards["gait_swing"] = weighted(4, soles);
+  }
+  return rewards;
 }
 
 Json make_task(Draft& draft, const std::string& scene) {
@@ -118,20 +123,17 @@ Json make_task(Draft& draft, const std::string& scene) {
     "scores": {"linear_error": {}, "yaw_error": {}},
     "observations": {
       "actor": {"base_ang_vel": {}, "projected_gravity": {}, "joint_pos": {}, "joint_vel": {},
-                "last_action": {}, "command": {}, "gait_phase": {}},
+                "last_action": {}, "command": {}, "gait_phase": {"rests_with": "velocity"}},
       "critic": {"actor": {}, "base_lin_vel": {}}},
-    "curricula": {"penalty_by_survival": {}},
-    "presets": {"default": {"ppo": {"envs": 256, "iterations": 400, "algorithm": {"gamma": 0.96,
-      "learning_rate": 0.001, "kl_target": 0.03, "epochs": 4}}}}})");
+    "presets": {"default": {"ppo": {"envs": 512, "iterations": 300, "algorithm": {"gamma": 0.96,
+      "learning_rate": 0.001, "kl_target": 0.04}}}}})");
   task["robot"] = robot;
   task["commands"]["gait"]["frequency"] = frequency;
   task["terminations"]["low_base"]["height"] = rounded(draft.height * (is_biped ? 0.7 : 0.5));
   task["rewards"] = make_rewards(draft);
   if (is_biped) {
-    task["presets"]["default"]["ppo"].merge_patch(
-        {{"envs", 512},
-         {"iterations", 800},
-         {"algorithm", {{"gamma", 0.98}, {"initial_sigma", 0.7}}}});
+    task["action"]["scale"] = 0.4;
+    task["presets"]["default"]["ppo"]["iterations"] = 2000;
   }
   return task;
 }

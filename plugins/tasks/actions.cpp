@@ -1,7 +1,7 @@
 // Terms that turn a policy's output into controls.
 #include <algorithm>
 
-#include "terms.hpp"
+#include "motion_command.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -63,7 +63,7 @@ Mirror mirror_if_even(const Setup& setup, const Numbers& scale) {
   return mirror;
 }
 
-// `target(i, old target, action, scale)` gives joint i's new one.
+// `target(env, i, old target, action, scale)` gives joint i's new one.
 template <class Target>
 Term servo_action(const Setup& setup, double default_scale, Target target) {
   const TandemRobot& robot = setup.robot();
@@ -74,7 +74,7 @@ Term servo_action(const Setup& setup, double default_scale, Target target) {
   const auto set_targets = [=](const Env& env) {
     delay.pass(env, [&](int i, double action) {
       double& control = env.ctrl()[robot.actuators[i]];
-      control = target(i, control, action, scale[i]);
+      control = target(env, i, control, action, scale[i]);
     });
   };
   return {.width = robot.joint_count,
@@ -86,15 +86,25 @@ Term servo_action(const Setup& setup, double default_scale, Target target) {
 
 Term joint_position(const Setup& setup) {
   const double* pose = setup.robot().default_pos;
-  return servo_action(setup, 0.25, [pose](int i, double /*old*/, double action, double scale) {
-    return pose[i] + scale * action;
-  });
+  return servo_action(
+      setup, 0.25, [pose](const Env& /*env*/, int i, double /*old*/, double action, double scale) {
+        return pose[i] + scale * action;
+      });
+}
+
+Term joint_residual(const Setup& setup) {
+  const double* pose = setup.robot().default_pos;
+  const int reference = motion_command(setup).column + kJoints;
+  return servo_action(setup, 0.25,
+                      [=](const Env& env, int i, double /*old*/, double action, double scale) {
+                        return pose[i] + env.commands()[reference + i] + scale * action;
+                      });
 }
 
 Term joint_increment(const Setup& setup) {
   return servo_action(setup, 0.04,
                       [&model = setup.model(), &robot = setup.robot()](
-                          int i, double old, double action, double scale) {
+                          const Env& /*env*/, int i, double old, double action, double scale) {
                         const Bounds limits = joint_limits(model, robot, i);
                         return std::clamp(old + scale * std::clamp(action, -1.0, 1.0), limits.low,
                                           limits.high);
@@ -104,7 +114,9 @@ Term joint_increment(const Setup& setup) {
 }  // namespace
 
 Makers actions() {
-  return {{"joint_position", joint_position}, {"joint_increment", joint_increment}};
+  return {{"joint_position", joint_position},
+          {"joint_residual", joint_residual},
+          {"joint_increment", joint_increment}};
 }
 
 }  // namespace tandem::tasks

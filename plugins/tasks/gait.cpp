@@ -4,37 +4,30 @@
 
 #include "frame.hpp"
 #include "ground.hpp"
+#include "rest.hpp"
 
 namespace tandem::tasks {
 namespace {
-
-bool is_zero(const float* velocity) {
-  return velocity[0] == 0 && velocity[1] == 0 && velocity[2] == 0;
-}
 
 class Gait {
  public:
   Gait(const Setup& setup, size_t feet)
       : clock_(setup.command("gait", 1).column),
         offsets_(setup.numbers("offsets", kRequired, feet)),
-        stance_(setup.number("stance", 0.6, sdk::kFraction)) {
-    if (!setup.text("rests_with", "").empty())
-      velocity_ = setup.command("", 3, "rests_with").column;
-  }
-
-  bool rests(const Env& env) const { return velocity_ >= 0 && is_zero(env.commands() + velocity_); }
+        stance_(setup.number("stance", 0.6, sdk::kFraction)),
+        rests_(setup) {}
 
   // How far the foot is through its swing, from 0 to 1. Negative in stance.
   double swing(const Env& env, int foot) const {
     const double cycles = env.commands()[clock_] + offsets_[foot];
-    return rests(env) ? -1 : (cycles - std::floor(cycles) - stance_) / (1 - stance_);
+    return rests_(env) ? -1 : (cycles - std::floor(cycles) - stance_) / (1 - stance_);
   }
 
  private:
   int clock_;
   Numbers offsets_;
   double stance_;
-  int velocity_ = -1;
+  Rest rests_;
 };
 
 sdk::Texts foot_names(const Setup& setup) {
@@ -56,19 +49,44 @@ std::vector<int> geoms_of(const Setup& setup, const std::string& name) {
   return geoms;
 }
 
-Term gait_contact(const Setup& setup) {
+// For each foot, the columns of its geoms' contacts with the ground.
+std::vector<std::vector<int>> foot_contacts(const Setup& setup) {
   const std::string ground = setup.text("ground", "");
   const int other = ground.empty() ? -1 : setup.object("ground", TANDEM_OBJECT_GEOM, ground);
-  std::vector<std::vector<int>> counts;
+  std::vector<std::vector<int>> feet;
   for (const std::string& name : foot_names(setup)) {
-    for (int& geom : counts.emplace_back(geoms_of(setup, name))) {
-      geom = setup.contact(geom, other) + TANDEM_CONTACT_COUNT;
+    for (int& geom : feet.emplace_back(geoms_of(setup, name))) {
+      geom = setup.contact(geom, other);
     }
   }
+  return feet;
+}
+
+// Unlike contact, it changes as the weight shifts, and so leads a biped to its first step.
+Term swing_load(const Setup& setup) {
+  const std::vector<std::vector<int>> feet = foot_contacts(setup);
+  const Gait gait(setup, feet.size());
+  return scalar_term([=](const Env& env) {
+    double swinging = 0;
+    double total = 0;
+    for (int foot = 0; foot < std::ssize(feet); ++foot) {
+      double load = 0;
+      for (const int column : feet[foot])
+        load += std::abs(env.contacts()[column + TANDEM_CONTACT_FORCE + 2]);
+      total += load;
+      if (gait.swing(env, foot) >= 0) swinging += load;
+    }
+    return total > 0 ? swinging / total : 0;
+  });
+}
+
+Term gait_contact(const Setup& setup) {
+  const std::vector<std::vector<int>> counts = foot_contacts(setup);
   const Gait gait(setup, counts.size());
   const auto agrees = [=](const Env& env, int i) {
-    const bool touches = std::any_of(counts[i].begin(), counts[i].end(),
-                                     [&](int column) { return env.contacts()[column] > 0; });
+    const bool touches = std::any_of(counts[i].begin(), counts[i].end(), [&](int column) {
+      return env.contacts()[column + TANDEM_CONTACT_COUNT] > 0;
+    });
     return touches != (gait.swing(env, i) >= 0) ? 1 : 0;
   };
   const int feet = static_cast<int>(counts.size());
@@ -110,9 +128,9 @@ Term gait_arc(const Setup& setup) {
 
 Term stand_still(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
-  const int velocity = setup.command("velocity", 3).column;
-  return sum_of(robot.joint_count, [robot, velocity](const Env& env, int i) {
-    return is_zero(env.commands() + velocity) ? std::abs(env.qvel()[robot.qvel[i]]) : 0;
+  const Rest rests(setup, "command", "velocity");
+  return sum_of(robot.joint_count, [robot, rests](const Env& env, int i) {
+    return rests(env) ? std::abs(env.qvel()[robot.qvel[i]]) : 0;
   });
 }
 
@@ -123,6 +141,7 @@ MakersByKind gait_terms() {
            {{"gait_contact", gait_contact},
             {"gait_swing", gait_swing},
             {"gait_arc", gait_arc},
+            {"swing_load", swing_load},
             {"stand_still", stand_still}}}};
 }
 

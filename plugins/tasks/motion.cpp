@@ -6,13 +6,6 @@
 namespace tandem::tasks {
 namespace {
 
-Setup::Command motion_command(const Setup& setup) {
-  const Setup::Command command = setup.command("motion");
-  const int bodies = command.width - kJoints - 2 * setup.robot().joint_count;
-  if (bodies <= 0 || bodies % kPoseWidth != 0) setup.reject("command", "name a motion command");
-  return command;
-}
-
 Term track_motion(const Setup& setup) {
   // In the order of the columns.
   const sdk::Texts parts{"anchor_position",  "anchor_orientation",   "body_position",

@@ -27,5 +27,7 @@ enum MotionColumn {
 };
 
 Term motion(const Setup& setup);
+// For a term that reads it.
+Setup::Command motion_command(const Setup& setup);
 
 }  // namespace tandem::tasks

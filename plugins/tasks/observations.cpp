@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "frame.hpp"
+#include "rest.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -84,12 +85,16 @@ Term gait_phase(const Setup& setup) {
   const Numbers offsets = setup.numbers("offsets", Numbers{0});
   setup.publish("offsets", offsets);
   const int count = static_cast<int>(offsets.size());
+  // A small network learns to stand far sooner with no rhythm to ignore.
+  const Rest rests(setup);
+  if (rests.is_possible()) setup.publish("at_zero_command", "zero");
   const auto write = [=](const Env& env) {
+    const float strength = rests(env) ? 0 : 1;
     for (int i = 0; i < count; ++i) {
       const auto angle =
           static_cast<float>(2 * std::numbers::pi * (env.commands()[clock] + offsets[i]));
-      env.output()[i] = std::sin(angle);
-      env.output()[count + i] = std::cos(angle);
+      env.output()[i] = strength * std::sin(angle);
+      env.output()[count + i] = strength * std::cos(angle);
     }
   };
   // Where left and right take turns, the mirror image is half a cycle on.

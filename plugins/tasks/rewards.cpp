@@ -108,6 +108,13 @@ Term torque(const Setup& setup) {
   });
 }
 
+Term touching(const Setup& setup) {
+  std::vector<int> counts = setup.objects("geoms", TANDEM_OBJECT_GEOM);
+  for (int& geom : counts) geom = setup.contact(geom, -1) + TANDEM_CONTACT_COUNT;
+  return sum_of(static_cast<int>(counts.size()),
+                [counts](const Env& env, int i) { return env.contacts()[counts[i]] > 0 ? 1 : 0; });
+}
+
 Term alive(const Setup& /*setup*/) {
   return scalar_term([](const Env& /*env*/) { return 1; });
 }
@@ -132,6 +139,7 @@ Makers rewards() {
           {"pose_squared", pose_squared},
           {"joint_limit", joint_limit},
           {"torque", torque},
+          {"touching", touching},
           {"alive", alive},
           {"failure", failure}};
 }

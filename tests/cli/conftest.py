@@ -15,7 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PRESET = os.environ.get("TANDEM_BUILD") or "default"
 BUILD = ROOT / ("build" if PRESET == "default" else f"build-{PRESET}")
 PROGRAM = BUILD / "bin/tandem"
-GO2 = ROOT / "plugins/tasks/robots/go2.xml"
+TASKS = ROOT / "plugins/tasks"
+GO2 = TASKS / "robots/go2.xml"
 ARM = ROOT / "tests/data/arm.json"
 EXAMPLES = ROOT / "examples"
 HOLD = EXAMPLES / "hold.json"
@@ -24,6 +25,7 @@ HOLD = EXAMPLES / "hold.json"
 os.environ.update(
     CUDA_VISIBLE_DEVICES="-1", HIP_VISIBLE_DEVICES="-1", ONEAPI_DEVICE_SELECTOR="*:cpu"
 )
+os.environ["XDG_CACHE_HOME"] = str(BUILD / "test-cache")
 
 # Resets and randomisation happen within a few iterations.
 SMALL = [

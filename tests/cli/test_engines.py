@@ -1,6 +1,7 @@
 """The physics plugins' checks, and MotrixSim's real wheel through the program."""
 
 import json
+import re
 import resource
 import shutil
 import subprocess
@@ -45,11 +46,28 @@ def arm_with(old, new):
 
 
 @pytest.mark.parametrize(
-    "flags", [["mujoco"], ["motrix"], ["motrix", "--set=physics.solver=newton"]], ids=" ".join
+    "flags",
+    [
+        ["simd"],
+        ["simd", "--set=physics.most_lanes=8"],
+        ["mujoco"],
+        ["motrix"],
+        ["motrix", "--set=physics.solver=newton"],
+    ],
+    ids=" ".join,
 )
 def test_the_engine_conforms_in_full(flags):
     checks = tandem_json("plugin", "check", *flags)["checks"]
     assert len(checks) == 18 and [check for check in checks if check["remark"]] == []
+
+
+def test_a_run_says_which_engine_it_chose_and_why():
+    assert "environments in simd" in tandem("train", "--iterations", 0).stdout
+    flags = arm_with("<worldbody>", '<option integrator="RK4"/><worldbody>')
+    said = tandem("train", *flags, "--out", "run").stdout
+    assert re.search("Passed over simd: .*RK4.*\n.* environments in mujoco", said)
+    assert json.loads(Path("run/manifest.json").read_text())["physics"] == {"plugin": "mujoco"}
+    assert "use --sim mujoco" in tandem("train", *flags, "--sim", "simd", status=2).stderr
 
 
 def test_a_wrong_setting_ends_the_check_at_once():

@@ -69,7 +69,7 @@ def test_a_moved_prefix_trains(prefix, finished):
 
 
 def test_archives_are_named_by_platform_and_runtime_and_carry_licences(archives):
-    assert {"host", "tasks", "physics_mujoco", "accel_cpu"} <= set(archives)
+    assert {"host", "tasks", "physics_mujoco", "physics_simd", "accel_cpu"} <= set(archives)
     for name, archive in archives.items():
         assert f"-linux-{os.uname().machine}" in archive.name
         assert (f"-libtorch-{torch.__version__}" in archive.name) == name.startswith("accel_")
@@ -83,7 +83,7 @@ def test_archives_are_named_by_platform_and_runtime_and_carry_licences(archives)
 
 
 def test_unpacking_an_archive_adds_its_plugin(archives, finished):
-    program = unpack(archives, "host", "tasks", "physics_mujoco")
+    program = unpack(archives, "host", "tasks", "physics_simd")
     assert "MISSING a working accelerator" in run(program, "doctor", status=1)
     unpack(archives, "accel_cuda" if "accel_cuda" in archives else "accel_cpu")
     assert_stands_alone(program.parents[1])

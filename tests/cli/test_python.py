@@ -24,6 +24,15 @@ TASK = "go2_joystick_flat"
 BRIEF = {"task.episode_seconds": 0.1}
 
 
+def test_physics_offers_the_simd_engine_and_takes_it_by_default():
+    fast, exact = tandem.Physics(GO2, num_envs=20), tandem.Physics(GO2, "mujoco", 20)
+    ctrl = exact.ctrl + np.random.default_rng(1).normal(0, 0.2, exact.ctrl.shape)
+    for physics in (fast, exact):
+        physics.step(ctrl, substeps=10)
+    assert fast.sim == "simd" and np.abs(exact.qvel).max() > 1
+    assert fast.qvel == pytest.approx(exact.qvel, abs=0.01)
+
+
 def test_physics_follows_mj_step_from_any_state():
     physics = tandem.Physics(GO2, sim="mujoco", num_envs=3)
     random = np.random.default_rng(1)

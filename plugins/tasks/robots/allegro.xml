@@ -3,7 +3,7 @@
      contact constants are UniLab's, both as given in UniLab's Allegro scene (Apache-2.0). -->
 <mujoco model="allegro">
   <compiler angle="radian"/>
-  <option timestep="0.005" cone="elliptic" impratio="40"/>
+  <option timestep="0.01" cone="elliptic" impratio="40"/>
 
   <default>
     <default class="hand">

@@ -8,13 +8,17 @@
   <default>
     <default class="robot">
       <joint armature="0.01" frictionloss="0.3"/>
-      <!-- A plain geom is only drawn. Solid ones meet the floor and each other, and soles the floor. -->
+      <!-- A plain geom is only drawn. Solid ones meet the floor and each other, bumpers only
+           the robot, and soles only the floor. -->
       <geom type="capsule" contype="0" conaffinity="0" rgba="0.75 0.77 0.8 1"/>
       <default class="solid">
         <geom contype="3" conaffinity="2" condim="1"/>
       </default>
+      <default class="bumper">
+        <geom size="0.045" contype="2" conaffinity="2" condim="1" group="3"/>
+      </default>
       <default class="sole">
-        <geom type="sphere" size="0.005" contype="1" priority="1" friction="0.8"/>
+        <geom type="sphere" size="0.005" contype="1" priority="1" friction="0.6"/>
       </default>
     </default>
   </default>
@@ -42,17 +46,17 @@
           <inertial mass="1.52" pos="0.02981 -0.00104 -0.08793"
                     fullinertia="0.002377 0.002412 0.00166 -3.8e-06 -0.0003908 1.84e-05"/>
           <joint name="left_hip_roll_joint" axis="1 0 0" range="-0.5236 2.9671"/>
-          <geom size="0.045" fromto="0 0 0 0.025 0 -0.11"/>
+          <geom name="left_hip" class="solid" size="0.062" fromto="0.02 0 0 0.02 0 -0.08"/>
           <body name="left_hip_yaw_link" pos="0.025001 0 -0.12412">
             <inertial mass="1.702" pos="-0.05771 -0.01098 -0.1508"
                       fullinertia="0.005777 0.007612 0.003149 -0.0005411 -0.002395 -0.0007072"/>
             <joint name="left_hip_yaw_joint" axis="0 0 1" range="-2.7576 2.7576"/>
-            <geom name="left_thigh" class="solid" size="0.052" fromto="0 0 -0.02 -0.065 0 -0.16"/>
+            <geom name="left_thigh" class="solid" size="0.058" fromto="0 0 -0.03 -0.06 0 -0.17"/>
             <body name="left_knee_link" pos="-0.078273 0.0021489 -0.17734" quat="0.996179 0 0.0873386 0">
               <inertial mass="1.932" pos="0.00546 0.00396 -0.1207"
                         fullinertia="0.01133 0.01128 0.001517 4.817e-05 -4.49e-05 -0.0007146"/>
               <joint name="left_knee_joint" axis="0 1 0" range="-0.087267 2.8798"/>
-              <geom name="left_shin" class="solid" size="0.04" fromto="0.005 0 -0.02 0.005 0 -0.26"/>
+              <geom name="left_shin" class="solid" size="0.047" fromto="0.01 0 0 0.01 0 -0.24"/>
               <body name="left_ankle_pitch_link" pos="0 -9.4445e-05 -0.30001">
                 <inertial mass="0.074" pos="-0.00727 0 0.01114"
                           fullinertia="8.4e-06 1.89e-05 1.26e-05 0 -2.9e-06 0"/>
@@ -61,7 +65,8 @@
                   <inertial mass="0.608" pos="0.0265 0 -0.01642"
                             fullinertia="0.0002231 0.001616 0.001667 2e-07 8.91e-05 0"/>
                   <joint name="left_ankle_roll_joint" axis="1 0 0" range="-0.2618 0.2618"/>
-                  <geom name="left_foot" class="solid" size="0.022" fromto="-0.035 0 -0.005 0.11 0 -0.005"/>
+                  <geom name="left_foot" class="bumper" fromto="-0.04 0 -0.02 0.11 0 -0.02"/>
+                  <geom size="0.022" fromto="-0.035 0 -0.005 0.11 0 -0.005"/>
                   <geom type="box" size="0.09 0.033 0.006" pos="0.035 0 -0.028" rgba="0.1 0.1 0.1 1"/>
                   <geom name="left_heel_a" class="sole" pos="-0.05 0.025 -0.03"/>
                   <geom name="left_heel_b" class="sole" pos="-0.05 -0.025 -0.03"/>
@@ -82,17 +87,17 @@
           <inertial mass="1.52" pos="0.02981 0.00104 -0.08793"
                     fullinertia="0.002377 0.002412 0.00166 3.8e-06 -0.0003908 -1.84e-05"/>
           <joint name="right_hip_roll_joint" axis="1 0 0" range="-2.9671 0.5236"/>
-          <geom size="0.045" fromto="0 0 0 0.025 0 -0.11"/>
+          <geom name="right_hip" class="solid" size="0.062" fromto="0.02 0 0 0.02 0 -0.08"/>
           <body name="right_hip_yaw_link" pos="0.025001 0 -0.12412">
             <inertial mass="1.702" pos="-0.05771 0.01098 -0.1508"
                       fullinertia="0.005777 0.007612 0.003149 0.0005411 -0.002395 0.0007072"/>
             <joint name="right_hip_yaw_joint" axis="0 0 1" range="-2.7576 2.7576"/>
-            <geom name="right_thigh" class="solid" size="0.052" fromto="0 0 -0.02 -0.065 0 -0.16"/>
+            <geom name="right_thigh" class="solid" size="0.058" fromto="0 0 -0.03 -0.06 0 -0.17"/>
             <body name="right_knee_link" pos="-0.078273 -0.0021489 -0.17734" quat="0.996179 0 0.0873386 0">
               <inertial mass="1.932" pos="0.00546 -0.00396 -0.1207"
                         fullinertia="0.01133 0.01128 0.001517 -4.824e-05 4.49e-05 0.0007146"/>
               <joint name="right_knee_joint" axis="0 1 0" range="-0.087267 2.8798"/>
-              <geom name="right_shin" class="solid" size="0.04" fromto="0.005 0 -0.02 0.005 0 -0.26"/>
+              <geom name="right_shin" class="solid" size="0.047" fromto="0.01 0 0 0.01 0 -0.24"/>
               <body name="right_ankle_pitch_link" pos="0 9.4445e-05 -0.30001">
                 <inertial mass="0.074" pos="-0.00727 0 0.01114"
                           fullinertia="8.4e-06 1.89e-05 1.26e-05 0 -2.9e-06 0"/>
@@ -101,7 +106,8 @@
                   <inertial mass="0.608" pos="0.0265 0 -0.01642"
                             fullinertia="0.0002231 0.001616 0.001667 -2e-07 8.91e-05 0"/>
                   <joint name="right_ankle_roll_joint" axis="1 0 0" range="-0.2618 0.2618"/>
-                  <geom name="right_foot" class="solid" size="0.022" fromto="-0.035 0 -0.005 0.11 0 -0.005"/>
+                  <geom name="right_foot" class="bumper" fromto="-0.04 0 -0.02 0.11 0 -0.02"/>
+                  <geom size="0.022" fromto="-0.035 0 -0.005 0.11 0 -0.005"/>
                   <geom type="box" size="0.09 0.033 0.006" pos="0.035 0 -0.028" rgba="0.1 0.1 0.1 1"/>
                   <geom name="right_heel_a" class="sole" pos="-0.05 0.025 -0.03"/>
                   <geom name="right_heel_b" class="sole" pos="-0.05 -0.025 -0.03"/>
@@ -146,7 +152,7 @@
                     <inertial mass="0.6" pos="0.06496 0.00445 -0.01006"
                               fullinertia="0.0002891 0.0004152 0.0004197 6.53e-05 1.72e-05 -5.6e-06"/>
                     <joint name="left_elbow_joint" axis="0 1 0" range="-1.0472 2.0944"/>
-                    <geom size="0.032" fromto="0 0 -0.01 0.15 0 -0.01"/>
+                    <geom name="left_forearm" class="solid" size="0.037" fromto="0 0 -0.01 0.11 0 -0.01"/>
                     <body name="left_wrist_roll_link" pos="0.1 0.0018879 -0.01">
                       <inertial mass="0.085445" pos="0.01714 0.00054 0"
                                 fullinertia="4.822e-05 3.723e-05 5.482e-05 -4.245e-06 0 0"/>
@@ -159,7 +165,7 @@
                           <inertial mass="0.25458" pos="0.07082 0.00019 0.00162"
                                     fullinertia="0.0001504 0.0006431 0.0005601 3.76e-05 -2.954e-06 3.775e-06"/>
                           <joint name="left_wrist_yaw_joint" axis="0 0 1" range="-1.6144 1.6144"/>
-                          <geom name="left_hand" class="solid" size="0.035" fromto="0.02 0 0 0.13 0 0"/>
+                          <geom name="left_hand" class="solid" size="0.04" fromto="0 0 0 0.145 0 0"/>
                         </body>
                       </body>
                     </body>
@@ -185,7 +191,7 @@
                     <inertial mass="0.6" pos="0.06496 -0.00445 -0.01006"
                               fullinertia="0.0002891 0.0004152 0.0004197 -6.53e-05 1.72e-05 5.6e-06"/>
                     <joint name="right_elbow_joint" axis="0 1 0" range="-1.0472 2.0944"/>
-                    <geom size="0.032" fromto="0 0 -0.01 0.15 0 -0.01"/>
+                    <geom name="right_forearm" class="solid" size="0.037" fromto="0 0 -0.01 0.11 0 -0.01"/>
                     <body name="right_wrist_roll_link" pos="0.1 -0.0018879 -0.01">
                       <inertial mass="0.085445" pos="0.01714 -0.00054 0"
                                 fullinertia="4.822e-05 3.723e-05 5.482e-05 4.245e-06 0 0"/>
@@ -198,7 +204,7 @@
                           <inertial mass="0.25458" pos="0.07082 -0.00019 0.00162"
                                     fullinertia="0.0001504 0.0006431 0.0005601 -3.76e-05 -2.954e-06 -3.775e-06"/>
                           <joint name="right_wrist_yaw_joint" axis="0 0 1" range="-1.6144 1.6144"/>
-                          <geom name="right_hand" class="solid" size="0.035" fromto="0.02 0 0 0.13 0 0"/>
+                          <geom name="right_hand" class="solid" size="0.04" fromto="0 0 0 0.145 0 0"/>
                         </body>
                       </body>
                     </body>
@@ -211,6 +217,13 @@
       </body>
     </body>
   </worldbody>
+
+  <contact>
+    <exclude body1="left_elbow_link" body2="left_wrist_yaw_link"/>
+    <exclude body1="right_elbow_link" body2="right_wrist_yaw_link"/>
+    <exclude body1="left_knee_link" body2="left_ankle_roll_link"/>
+    <exclude body1="right_knee_link" body2="right_ankle_roll_link"/>
+  </contact>
 
   <actuator>
     <position name="left_hip_pitch" joint="left_hip_pitch_joint" kp="40.179" kv="2.558" forcerange="-88 88"/>

@@ -1,0 +1,84 @@
+"""An export is enough to run its policy: examples/deploy, against the task's own environment."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import BUILD, TASKS, run_onnx
+from conftest import tandem as run
+
+import tandem
+
+DEPLOY = BUILD / "bin/deploy"
+needs_deploy = pytest.mark.skipif(not DEPLOY.exists(), reason="ONNX Runtime's headers are missing")
+CLOCK = {"gait": {"random_start": False}}
+WALKING = {"x": 0.5, "y": -0.2, "yaw": 0.3, "standing_fraction": 0}
+# With nothing drawn at random, both sides start from the model's keyframe.
+CASES = {
+    "walking": ("go2_joystick_flat", "go2", {"commands": CLOCK | {"velocity": WALKING}}),
+    "standing": (
+        "go2_joystick_flat",
+        "go2",
+        {"commands": CLOCK | {"velocity": {"standing_fraction": 1}}},
+    ),
+    "hand": ("allegro_inhand", "allegro", {"observations": {"actor": {"joint_pos": {"noise": 0}}}}),
+    "motion": (
+        "g1_motion_tracking",
+        "g1",
+        {"commands": {"motion": {"sampling": "start", "files": ["clip.csv"]}}},
+    ),
+}
+
+
+def write_clip():
+    """The shipped one, but from the keyframe at rest."""
+    clip = np.loadtxt(TASKS / "motions/g1_step_and_reach.csv", delimiter=",", skiprows=1)
+    clip[:3] = tandem.Physics(TASKS / "robots/g1.xml").qpos[0, [0, 1, 2, 4, 5, 6, 3, *range(7, 36)]]
+    np.savetxt("clip.csv", clip[[0, 1, 2, *range(3, 60, 3)]], delimiter=",")
+
+
+@needs_deploy
+@pytest.mark.parametrize("case", CASES)
+def test_the_example_drives_the_robot_as_the_task_does(case):
+    name, robot, changes = CASES[case]
+    write_clip()
+    events = json.loads((TASKS / f"tasks/{name}.json").read_text())["events"]
+    fields = {"task": {"from": name, "events": dict.fromkeys(events), **changes}}
+    Path("run.json").write_text(json.dumps(fields))
+    run("train", "run.json", "--iterations", 0, "--out", "run")
+    command = [0.5, -0.2, 0.3] if case == "walking" else []
+    words = [DEPLOY, "run/export", TASKS / f"robots/{robot}.xml", 0.5, *command]
+    lines = subprocess.check_output(list(map(str, words))).splitlines()
+
+    critic = {"task.observations.critic.last": {"term": "joint_target"}}
+    env = tandem.make(fields["task"], sim="mujoco", settings=critic)
+    obs = env.reset(seed=1)[0]
+    home = np.array(env.policy_description["default_pos"])
+    for line in lines[:10]:
+        obs, *_, info = env.step(run_onnx("run", obs))
+        targets = info["critic_obs"][0, -len(home) :]
+        assert json.loads(line)["targets"] == pytest.approx(home + targets, abs=1e-3)
+    assert np.abs(targets).max() > 0.01
+    assert "tandem" not in subprocess.check_output(["ldd", DEPLOY], text=True)
+
+
+def test_the_test_vectors_are_what_the_network_gives(finished):
+    vectors = json.loads((finished / "export/test_vectors.json").read_text())
+    assert len(np.unique(vectors["action"], axis=0)) == 8
+    assert run_onnx(finished, np.float32(vectors["obs"])) == pytest.approx(
+        np.array(vectors["action"]), abs=1e-5
+    )
+
+
+@needs_deploy
+def test_the_example_refuses_a_network_that_disagrees_with_them(finished):
+    run("export", finished, "--to", "export")
+    vectors = json.loads(Path("export/test_vectors.json").read_text())
+    vectors["action"][3][0] += 0.01
+    Path("export/test_vectors.json").write_text(json.dumps(vectors))
+    result = subprocess.run(
+        [DEPLOY, "export", TASKS / "robots/go2.xml", "1"], capture_output=True, text=True
+    )
+    assert result.returncode == 1 and "disagrees" in result.stderr
