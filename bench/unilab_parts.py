@@ -38,7 +38,7 @@ class GaitPhase(Staggered, manager_terms.quadruped_gait_phase):  # type: ignore[
         return torch.cat([angles.sin(), angles.cos()], 1)
 
 
-class Actor(torch.nn.Module):
+class Actor(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, checkpoint: Path) -> None:
         super().__init__()
         self.state = torch.load(checkpoint, weights_only=True)["actor_state_dict"]

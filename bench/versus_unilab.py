@@ -17,6 +17,7 @@ from common import tandem, train_metrics
 BENCH = Path(__file__).resolve().parent
 TIMED_ITERATIONS = 8
 SAVE_INTERVAL = 10
+MOST_ITERATIONS = 180
 
 
 def run_unilab(python: Path, model: Path, folder: Path, settings: list[str]) -> str:
@@ -64,7 +65,7 @@ def as_unilab_settings(manifest: Any) -> list[str]:
         "algo.seed": manifest["seed"],
         "algo.num_envs": manifest["envs"],
         "algo.num_steps_per_env": ppo["steps"],
-        "algo.max_iterations": manifest["iterations"] + 2 * SAVE_INTERVAL,
+        "algo.max_iterations": MOST_ITERATIONS,
         "algo.save_interval": SAVE_INTERVAL,
         "algo.actor.hidden_dims": ppo["actor_hidden"],
         "algo.critic.hidden_dims": ppo["critic_hidden"],

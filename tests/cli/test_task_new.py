@@ -14,7 +14,7 @@ TETRAHEDRON = "v 0 0 0\nv .05 0 0\nv 0 .05 0\nv 0 0 .05\nf 1 3 2\nf 1 2 4\nf 1 4
 
 
 def write_mjcf():
-    """In parts, with a mesh, geared motors in another order, and no floor, keyframe or body names."""
+    """In parts, with a mesh, geared motors in another order, and no floor, keyframe or names."""
     legs = "".join(
         f"""<body pos="{0.2 * x} {0.1 * y} 0"><joint name="{leg}0" axis="1 0 0" range="-40 40"/>
         <geom size="0.04"/><body><joint name="{leg}1" range="-90 150"/>

@@ -1,11 +1,10 @@
 """The shipped tasks on every engine, and the terms for transfer, terrain and hands."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ARM, OVERLAPPED, policy, read_checkpoint, settings, tandem_json
+from conftest import ARM, OVERLAPPED, metrics, policy, read_checkpoint, settings, tandem_json
 from conftest import tandem as run
 
 import tandem
@@ -199,5 +198,5 @@ def test_the_failures_that_steer_sampling_are_counted_and_saved():
     ]
     run("train", *flags, "--iterations", 10, "--out", "run")
     scores = read_checkpoint(max(Path("run/checkpoints").iterdir()))["shared/commands/motion"]
-    failures = sum(json.loads(line)["terminated"] for line in Path("run/metrics.jsonl").open())
+    failures = sum(line["terminated"] for line in metrics("run"))
     assert scores.shape == (9,) and failures / 2 < scores.sum() <= failures

@@ -30,7 +30,7 @@ def test_a_video_shows_an_episode_with_no_display(finished):
     name = "-a: $(b).mp4"
     assert tandem_json("play", finished, f"--video={name}", *TINY, env=NO_DISPLAY)["frames"] == 25
     frames = decode(name)
-    assert len(frames) == 25 and os.listdir() == [name]
+    assert len(frames) == 25 and list(Path().iterdir()) == [Path(name)]
     # The robot is brighter than the floor, is in the middle, and moves.
     assert frames[0, 20:44, 30:66].max() > frames[0, -8:, :16].max() + 30
     assert np.abs(frames[0] - frames[15]).mean() > 1
@@ -43,7 +43,7 @@ def test_a_failure_keeps_the_older_video_and_an_interrupt_finishes_the_new_one(f
     assert "name an .mp4" in said and Path("old.nonsense").read_text() == "old"
     assert "folder is missing" in tandem("play", finished, "--video", "no/a.mp4", status=2).stderr
     said = tandem("play", finished, "--video", "a.mp4", status=2, env={"PATH": "/none"}).stderr
-    assert "needs ffmpeg" in said and os.listdir() == ["old.nonsense"]
+    assert "needs ffmpeg" in said and list(Path().iterdir()) == [Path("old.nonsense")]
 
     process = start(
         "play", finished, "--video", "a.mp4", "--seconds", 1e5, *TINY, start_new_session=True
@@ -62,7 +62,8 @@ def test_with_no_display_it_offers_a_video(finished):
 @pytest.mark.skipif(not shutil.which("xdotool"), reason="xdotool is missing")
 def test_keys_steer_the_robot_in_a_window_and_escape_closes_it(finished):
     script = """"$@" & window=$(xdotool search --sync --onlyvisible --name Tandem)
-        xdotool windowfocus --sync $window key Up w w w w w w w; sleep 2; xdotool key Escape; wait $!"""
+        xdotool windowfocus --sync $window key Up w w w w w w w
+        sleep 2; xdotool key Escape; wait $!"""
     play = [PROGRAM, "play", finished, "--json", *TINY, "--set=task.action.scale=0"]
     result = subprocess.run(
         ["xvfb-run", "-a", "sh", "-c", script, "sh", *play],

@@ -119,7 +119,8 @@ typedef struct TandemPlugin {
   int32_t abi_major, abi_minor;
   /* The table for one entry of the manifest's `provides`: TandemPhysicsApi for the kind "physics",
    * TandemAcceleratorApi for "accelerator", TandemAlgorithmApi for "algorithm", TandemTermApi for
-   * the kinds of terms. NULL if the library lacks it. */
+   * the kinds of terms, TandemWriterApi for "scene" and "draft", TandemViewerApi for "viewer". NULL
+   * if the library lacks it. */
   const void* (*find)(const char* kind, const char* name);
 } TandemPlugin;
 

@@ -2,8 +2,8 @@
  *
  * One control step runs, in order: the action, events, physics, commands, terminations, rewards,
  * observations. An environment whose episode ended then gets its home state and nominal
- * parameters, `reset` of the action and events, a physics reset, `reset` of the other terms, and
- * fresh observations.
+ * parameters, `place` of the commands, `reset` of the action and events, a physics reset, `reset`
+ * of the other terms, and fresh observations.
  *
  *   kind           `run` writes
  *   action         physics->ctrl, from `action`; `width` is the number of actions
@@ -72,6 +72,7 @@ typedef struct TandemTermSetup {
   /* The mirrors of the actions and of all commands' columns. They are valid while the term is
    * created. A column whose mirror is not known has the source -1. */
   TandemMirror action_mirror, command_mirror;
+  const char* model_path; /* the MJCF file that is simulated */
 } TandemTermSetup;
 
 typedef struct TandemTermInfo {
@@ -94,7 +95,7 @@ typedef struct TandemTermCall {
   const float *action, *previous_action; /* zero after a reset */
   const float* commands;
   const int32_t* episode_step; /* physics has advanced this many control steps in the episode */
-  const uint8_t* end;          /* TANDEM_END_*; valid for rewards, curricula and `reset` */
+  const uint8_t* end;          /* TANDEM_END_*; valid for rewards, curricula, `place`, `reset` */
 
   float* output; /* environment e writes at output + e * output_stride */
   int32_t output_stride;
@@ -103,6 +104,7 @@ typedef struct TandemTermCall {
 
   int32_t reward_count;
   double* reward_weights; /* the task's own when `merge` begins; written only by `merge` */
+  int32_t evaluating;     /* 1: a policy is being scored, so start episodes with no curriculum */
 } TandemTermCall;
 
 typedef struct TandemTermApi {
@@ -117,6 +119,9 @@ typedef struct TandemTermApi {
   TandemStatus (*reset)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
   /* Optional. Runs alone, over all environments, before each rollout. */
   TandemStatus (*merge)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
+  /* Optional, for a command that chooses where an episode starts. It runs as `reset` does, and may
+   * write qpos, qvel, ctrl and its state, but has no output. */
+  TandemStatus (*place)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
 } TandemTermApi;
 
 #ifdef __cplusplus
