@@ -18,8 +18,7 @@ class Policy {
  public:
   // Refuses to run unless it gives the actions that training gave.
   explicit Policy(const std::filesystem::path& folder)
-      : session_(runtime_, (folder / "policy.onnx").c_str(),
-                 Ort::SessionOptions().SetIntraOpNumThreads(1)) {
+      : session_(runtime_, (folder / "policy.onnx").c_str(), one_thread()) {
     const nlohmann::json vectors = read_json(folder / "test_vectors.json");
     for (size_t row = 0; row < vectors.at("obs").size(); ++row) {
       const std::vector<float> action = act(vectors["obs"][row]);
@@ -44,6 +43,12 @@ class Policy {
   }
 
  private:
+  static Ort::SessionOptions one_thread() {
+    Ort::SessionOptions options;
+    options.SetIntraOpNumThreads(1);
+    return options;
+  }
+
   Ort::Env runtime_;
   Ort::Session session_;
 };

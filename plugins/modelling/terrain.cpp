@@ -1,6 +1,8 @@
 // The scene "terrain": a height field of tiles in place of the model's floor.
 #include <algorithm>
 #include <array>
+#include <filesystem>
+#include <fstream>
 #include <numbers>
 
 #include "spec.hpp"
@@ -112,13 +114,20 @@ void write_terrain(const TandemWriteArgs& args) {
   const mujoco::Spec spec(args.model);
   mjsHField* field = mjs_addHField(spec.get());
   mjs_setName(field->element, "terrain");
-  field->ncol = static_cast<int>(plan.points(plan.rows));
-  field->nrow = static_cast<int>(plan.points(std::ssize(plan.kinds)));
-  field->size[0] = plan.cell * (field->ncol - 1) / 2;
-  field->size[1] = plan.cell * (field->nrow - 1) / 2;
+  const std::array<int32_t, 2> shape{static_cast<int32_t>(plan.points(std::ssize(plan.kinds))),
+                                     static_cast<int32_t>(plan.points(plan.rows))};
+  field->size[0] = plan.cell * (shape[1] - 1) / 2;
+  field->size[1] = plan.cell * (shape[0] - 1) / 2;
   field->size[2] = std::max(*highest - *lowest, 1e-3F);
   field->size[3] = 1;
-  mjs_setFloat(field->userdata, heights.data(), static_cast<int>(heights.size()));
+  // MuJoCo's own format: the rows and columns, then the heights.
+  const std::filesystem::path file =
+      std::filesystem::path(args.output).replace_extension(".hfield");
+  std::ofstream(file, std::ios::binary)
+      .write(reinterpret_cast<const char*>(shape.data()), sizeof(shape))
+      .write(reinterpret_cast<const char*>(heights.data()),
+             std::ssize(heights) * std::streamsize{sizeof(float)});
+  mjs_setString(field->file, file.c_str());
 
   mjsGeom* ground = take_floor(spec);
   const std::string old_name = mjs_getString(mjs_getName(ground->element));

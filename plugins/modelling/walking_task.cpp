@@ -147,8 +147,8 @@ std::string laid_out(const Json& value, const std::string& indent) {
     parts.push_back((value.is_object() ? Json(key).dump() + ": " : "") +
                     laid_out(part, indent + "  "));
   }
-  const std::string open = value.is_object() ? "{" : "[";
-  const std::string close = value.is_object() ? "}" : "]";
+  const std::string open(1, value.is_object() ? '{' : '[');
+  const std::string close(1, value.is_object() ? '}' : ']');
   if (const std::string line = listed(parts); indent.size() + line.size() <= kWidth)
     return open + line + close;
   std::string text = open;

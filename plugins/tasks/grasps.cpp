@@ -33,9 +33,6 @@ class Search {
       joints_.push_back(compiled_joint(setup, *model_, i));
       ptrdiff_t servo = 0;
       while (model_->actuator_trnid[2 * servo] != joints_.back()) ++servo;
-      if (model_->actuator_biastype[servo] != mjBIAS_AFFINE) {
-        setup.reject("", "finding grasps needs position actuators in the model; or give \"file\"");
-      }
       servos_.push_back(servo);
     }
   }
@@ -55,6 +52,10 @@ class Search {
 
   Numbers run() const {
     constexpr int kTrialsForEach = 50;
+    for (const ptrdiff_t servo : servos_) {
+      if (model_->actuator_biastype[servo] == mjBIAS_AFFINE) continue;
+      setup_.reject("", "finding grasps needs position actuators in the model; or give \"file\"");
+    }
     const size_t width = joints_.size() + 7;
     Numbers grasps;
     for (size_t trial = 0; grasps.size() < count_ * width; ++trial) {
@@ -145,9 +146,9 @@ void store(const fs::path& file, const std::string& bytes) {
 
 Numbers find_grasps(const Setup& setup, const std::string& object) {
   const size_t width = setup.robot().joint_count + 7;
-  if (!setup.text("file", "").empty()) return read_grasps(setup.path("file", kRequired), width);
   const mujoco::EngineScope scope;
   const Search search(setup, object);
+  if (!setup.text("file", "").empty()) return read_grasps(setup.path("file", kRequired), width);
   const fs::path folder = cache_folder();
   const fs::path file = folder / search.file_name();
   try {

@@ -80,7 +80,11 @@ def test_a_bare_file_becomes_a_task_whose_robot_stands(write):
     Path("mine").rename("moved")
     scene = mujoco.MjModel.from_xml_path("moved/dog.scene.xml")
     assert scene.key_qpos[0, 2] == pytest.approx(0.4 * np.cos(thigh) + 0.02, abs=0.003)
-    still = ["--set=task.action.scale=0", "--set=task.episode_seconds=2"]
+    still = [
+        "--set=task.action.scale=0",
+        "--set=task.episode_seconds=2",
+        "--set=task.events.reset_base=null",
+    ]
     tandem("train", "--task", "moved/dog.json", *still, "--iterations", 0, "--out", "run")
     score = tandem_json("eval", "run")
     assert score["sim"] == "simd" and score["survived"] == 1

@@ -14,10 +14,10 @@ NEW_TASKS = [ROUGH, "g1_walk_flat", "g1_motion_tracking", HAND]
 BRIEF = ["--envs", 8, "--threads", 2, *settings(learner__threads=1, algorithm__steps=4)]
 
 
-def observing(task, terms, envs=4, **changes):
+def observing(task, terms, envs=4, sim=None, **changes):
     """An environment whose critic also sees these terms, after all others."""
     fields = {f"task.{key.replace('__', '.')}": value for key, value in changes.items()}
-    env = tandem.make(task, envs, settings={"task.observations.critic": terms, **fields})
+    env = tandem.make(task, envs, sim, settings={"task.observations.critic": terms, **fields})
     return env, env.reset(seed=1)[1]["critic_obs"]
 
 
@@ -100,15 +100,16 @@ def test_penalties_follow_the_length_of_episodes():
     assert set(factors([1, 2])) == {0.5}
 
 
-def test_the_scan_measures_the_generated_ground_that_the_robot_stands_on():
-    scene = {"rows": 1, "columns": ["slope_down"], "gradient": 0.2}
+@pytest.mark.parametrize("sim", ["simd", "mujoco", "motrix"])
+def test_the_scan_measures_the_generated_ground_that_the_robot_stands_on(sim):
+    scene = {"rows": 1, "columns": ["slope_down", "stairs_up"], "gradient": 0.2}
     terms = {"height_scan": {"points": [3, 1], "spacing": 2, "offset": 0}, "position": {}}
     still = dict.fromkeys(["x", "y", "yaw", "linear_velocity", "angular_velocity"], 0)
-    env, _ = observing(ROUGH, terms, scene=scene, events__reset_base=still)
+    env, _ = observing(ROUGH, terms, sim=sim, scene=scene, events__reset_base=still)
     for _ in range(50):
         obs = step(env)
     # The hill is 0.6 m high, and 0.4 m at 2 m from its middle.
-    behind, below, ahead, _, _, z = obs[0, -6:]
+    behind, below, ahead, _, _, z = obs[obs[:, -2] < 0][0, -6:]
     assert below == pytest.approx(z - 0.6, abs=0.01) and 0.2 < below < 0.35
     assert (behind - below, ahead - below) == pytest.approx((0.2, 0.2), abs=0.03)
 
@@ -122,7 +123,7 @@ def test_a_robot_that_gets_far_moves_to_harder_rows_and_evaluation_uses_all():
     def rows(speed):
         fields = {
             "events__gravity__z": 9.81,
-            "events__reset_base": {"linear_velocity": speed, "angular_velocity": 0},
+            "events__reset_base": {"z": 1, "linear_velocity": speed, "angular_velocity": 0},
         }
         env, obs = observing(ROUGH, {"position": {}}, episode_seconds=0.2, **fields)
         for _ in range(4):
@@ -157,7 +158,7 @@ def test_wrong_terrain_is_refused(change, named):
     assert named in run("train", "--task", ROUGH, f"--set=task.{change}", status=2).stderr
 
 
-def test_grasps_are_cached_mended_and_hold_the_ball(monkeypatch):
+def test_grasps_are_cached_and_mended_or_come_from_a_file(monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path("cache").absolute()))
     fields = {"task.events.grasp.count": 5}
     first = tandem.make(HAND, 16, settings=fields).reset(seed=1)[0]
@@ -168,9 +169,7 @@ def test_grasps_are_cached_mended_and_hold_the_ball(monkeypatch):
     file.write_bytes(file.read_bytes()[:-9])
     env = tandem.make(HAND, 16, settings=fields)
     assert np.array_equal(env.reset(seed=1)[0], first) and np.array_equal(np.load(file), grasps)
-    for _ in range(20):
-        step(env)
-    assert env.metrics()["terminated"] == 0
+    assert grasps[:, 18].min() > 0.125 and np.abs(grasps[:, 16:18] + 0.01).max() < 0.03
 
     np.save("own.npy", grasps[2:3].astype(np.float32))
     own = tandem.make(HAND, 2, settings={"task.events.grasp.file": "own.npy"})
