@@ -27,8 +27,8 @@ class Shares {
   static constexpr int64_t kBlockRows = 66;
 
   explicit Shares(int64_t rows)
-      : count(
-            std::clamp<int64_t>(std::bit_floor(static_cast<size_t>(rows / kLeastRows)), 1, kMost)),
+      : count(std::clamp<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(rows / kLeastRows)),
+                                  1, kMost)),
         rows_(rows) {}
 
   template <class Work>

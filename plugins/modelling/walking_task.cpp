@@ -155,7 +155,7 @@ std::string laid_out(const Json& value, const std::string& indent) {
   for (const std::string& part : parts) {
     const bool fits =
         value.is_array() && text != open && text.size() - text.rfind('\n') + part.size() < kWidth;
-    text += (text == open ? "" : ",") + (fits ? " " : "\n  " + indent) + part;
+    text.append(text == open ? "" : ",").append(fits ? " " : "\n  " + indent).append(part);
   }
   return text + "\n" + indent + close;
 }

@@ -89,7 +89,7 @@ def test_both_engines_give_a_standing_go2_the_same_rewards():
     tandem("train", *flags, '--set=task.rewards.torque={"weight": -0.001}')
     mujoco, motrix = (tandem_json("eval", "run", "--sim", sim) for sim in ("mujoco", "motrix"))
     rewards = [name for name in mujoco if name.startswith("rewards/")]
-    assert len(rewards) == 12
+    assert len(rewards) == 13
     for name in rewards:
         assert motrix[name] == pytest.approx(mujoco[name], rel=0.15, abs=0.02), name
 

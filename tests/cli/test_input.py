@@ -134,5 +134,6 @@ def test_list_names_what_is_installed_and_the_docs_explain_every_term():
     assert {"mujoco", "cpu", "ppo", "tasks"} <= {item["name"] for item in tandem_json("list")}
     assert "go2_joystick_flat" in [item["name"] for item in tandem_json("list", "tasks")]
     terms = {item["name"] for item in tandem_json("list", "terms")}
-    documented = set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/tasks.md").read_text(), re.MULTILINE))
+    tables = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("tasks", "motions"))
+    documented = set(re.findall(r"^(?:\| \w+ )?\| `(\w+)`", tables, re.MULTILINE))
     assert "track_lin" in terms and terms <= documented

@@ -90,7 +90,8 @@ def test_progress_rewrites_one_line_on_a_terminal():
 
 
 def test_bench_physics_follows_plain_mj_step():
-    result = tandem_json("bench", "physics", "--model", GO2, "--envs", 9, "--trajectories")
+    flags = ["--model", GO2, "--sim", "mujoco", "--envs", 9, "--trajectories"]
+    result = tandem_json("bench", "physics", *flags)
     assert result["steps"] == 900 and result["steps_per_s"] > 0
     model = mujoco.MjModel.from_xml_path(str(GO2))
     assert len(result["trajectories"]) == 4

@@ -182,8 +182,8 @@ TEST(Simd, RareSettingsAndShapesStepAsInMujoco) {
   for (
       const char* extra : {
           "<contact><pair geom1='step' geom2='a'/><pair geom1='c' geom2='step'/></contact>",
-          "<contact><pair geom1='a' geom2='floor' friction='0.3 1 0.02 0.01 0.03' condim='6' "
-          "solreffriction='0.1 1' margin='0.01'/></contact><option cone='elliptic'/>",
+          ("<contact><pair geom1='a' geom2='floor' friction='0.3 1 0.02 0.01 0.03' condim='6' "
+           "solreffriction='0.1 1' margin='0.01'/></contact><option cone='elliptic'/>"),
           "<contact><exclude body1='c' body2='a'/></contact><option actuatorgroupdisable='1'/>",
           "<option><flag filterparent='disable' clampctrl='disable' eulerdamp='disable'/></option>",
           "<option><flag limit='disable' frictionloss='disable' spring='disable'/></option>",
