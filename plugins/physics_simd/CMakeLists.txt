@@ -7,8 +7,9 @@ target_include_directories(simd_parts PUBLIC .)
 target_link_libraries(simd_parts PUBLIC mujoco_common hwy::hwy)
 
 # Highway includes this again for each instruction set. Unoptimised, it is too slow even for tests.
+# With sanitizers it takes nine minutes to compile; the stages' tests run the same code under them.
 # GCC keeps a struct of more than a few vectors in memory unless told otherwise.
-set(options -O2 -ffp-contract=fast -fno-signed-zeros
+set(options -O2 -fno-sanitize=all -ffp-contract=fast -fno-signed-zeros
     $<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=4096>)
 set_source_files_properties(stepper.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${options}")

@@ -35,11 +35,11 @@ Stage::Stage(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
   camera_.distance = settings.number("distance", 3.2 * reach, sdk::kPositive);
   camera_.azimuth = settings.number("azimuth", 130);
   camera_.elevation = settings.number("elevation", -20, {-90, 90});
-  // The clipping planes and shadows are scaled by this, which terrain makes far too large.
+  // The clipping planes are scaled by this, which terrain makes far too large.
   m.stat.extent = 4 * reach;
   m.vis.global.offwidth = size.width;
   m.vis.global.offheight = size.height;
-  m.vis.quality.shadowsize = 1024;
+  m.vis.quality.shadowsize = 0;
 
   mjv_defaultOption(&options_);
   // A model with nothing but collision shapes often has them in a hidden group.
@@ -72,6 +72,7 @@ void Stage::draw(const TandemScene& scene, Size size) {
   mjv_updateScene(m, d, &options_, nullptr, &camera_, mjCAT_ALL, &scene_);
   const mjrRect viewport{0, 0, size.width, size.height};
   mjr_render(viewport, &scene_, &context_);
+  if (*scene.caption == 0) return;
   mjr_overlay(mjFONT_NORMAL, mjGRID_TOPLEFT, viewport, scene.caption, "", &context_);
 }
 
