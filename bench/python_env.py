@@ -17,7 +17,7 @@ def python_steps_per_second(sim: str, envs: int, steps: int) -> float:
     env = tandem.make(TASK, envs, sim, stagger=True)
     env.reset()
     random = np.random.default_rng(1)
-    shape = (steps, *env.action_space.shape)
+    shape = (steps, envs, len(env.policy_description["joints"]))
     actions = ACTION_DEVIATION * random.standard_normal(shape, np.float32)
     start = time.perf_counter()
     for action in actions:
