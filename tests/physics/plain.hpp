@@ -1,11 +1,14 @@
-// One model and one data, as anyone would use MuJoCo.
+// One model and one data, as anyone would use MuJoCo, and how far a result is from theirs.
 #pragma once
 
 #include <mujoco/mujoco.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace tandem {
 
@@ -25,5 +28,22 @@ struct Plain {
   mjModel* m;
   mjData* d;
 };
+
+// The largest difference, as a share of one more than the largest expected value.
+inline double relative_error(const std::vector<double>& found, const mjtNum* expected) {
+  double difference = 0;
+  double size = 0;
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (!std::isfinite(found[i])) return INFINITY;
+    difference = std::max(difference, std::abs(found[i] - expected[i]));
+    size = std::max(size, std::abs(expected[i]));
+  }
+  return difference / (1 + size);
+}
+
+inline double relative_error(const std::vector<double>& found,
+                             const std::vector<double>& expected) {
+  return relative_error(found, expected.data());
+}
 
 }  // namespace tandem

@@ -20,18 +20,6 @@ using Numbers = std::vector<double>;
 double first(Real value) { return unpack(value)[0]; }
 Numbers first(const Vec3& value) { return {first(value.x), first(value.y), first(value.z)}; }
 
-// The largest difference, as a share of one more than the largest expected value.
-double error(const Numbers& found, const mjtNum* expected) {
-  double difference = 0;
-  double size = 0;
-  for (size_t i = 0; i < found.size(); ++i) {
-    if (!std::isfinite(found[i])) return INFINITY;
-    difference = std::max(difference, std::abs(found[i] - expected[i]));
-    size = std::max(size, std::abs(expected[i]));
-  }
-  return difference / (1 + size);
-}
-
 // The state of an mjData in every lane, with all stages before the solver done.
 struct Stages {
   Stages(const mjModel& m, const mjData& d)
@@ -92,16 +80,18 @@ TEST(SimdStages, KinematicsPlacesAndMovesEveryJoint) {
       const ptrdiff_t body = m.jnt_bodyid[joint];
       if (joint + 1 < m.body_jntadr[body] + m.body_jntnum[body]) continue;
       if (m.jnt_type[joint] != mjJNT_FREE) {
-        EXPECT_LT(error(first(stages.s.dofs[m.jnt_dofadr[joint]].axis), d.xaxis + 3 * joint), 1e-5);
+        EXPECT_LT(
+            relative_error(first(stages.s.dofs[m.jnt_dofadr[joint]].axis), d.xaxis + 3 * joint),
+            1e-5);
       }
       const Vec3 offset =
           node.axes * spread(to_floats<3>(stages.mechanism.bodies[body].position.data()));
-      EXPECT_LT(error(first(node.origin + offset), d.xpos + 3 * body), 1e-5);
-      EXPECT_LT(error(first(node.orientation.v), d.xquat + 4 * body + 1), 1e-5);
+      EXPECT_LT(relative_error(first(node.origin + offset), d.xpos + 3 * body), 1e-5);
+      EXPECT_LT(relative_error(first(node.orientation.v), d.xquat + 4 * body + 1), 1e-5);
       std::array<mjtNum, 6> velocity{};
       mj_objectVelocity(&m, &d, mjOBJ_XBODY, static_cast<int>(body), velocity.data(), 0);
-      EXPECT_LT(error(first(node.velocity.angular), velocity.data()), 1e-5);
-      EXPECT_LT(error(first(motion_at(offset, node.velocity).linear), &velocity[3]), 1e-5);
+      EXPECT_LT(relative_error(first(node.velocity.angular), velocity.data()), 1e-5);
+      EXPECT_LT(relative_error(first(motion_at(offset, node.velocity).linear), &velocity[3]), 1e-5);
     }
   });
 }
@@ -111,10 +101,10 @@ TEST(SimdStages, ForcesAndTheTreeGiveTheSmoothAcceleration) {
     State& s = stages.s;
     Numbers forces;
     for (const Real force : s.actuator_forces) forces.push_back(first(force));
-    EXPECT_LT(error(forces, d.actuator_force), 1e-5);
+    EXPECT_LT(relative_error(forces, d.actuator_force), 1e-5);
     Numbers on_joints(m.nv);
     mju_add(on_joints.data(), d.qfrc_actuator, d.qfrc_passive, static_cast<int>(m.nv));
-    EXPECT_LT(error(stages.of_dofs(&DofState::surplus), on_joints.data()), 1e-5);
+    EXPECT_LT(relative_error(stages.of_dofs(&DofState::surplus), on_joints.data()), 1e-5);
 
     eliminate(
         s,
@@ -123,7 +113,7 @@ TEST(SimdStages, ForcesAndTheTreeGiveTheSmoothAcceleration) {
           return JointTerm{dof.armature, dof.surplus};
         });
     substitute(s);
-    EXPECT_LT(error(stages.of_dofs(&DofState::step), d.qacc_smooth), 1e-3);
+    EXPECT_LT(relative_error(stages.of_dofs(&DofState::step), d.qacc_smooth), 1e-3);
   });
 }
 
@@ -135,7 +125,8 @@ const Contact* find_slot(const Stages& stages, const mjContact& wanted, double t
     const auto geoms = std::minmax(stages.mechanism.shapes[pair.first].geom,
                                    stages.mechanism.shapes[pair.second].geom);
     if (geoms == std::minmax(wanted.geom[0], wanted.geom[1]) &&
-        error(first(s.nodes[contact.node].origin + contact.point), wanted.pos) < tolerance) {
+        relative_error(first(s.nodes[contact.node].origin + contact.point), wanted.pos) <
+            tolerance) {
       return &contact;
     }
   }
@@ -159,7 +150,7 @@ TEST(SimdStages, ContactsAreMujocosWithTheSameWeightsAndReferences) {
       EXPECT_NEAR(first(contact->weight) * scale * scale / d.efc_D[row], 1, 0.01);
       const bool has_edges = d.efc_type[row] == mjCNSTR_CONTACT_PYRAMIDAL;
       const double reference = (d.efc_aref[row] + d.efc_aref[row + (has_edges ? 1 : 0)]) / 2;
-      EXPECT_LT(error({-first(contact->residual[0]) / scale}, &reference), 0.01);
+      EXPECT_LT(relative_error({-first(contact->residual[0]) / scale}, &reference), 0.01);
     }
     EXPECT_EQ(stages.s.contact_count, count);
   });
@@ -181,7 +172,7 @@ TEST(SimdStages, JointRowsAreMujocos) {
       ASSERT_NE(found, end);
       const double sign = first(row.high) == 0 ? -1 : 1;
       EXPECT_NEAR(first(row.weight) / d.efc_D[found - d.efc_id], 1, 0.01);
-      EXPECT_LT(error({sign * first(row.target)}, d.efc_aref + (found - d.efc_id)), 0.01);
+      EXPECT_LT(relative_error({sign * first(row.target)}, d.efc_aref + (found - d.efc_id)), 0.01);
     }
   });
   EXPECT_GT(limits, 100);
@@ -192,7 +183,7 @@ TEST(SimdStages, TheSolverFindsMujocosAccelerationFromAColdStart) {
   follow_random_models([&](const mjModel& /*m*/, const mjData& d, Stages& stages) {
     Solver().solve(stages.s);
     coupled += stages.s.contact_count - stages.s.world_contact_count;
-    EXPECT_LT(error(stages.of_dofs(&DofState::acceleration), d.qacc), 0.02);
+    EXPECT_LT(relative_error(stages.of_dofs(&DofState::acceleration), d.qacc), 0.02);
   });
   EXPECT_GT(coupled, 30);
 }
@@ -204,8 +195,8 @@ TEST(SimdStages, TheIntegratorMakesMujocosStepOfItsAcceleration) {
     mj_step(&m, &d);
     Numbers qpos;
     for (const Real position : stages.s.qpos) qpos.push_back(first(position));
-    EXPECT_LT(error(stages.of_dofs(&DofState::velocity), d.qvel), 1e-3);
-    EXPECT_LT(error(qpos, d.qpos), 1e-5);
+    EXPECT_LT(relative_error(stages.of_dofs(&DofState::velocity), d.qvel), 1e-3);
+    EXPECT_LT(relative_error(qpos, d.qpos), 1e-5);
   });
 }
 

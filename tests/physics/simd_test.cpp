@@ -9,17 +9,6 @@ namespace {
 
 Json simd(int most_lanes = 16) { return {{"plugin", "simd"}, {"most_lanes", most_lanes}}; }
 
-double relative_error(const sdk::Numbers& found, const sdk::Numbers& expected) {
-  double difference = 0;
-  double size = 0;
-  for (size_t i = 0; i < found.size(); ++i) {
-    if (!std::isfinite(found[i])) return INFINITY;
-    difference = std::max(difference, std::abs(found[i] - expected[i]));
-    size = std::max(size, std::abs(expected[i]));
-  }
-  return difference / (1 + size);
-}
-
 double percentile(sdk::Numbers numbers, size_t percent) {
   std::sort(numbers.begin(), numbers.end());
   return numbers.at(numbers.size() * percent / 100);
