@@ -5,6 +5,7 @@ import os
 import statistics
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,10 @@ def tandem(*args: object) -> Any:
     return run_json(PROGRAM, *args, "--json")
 
 
-def train_metrics(*flags: object) -> list[dict[str, float]]:
+def train_metrics(*flags: object, launcher: Sequence[object] = ()) -> list[dict[str, float]]:
     """Trains quietly in a temporary folder, and gives each iteration's metrics."""
     with tempfile.TemporaryDirectory() as run:
-        command = [PROGRAM, "train", *flags, "--out", run]
+        command = [*launcher, PROGRAM, "train", *flags, "--out", run]
         subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
         return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
 

@@ -29,6 +29,9 @@ add_library(libtandem SHARED
   host/names.cpp
   host/runtime.cpp
   host/section.cpp
+  cluster/cluster.cpp
+  cluster/group.cpp
+  cluster/watch.cpp
   env/batch.cpp
   env/benchmarks.cpp
   env/model.cpp
@@ -46,14 +49,22 @@ add_library(libtandem SHARED
   pipeline/feed.cpp
   pipeline/inference.cpp
   pipeline/learner.cpp
+  pipeline/local_source.cpp
+  pipeline/peers.cpp
   pipeline/pipeline.cpp
   pipeline/pipeline_settings.cpp
+  pipeline/remote_source.cpp
   pipeline/replay.cpp
+  pipeline/rollout_message.cpp
+  pipeline/saved_rows.cpp
   pipeline/timeline.cpp
+  experiment/agreement.cpp
   experiment/checkpoint.cpp
   experiment/evaluation.cpp
   experiment/event_file.cpp
   experiment/export.cpp
+  experiment/job.cpp
+  experiment/learner_states.cpp
   experiment/metrics_log.cpp
   experiment/onnx.cpp
   experiment/replay_files.cpp
@@ -61,6 +72,7 @@ add_library(libtandem SHARED
   experiment/run_config.cpp
   experiment/run_folder.cpp
   experiment/session.cpp
+  experiment/stored_replays.cpp
   experiment/training.cpp
   api/env.cpp
   api/options.cpp

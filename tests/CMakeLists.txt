@@ -26,7 +26,9 @@ function(add_suite name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
   add_dependencies(${name} product delayed_device linear_learner odd_physics staged_device)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  # The tests of Ranks need mpirun, so tests/cli starts them.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       TEST_FILTER -Ranks.*)
 endfunction()
 
 add_suite(host_tests
@@ -41,7 +43,8 @@ add_suite(host_tests
   host/training_test.cpp)
 
 add_suite(pipeline_tests
-  pipeline/handover_test.cpp pipeline/replay_test.cpp pipeline/schedules_test.cpp)
+  pipeline/handover_test.cpp pipeline/replay_test.cpp pipeline/schedules_test.cpp
+  pipeline/shares_test.cpp)
 if(TANDEM_TEST_RACES)
   # Instrumented copies of what runs on two threads. In the program, they take the place of
   # libtandem's own, which saves building all of it once more.
@@ -61,7 +64,8 @@ target_link_libraries(physics_tests PRIVATE simd_parts)
 set_source_files_properties(physics/simd_stages_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(TANDEM_WITH_TORCH)
-  add_suite(algos_tests algos/networks_test.cpp algos/off_policy_test.cpp algos/on_policy_test.cpp)
+  add_suite(algos_tests
+    algos/networks_test.cpp algos/off_policy_test.cpp algos/on_policy_test.cpp algos/ranks_test.cpp)
   target_link_libraries(algos_tests PRIVATE algos_parts)
   add_subdirectory(plugins/simulated_gpu)
   if(NOT APPLE)

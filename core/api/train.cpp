@@ -10,7 +10,7 @@ Training set_up_run(const TandemTrainArgs& args, const Controls& controls) {
   const fs::path run = required(args.run, "run");
   if (args.resume == 0) return {request, run, controls};
   if (request.manifest) throw bad_input("a resumed run has its own manifest; give no other");
-  return {RunFolder::open(run), request.flags, controls};
+  return {run, request.flags, controls};
 }
 
 void train(const TandemTrainArgs& args) {

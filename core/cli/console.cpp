@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "host/error.hpp"
+
 namespace tandem::cli {
 namespace {
 
@@ -27,12 +29,7 @@ void rewrite(const std::string& line, FILE* terminal) {
 
 }  // namespace
 
-void print_line(const std::string& text, FILE* stream) {
-  std::string safe = text;
-  const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
-  std::replace_if(safe.begin(), safe.end(), is_control, '?');
-  put(safe + "\n", stream);
-}
+void print_line(const std::string& text, FILE* stream) { put(printable(text) + "\n", stream); }
 
 void print_result(const Json& result, bool as_json) {
   if (as_json) return put(pretty(result), stdout);
@@ -50,9 +47,9 @@ std::string clock_time(double seconds) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-ProgressLine::ProgressLine(FILE* stream, int64_t iterations, double max_seconds)
+ProgressLine::ProgressLine(FILE* stream, int64_t iterations, double max_seconds, bool launched)
     : stream_(stream),
-      is_terminal_(::isatty(::fileno(stream)) != 0),
+      is_terminal_(!launched && ::isatty(::fileno(stream)) != 0),
       iterations_(iterations),
       max_seconds_(max_seconds) {}
 

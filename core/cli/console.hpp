@@ -21,8 +21,9 @@ std::string clock_time(double seconds);
 // One line that rewrites itself on a terminal; elsewhere a plain line every few seconds.
 class ProgressLine {
  public:
-  // `max_seconds` is 0 if there is no limit.
-  ProgressLine(FILE* stream, int64_t iterations, double max_seconds);
+  // `max_seconds` is 0 if there is no limit. A launcher's terminal may lead to a file, so a
+  // `launched` run gets plain lines.
+  ProgressLine(FILE* stream, int64_t iterations, double max_seconds, bool launched);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   // Leaves the last state on the screen.

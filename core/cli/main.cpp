@@ -14,8 +14,6 @@
 namespace tandem::cli {
 namespace {
 
-constexpr int kWrongInput = 2;
-
 class Parser {
  public:
   Parser() {
@@ -105,6 +103,8 @@ class Parser {
     }
     device(app);
     threads(app);
+    field(app, "--learners", "N", "cluster.learners",
+          "Under mpirun or srun, the ranks that learn; the rest collect for them");
     field(app, "--iterations", "N", "iterations", "Where to stop, counted from the run's start");
     field(app, "--max-seconds", "S", "max_seconds", "Stop after training this long");
     path(app, "--trace", arguments_.trace, "Write a timeline that Perfetto opens")
@@ -217,9 +217,7 @@ int main(int argc, char** argv) {
   } catch (const tandem::Error& error) {
     if (error.status() == TANDEM_STOPPED) return status_after_signal();
     print_line(std::string("error: ") + error.what(), stderr);
-    const bool can_mend =
-        error.status() == TANDEM_BAD_INPUT || error.status() == TANDEM_UNSUPPORTED;
-    return can_mend ? kWrongInput : 1;
+    return tandem::exit_status(error.status());
   } catch (const std::exception& error) {
     print_line(std::string("error: ") + error.what(), stderr);
     return 1;

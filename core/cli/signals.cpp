@@ -19,6 +19,8 @@ void on_signal(int number) {
 const StopFlag& stop_on_signals() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
+  // mpirun passes this one on, where it follows the others with a kill.
+  std::signal(SIGUSR1, on_signal);
   // Under nohup, a hang-up is meant to pass unnoticed.
   if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
@@ -28,6 +30,6 @@ const StopFlag& stop_on_signals() {
 
 const StopFlag& signalled_again() { return again; }
 
-int status_after_signal() { return 128 + received; }
+int status_after_signal() { return received == 0 ? 0 : 128 + received; }
 
 }  // namespace tandem::cli

@@ -8,10 +8,17 @@
 namespace tandem::cli {
 namespace {
 
-Training set_up(const Arguments& arguments) {
-  const Controls controls{stop_on_signals(), signalled_again(), arguments.trace};
-  if (arguments.run.empty()) return {arguments.request, arguments.out, controls};
-  return {RunFolder::open(arguments.run), arguments.request.flags, controls};
+void announce_ranks(const Training& training, FILE* stream) {
+  const Roles& roles = training.job().roles();
+  if (roles.all.ranks() == 1) return;
+  std::string line = fmt::format(
+      "Ranks: {} learning and {}", roles.learners,
+      roles.collectors() == 0 ? "collecting" : fmt::format("{} collecting", roles.collectors()));
+  if (roles.learners > 1) {
+    line += fmt::format("; each learner has those environments, and sums go through the {}",
+                        training.session().learner.peers().sums_on_device() ? "devices" : "hosts");
+  }
+  print_line(line, stream);
 }
 
 void announce(const Training& training, FILE* stream) {
@@ -25,10 +32,14 @@ void announce(const Training& training, FILE* stream) {
                          session.device.info().description, session.settings.envs,
                          session.task.model.provider().offer->name, session.settings.seed),
              stream);
+  announce_ranks(training, stream);
   const PipelineSettings& pipeline = session.pipeline;
-  print_line(fmt::format("Threads: {} collecting and {} learning, {}", pipeline.collector_threads,
-                         pipeline.learner_threads, pipeline.overlap ? "overlapped" : "in turns"),
-             stream);
+  print_line(
+      pipeline.collector_threads == 0
+          ? fmt::format("Threads: {} learning", pipeline.learner_threads)
+          : fmt::format("Threads: {} collecting and {} learning, {}", pipeline.collector_threads,
+                        pipeline.learner_threads, pipeline.overlap ? "overlapped" : "in turns"),
+      stream);
   print_line("Run folder: " + training.folder().path().string(), stream);
   if (const int64_t iteration = training.progress().iteration; iteration > 0) {
     print_line(fmt::format("Resuming after iteration {}", iteration), stream);
@@ -48,19 +59,17 @@ Json report_limit(const Effort& effort, double seconds, FILE* stream) {
   return {{"limited_by", side}, {"collector_busy", collector}, {"learner_busy", learner}};
 }
 
-}  // namespace
-
-int train(const Arguments& arguments) {
+int train_and_report(Training& training, const Arguments& arguments) {
   FILE* stream = arguments.json ? stderr : stdout;
-  Training training = set_up(arguments);
   announce(training, stream);
 
   const RunSettings& settings = training.session().settings;
   const double seconds_before = training.progress().seconds;
+  const int ranks = training.job().roles().all.ranks();
   Ending ending{};
   int64_t diverged = 0;
   {
-    ProgressLine line(stream, settings.iterations, settings.max_seconds);
+    ProgressLine line(stream, settings.iterations, settings.max_seconds, ranks > 1);
     ending = training.run([&](const Json& metrics) { line.show(metrics); });
     diverged = line.diverged();
   }
@@ -88,11 +97,35 @@ int train(const Arguments& arguments) {
                 {"iteration", progress.iteration},
                 {"env_steps", progress.env_steps},
                 {"seconds", progress.seconds},
-                {"diverged", diverged}};
+                {"diverged", diverged},
+                {"ranks", ranks}};
     result.update(limit);
     print_result(result, true);
   }
   return ending == Ending::kStopped ? status_after_signal() : 0;
+}
+
+}  // namespace
+
+int train(const Arguments& arguments) {
+  const Controls controls{stop_on_signals(), signalled_again(), arguments.trace};
+  const auto resumed =
+      arguments.run.empty() ? std::nullopt : std::optional<fs::path>(arguments.run);
+  Cluster cluster(controls.stop);
+  std::optional<int> status;
+  cluster.guard([&] {
+    auto job = std::make_unique<Job>(cluster, arguments.request, resumed);
+    if (!job->roles().learns()) return job->collect();
+    Training training(std::move(job), arguments.out, controls);
+    if (training.job().roles().is_first()) {
+      status = train_and_report(training, arguments);
+    } else {
+      training.run({});
+    }
+  });
+  cluster.leave();
+  // A signal may have come to this rank alone.
+  return status.value_or(status_after_signal());
 }
 
 }  // namespace tandem::cli

@@ -19,8 +19,7 @@ constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 8> kArrays = 
     {"physics/frames", &Arrays::frames},
     {"physics/contacts", &Arrays::contacts},
 }};
-constexpr const char* kDiverged = "physics/diverged";
-constexpr const char* kEngineState = "physics/engine";
+constexpr const char* kDivergedRows = "physics/diverged";
 
 template <class Item>
 int32_t count(const std::vector<Item>& items) {
@@ -117,7 +116,7 @@ void Batch::save(Archive& archive) const {
     const TandemRows rows = arrays_.*member;
     archive.put(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
   }
-  archive.put(kDiverged, *sdk::TensorView(diverged_));
+  archive.put(kDivergedRows, *sdk::TensorView(diverged_));
   const void* bytes = nullptr;
   size_t size = 0;
   sdk::call(model_.api().save, handle_.get(), &bytes, &size);
@@ -130,7 +129,10 @@ void Batch::restore(const Archive& archive) {
     const TandemRows rows = arrays_.*member;
     archive.get(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
   }
-  archive.get(kDiverged, *sdk::TensorView(diverged_));
+  archive.get(kDivergedRows, *sdk::TensorView(diverged_));
+  if (!archive.tensors.contains(kEngineState)) {
+    return reset({0, envs_, 0}, std::vector<uint8_t>(envs_, 1).data());
+  }
   const std::string& bytes = archive.at(kEngineState).bytes;
   sdk::call(model_.api().restore, handle_.get(), bytes.data(), bytes.size());
 }

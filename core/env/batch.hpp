@@ -25,6 +25,9 @@ inline double* row(TandemRows rows, int env) {
 
 class Batch {
  public:
+  // In an archive. Without it, `restore` starts the engine afresh from the rows.
+  static constexpr const char* kEngineState = "physics/engine";
+
   Batch(const Model& model, const BatchLayout& layout, int envs, int workers);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;

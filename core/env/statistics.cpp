@@ -4,6 +4,30 @@
 #include <utility>
 
 namespace tandem {
+namespace {
+
+enum Count { kSteps, kDiverged, kEpisodes, kTerminated, kReturn, kLength, kTerms };
+
+}  // namespace
+
+std::vector<double> Tally::sums() const {
+  std::vector sums{steps, diverged, episodes, terminated, episode_return, episode_steps};
+  sums.insert(sums.end(), rewards.begin(), rewards.end());
+  sums.insert(sums.end(), scores.begin(), scores.end());
+  return sums;
+}
+
+Tally Tally::from_sums(const std::vector<double>& sums, size_t reward_count) {
+  const auto first_score = sums.begin() + kTerms + static_cast<ptrdiff_t>(reward_count);
+  return {.steps = sums[kSteps],
+          .diverged = sums[kDiverged],
+          .episodes = sums[kEpisodes],
+          .terminated = sums[kTerminated],
+          .episode_return = sums[kReturn],
+          .episode_steps = sums[kLength],
+          .rewards = {sums.begin() + kTerms, first_score},
+          .scores = {first_score, sums.end()}};
+}
 
 Metrics Tally::metrics(const Task& task) const {
   Metrics metrics{{"diverged", diverged}, {"episodes", episodes}, {"terminated", terminated}};
@@ -52,15 +76,7 @@ Tally Statistics::take() {
   for (size_t first = 0; first < counts_.size(); first += width_) {
     for (int i = 0; i < width_; ++i) sum[i] += std::exchange(counts_[first + i], 0);
   }
-  const auto first_score = sum.begin() + kTerms + rewards_;
-  return {.steps = sum[kSteps],
-          .diverged = sum[kDiverged],
-          .episodes = sum[kEpisodes],
-          .terminated = sum[kTerminated],
-          .episode_return = sum[kReturn],
-          .episode_steps = sum[kLength],
-          .rewards = {sum.begin() + kTerms, first_score},
-          .scores = {first_score, sum.end()}};
+  return Tally::from_sums(sum, rewards_);
 }
 
 }  // namespace tandem

@@ -17,6 +17,10 @@ struct Tally {
   std::vector<double> rewards{};  // weighted, and per second of simulated time
   std::vector<double> scores{};
 
+  // Every field in order, for adding tallies up.
+  std::vector<double> sums() const;
+  static Tally from_sums(const std::vector<double>& sums, size_t reward_count);
+
   bool operator==(const Tally&) const = default;
   // Means. Those over episodes are left out if none ended.
   Metrics metrics(const Task& task) const;
@@ -34,7 +38,6 @@ class Statistics {
   Tally take();
 
  private:
-  enum Column { kSteps, kDiverged, kEpisodes, kTerminated, kReturn, kLength, kTerms };
   double* counts(int env) { return &counts_[static_cast<size_t>(env) * width_]; }
 
   int rewards_, scores_, width_;

@@ -173,7 +173,23 @@ void VectorEnv::invoke(const TermList& list, Phase phase, TandemRange range, uin
 
 void VectorEnv::merge_terms() {
   for (const Term& term : task_.rewards.terms) reward_weights_[term.column] = term.weight;
-  for (const Term* term : task_.all_terms()) invoke(*term, Phase::kMerge, {0, envs(), 0}, step_);
+  bool merged = false;
+  for (const Term* term : task_.all_terms()) {
+    invoke(*term, Phase::kMerge, {0, envs(), 0}, step_);
+    merged |= term->api.merge != nullptr;
+  }
+  if (merged && options_.fellows.ranks() > 1) agree_with_fellows();
+}
+
+void VectorEnv::agree_with_fellows() {
+  std::vector<double> sums = reward_weights_;
+  for (const TermMemory& term : terms_)
+    sums.insert(sums.end(), term.shared.begin(), term.shared.end());
+  options_.fellows.sum(sums);
+  auto sum = sums.begin();
+  const auto mean = [&] { return *sum++ / options_.fellows.ranks(); };
+  std::generate(reward_weights_.begin(), reward_weights_.end(), mean);
+  for (TermMemory& term : terms_) std::generate(term.shared.begin(), term.shared.end(), mean);
 }
 
 void VectorEnv::apply_actions(TandemRange range, uint64_t step) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "cluster/group.hpp"
 #include "env/shards.hpp"
 #include "env/statistics.hpp"
 #include "env/table.hpp"
@@ -39,6 +40,7 @@ struct EnvOptions {
   uint64_t seed = 0;
   bool stagger = false;  // cut first episodes short at random, so that time limits are spread out
   bool evaluating = false;
+  Group fellows{};  // the ranks whose curricula agree; `roll` is collective among them
 };
 
 class VectorEnv {
@@ -96,6 +98,7 @@ class VectorEnv {
   void invoke(const TermList& list, Phase phase, TandemRange range, uint64_t step,
               Table<float>* output = nullptr);
   void merge_terms();
+  void agree_with_fellows();
   void begin_episodes(bool stagger, const StopFlag& stop);
 
   void apply_actions(TandemRange range, uint64_t step);

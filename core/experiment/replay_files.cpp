@@ -18,21 +18,24 @@ std::string name_of(RowSpan rows) {
 
 }  // namespace
 
-ReplayFiles::ReplayFiles(const RunFolder& folder, Replay& replay, int64_t rows_per_iteration)
+ReplayFiles::ReplayFiles(const RunFolder& folder, fs::path path, const Replay& like,
+                         int64_t rows_per_iteration, ReplayAccess access)
     : folder_(folder),
-      replay_(replay),
+      path_(std::move(path)),
+      replay_(std::move(access)),
+      capacity_(like.shape().capacity),
       rows_per_iteration_(rows_per_iteration),
-      rows_per_file_(1 + static_cast<int64_t>(kFileBytes / replay.row_bytes())) {}
+      rows_per_file_(1 + static_cast<int64_t>(kFileBytes / like.row_bytes())) {}
 
 RowSpan ReplayFiles::live_after(int64_t iteration) const {
   const int64_t end = iteration * rows_per_iteration_;
-  return {std::max<int64_t>(end - replay_.shape().capacity, 0), end};
+  return {std::max<int64_t>(end - capacity_, 0), end};
 }
 
 std::vector<std::pair<RowSpan, fs::path>> ReplayFiles::files() const {
   std::vector<std::pair<RowSpan, fs::path>> found;
   std::error_code none_yet;
-  for (const auto& entry : fs::directory_iterator(folder_.replay_folder(), none_yet)) {
+  for (const auto& entry : fs::directory_iterator(path_, none_yet)) {
     const std::string name = entry.path().filename();
     RowSpan rows{};
     std::sscanf(name.c_str(), "%18" SCNd64 "-%18" SCNd64, &rows.first, &rows.end);
@@ -78,11 +81,11 @@ void ReplayFiles::save(int64_t iteration, const StopFlag& skip) {
   const RowSpan live = live_after(iteration);
   saved_end_ = std::max(saved_end_, live.first);
   if (saved_end_ == live.end) return;
-  fs::create_directory(folder_.replay_folder());
-  remove_partial_files(folder_.replay_folder());
+  fs::create_directories(path_);
+  remove_partial_files(path_);
   while (saved_end_ < live.end && !skip) {
     const RowSpan rows{saved_end_, std::min(saved_end_ + rows_per_file_, live.end)};
-    write_atomically(folder_.replay_folder() / name_of(rows),
+    write_atomically(path_ / name_of(rows),
                      encode_checkpoint({{iteration, live.end}, replay_.save(rows)}));
     saved_end_ = rows.end;
   }

@@ -2,15 +2,27 @@
 // the files. docs/runs.md gives their layout.
 #pragma once
 
+#include <functional>
+
 #include "experiment/run_folder.hpp"
 #include "host/stop.hpp"
 #include "pipeline/replay.hpp"
 
 namespace tandem {
 
+// Replay's own two functions, for one that may be on another rank.
+struct ReplayAccess {
+  std::function<Archive(RowSpan)> save;
+  std::function<void(RowSpan, const Archive&)> load;
+};
+
 class ReplayFiles {
  public:
-  ReplayFiles(const RunFolder& folder, Replay& replay, int64_t rows_per_iteration);
+  // The files go into `path`. `like` has the sizes of the replay that `access` reaches.
+  ReplayFiles(const RunFolder& folder, fs::path path, const Replay& like,
+              int64_t rows_per_iteration, ReplayAccess access);
+
+  const fs::path& path() const { return path_; }
 
   // Loads the rows that were live after `iteration`. Returns how many of them are missing.
   int64_t load(int64_t iteration, const StopFlag& stop);
@@ -26,8 +38,9 @@ class ReplayFiles {
   std::vector<std::pair<RowSpan, fs::path>> files() const;
 
   const RunFolder& folder_;
-  Replay& replay_;
-  const int64_t rows_per_iteration_, rows_per_file_;
+  const fs::path path_;
+  const ReplayAccess replay_;
+  const int64_t capacity_, rows_per_iteration_, rows_per_file_;
   int64_t saved_end_ = 0;
 };
 

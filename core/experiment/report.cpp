@@ -94,7 +94,9 @@ std::string time_table(const Curves& curves) {
         {"time/collect_wait", "The collector waiting"},
         {"time/learn", "Learning"},
         {"time/learn_wait", "The learner waiting"},
-        {"time/transfer", "Storing and moving data"}}) {
+        {"time/transfer", "Storing and moving data"},
+        {"time/sum", "Of learning: sums between ranks"}}) {
+    if (curves.count(key) == 0) continue;
     double seconds = 0;
     for (const Point point : curves.at(key)) seconds += point.value;
     rows += fmt::format(R"(<tr><td>{}<td>{:.1f} s<td><meter value="{:.3f}"></meter>)", words,

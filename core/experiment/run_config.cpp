@@ -52,7 +52,9 @@ void drop_replaced_sections(Json& manifest, const Json& flag) {
 std::vector<Layer> user_layers(const Request& request) {
   std::vector<Layer> layers;
   if (const auto& path = request.manifest) {
-    layers.push_back({*path, fs::absolute(*path).parent_path(), read_json_object(*path)});
+    layers.push_back(
+        {*path, fs::absolute(*path).parent_path(),
+         request.manifest_values ? *request.manifest_values : read_json_object(*path)});
   }
   layers.insert(layers.end(), request.flags.begin(), request.flags.end());
   for (Layer& layer : layers) {

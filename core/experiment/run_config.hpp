@@ -14,6 +14,7 @@ inline constexpr int kManifestFormat = 1;
 struct Request {
   std::optional<std::filesystem::path> manifest{};
   std::vector<Layer> flags{};
+  std::optional<Json> manifest_values{};  // if it has been read already
 
   // A flag such as `--seed 3` for the dotted `field`. `value` is JSON, or else text.
   void set(const std::string& origin, const std::string& field, const std::string& value);

@@ -26,7 +26,9 @@ class RunFolder {
   fs::path metrics() const { return path_ / "metrics.jsonl"; }
   fs::path report() const { return path_ / "report.html"; }
   fs::path export_folder() const { return path_ / "export"; }
-  fs::path replay_folder() const { return path_ / "replay"; }
+  fs::path replay_folder(int rank) const {
+    return path_ / (rank == 0 ? "replay" : "replay/rank_" + std::to_string(rank));
+  }
 
   bool has_checkpoint() const { return !checkpoints().empty(); }
   // Its iteration. The run has a checkpoint.

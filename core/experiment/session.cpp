@@ -1,9 +1,9 @@
 #include "experiment/session.hpp"
 
+#include "cluster/watch.hpp"
 #include "experiment/checkpoint.hpp"
 #include "host/error.hpp"
 #include "host/files.hpp"
-#include "host/machine.hpp"
 #include "tandem/sdk/random.hpp"
 
 namespace tandem {
@@ -24,9 +24,18 @@ std::string input_order(const Task& task) {
 
 }  // namespace
 
-RunSettings::RunSettings(const Section& root)
+ClusterSettings::ClusterSettings(const Section& cluster)
+    : learners(cluster.integer("learners", 0, sdk::kNotNegative)),
+      ranks(cluster.integer("ranks", 0, sdk::kNotNegative)),
+      silence_seconds(cluster.number("silence_seconds", kDefaultSilenceSeconds, {3, 1e6})),
+      device_sums(cluster.flag("device_sums", true)) {
+  cluster.finish();
+}
+
+RunSettings::RunSettings(const Section& root, int cores)
     : seed(root.long_integer("seed", 1, sdk::kNotNegative)),
-      threads(root.integer("threads", available_cores(), {1, Shards::kMostThreads})) {
+      threads(root.integer("threads", cores, {1, Shards::kMostThreads})),
+      cluster(root.section("cluster")) {
   // Where the user gives none, the algorithm's choice is recorded once it is known.
   root.settle("envs", 0);
   root.settle("iterations", 0);
@@ -48,15 +57,15 @@ RunSettings::RunSettings(const Section& root)
   root.finish();
 }
 
-Session::Session(const Request& request)
+Session::Session(const Request& request, const Seat& seat)
     : config(request),
-      settings(config.root()),
-      device(config.catalog(), config.root().section("accelerator")),
+      settings(config.root(), seat.cores),
+      device(config.catalog(), config.root().section("accelerator"), seat.devices_taken),
       task(config.catalog(), config.root().section("task"), config.root().section("physics")),
       learner(config.catalog(), config.root().section("algorithm"), Spaces::of(task), device,
               {config.preset(), settings.seed, settings.envs}),
       pipeline(config.root().section("pipeline"), config.root().section("learner"),
-               settings.threads, learner.plan(), device),
+               settings.threads, learner.plan(), device, seat.has_collectors),
       versions_(find_versions()) {
   device.bind(pipeline.learner_threads);
   settings.envs = learner.plan().envs;
@@ -64,13 +73,6 @@ Session::Session(const Request& request)
   config.root().settle("envs", settings.envs);
   config.root().settle("iterations", settings.iterations);
   if (const Json* recorded = config.given({"versions"})) compare_versions(*recorded);
-}
-
-EnvOptions Session::env_options() const {
-  return {.envs = settings.envs,
-          .threads = pipeline.collector_threads,
-          .seed = settings.seed,
-          .stagger = true};
 }
 
 EnvOptions Session::evaluation_options(int envs) const {

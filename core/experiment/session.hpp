@@ -3,17 +3,36 @@
 
 #include "env/vector_env.hpp"
 #include "experiment/run_config.hpp"
+#include "host/machine.hpp"
 #include "pipeline/learner.hpp"
 #include "pipeline/pipeline_settings.hpp"
 
 namespace tandem {
 
+// What a process has to work with, given the other ranks.
+struct Seat {
+  int cores = available_cores();
+  int devices_taken = 0;  // by the ranks before it on its machine
+  bool has_collectors = false;
+};
+
+// docs/clusters.md explains each.
+struct ClusterSettings {
+  explicit ClusterSettings(const Section& cluster);
+
+  int learners;  // 0: every rank
+  int ranks;     // that wrote the manifest; 0: it does not say
+  double silence_seconds;
+  bool device_sums;
+};
+
 // The settings that the host reads itself. docs/manifest.md explains each.
 struct RunSettings {
-  explicit RunSettings(const Section& root);
+  explicit RunSettings(const Section& root, int cores = available_cores());
 
   uint64_t seed;
   int threads;
+  ClusterSettings cluster;
   int envs;            // 0: the algorithm chooses
   int64_t iterations;  // -1: the algorithm chooses
   double max_seconds;  // 0: no limit
@@ -25,9 +44,8 @@ struct RunSettings {
 
 class Session {
  public:
-  explicit Session(const Request& request);
+  explicit Session(const Request& request, const Seat& seat = {});
 
-  EnvOptions env_options() const;
   // With other commands and starts than any that training saw.
   EnvOptions evaluation_options(int envs) const;
   FeedLayout feed_layout() const;

@@ -1,6 +1,7 @@
 #include "experiment/training.hpp"
 
 #include "experiment/export.hpp"
+#include "experiment/learner_states.hpp"
 #include "experiment/report.hpp"
 #include "host/error.hpp"
 #include "host/machine.hpp"
@@ -9,11 +10,11 @@ namespace tandem {
 namespace {
 
 void require_room(const Session& session, const FeedLayout& layout) {
+  const EnvOptions all{.envs = layout.plan.envs,
+                       .threads = std::max(session.pipeline.collector_threads, 1)};
   const std::string remedy = layout.memory_remedy();
   // Each slot carries a copy of the environments' state.
-  require_memory(
-      layout.slots * VectorEnv::bytes(session.task, session.env_options()) + layout.host_bytes,
-      remedy);
+  require_memory(layout.slots * VectorEnv::bytes(session.task, all) + layout.host_bytes, remedy);
   const TandemDeviceInfo& device = session.device.info();
   if (const auto free = static_cast<double>(device.free_bytes); layout.device_bytes > free) {
     throw bad_input("this needs about {} of memory on {}, and {} is free; {}",
@@ -22,62 +23,42 @@ void require_room(const Session& session, const FeedLayout& layout) {
   }
 }
 
-// A time limit belongs to the command that gave it.
-std::vector<Layer> without_old_time_limit(std::vector<Layer> flags) {
-  flags.insert(flags.begin(), {"--resume", "", nest({"max_seconds"}, 0)});
-  return flags;
-}
-
+// Of one learner.
 int64_t steps_per_iteration(const TandemPlan& plan) {
   return int64_t{plan.envs} * plan.steps * plan.cycles;
 }
 
 }  // namespace
 
-Training::Training(const Request& request, const std::optional<fs::path>& out, Controls controls)
-    : controls_(std::move(controls)), session_(request) {
-  allocate();
-  begin();
-  const std::string name = session_.task.name + "_" + session_.learner.provider().offer->name;
-  folder_.emplace(out ? RunFolder::create(*out) : RunFolder::create_under("runs", name));
-  attach_folder();
-  open_files();
-}
-
-Training::Training(RunFolder folder, std::vector<Layer> flags, Controls controls)
+Training::Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out, Controls controls)
     : controls_(std::move(controls)),
-      folder_(std::move(folder)),
-      session_({folder_->manifest(), without_old_time_limit(std::move(flags))}) {
-  allocate();
-  folder_->lock();
-  std::error_code absent;
-  const bool has_trained = fs::file_size(folder_->metrics(), absent) > 0 && !absent;
-  if (folder_->has_checkpoint() || has_trained) {
-    latest_ = folder_->read_checkpoint("tandem train --resume");
-    saved_iteration_ = progress().iteration;
-    session_.check_inputs(latest_.archive);
-    pipeline_->restore(latest_.archive, progress().iteration);
-  } else {
-    begin();  // It ended before its first checkpoint was whole.
-  }
-  if (session_.settings.iterations < progress().iteration) {
-    throw bad_input(
-        "{} has done {} iterations already; --iterations counts from the start of the run",
-        folder_->path().string(), progress().iteration);
-  }
-  attach_folder();
-  load_replay();
-  folder_->set_aside_after(progress().iteration);
-  open_files();
+      job_(std::move(job)),
+      session_(job_->session()),
+      roles_(job_->roles()),
+      folder_(job_->folder()),
+      abandon_(roles_.all.ranks() == 1 ? controls_.stop : never_) {
+  // Other ranks may be waiting for this one, so a failure must not unwind.
+  job_->cluster().guard([&] {
+    allocate();
+    roles_.all.wait_for_all();
+    if (!job_->resumes() || !restore()) begin();
+    if (roles_.is_first() && !folder_) {
+      const std::string name = session_.task.name + "_" + session_.learner.provider().offer->name;
+      folder_.emplace(out ? RunFolder::create(*out) : RunFolder::create_under("runs", name));
+    }
+    attach_folder();
+    if (folder_) open_files();
+    save();
+  });
 }
 
 void Training::allocate() {
   const FeedLayout layout = session_.feed_layout();
   require_room(session_, layout);
   try {
-    session_.learner.start();
+    session_.learner.start(roles_.learning, session_.settings.cluster.device_sums);
     pipeline_.emplace(session_.task, session_.device, session_.learner, layout, session_.pipeline,
-                      session_.env_options(), timeline_);
+                      job_->make_source(), roles_.learning, job_->seed(), timeline_);
   } catch (const Error& problem) {
     if (problem.status() != TANDEM_OUT_OF_MEMORY) throw;
     throw Error(problem.status(),
@@ -86,42 +67,65 @@ void Training::allocate() {
 }
 
 void Training::begin() {
-  if (const std::string& source = session_.settings.init_from; !source.empty()) {
+  if (const std::string& source = session_.settings.init_from;
+      !source.empty() && roles_.is_first()) {
     session_.load_weights(
         RunFolder::open(source).read_checkpoint("tandem train --init-from").archive);
   }
-  pipeline_->start(controls_.stop);
+  if (roles_.learners > 1) {
+    Archive first;
+    session_.learner.save(first, TANDEM_PART_ALL);
+    session_.learner.load(unpack(roles_.learning.broadcast(pack(first))), TANDEM_PART_ALL);
+  }
+  pipeline_->start(abandon_);
   remember({});
+}
+
+bool Training::restore() {
+  std::optional<Checkpoint> all;
+  if (folder_) {
+    folder_->lock();
+    std::error_code absent;
+    const bool has_trained = fs::file_size(folder_->metrics(), absent) > 0 && !absent;
+    if (folder_->has_checkpoint() || has_trained) {
+      all = folder_->read_checkpoint("tandem train --resume");
+    }
+  }
+  if (roles_.learning.sum(all ? 1.0 : 0.0) == 0) return false;
+  if (all) {
+    session_.check_inputs(all->archive);
+    if (session_.settings.iterations < all->progress.iteration) {
+      throw bad_input(
+          "{} has done {} iterations already; --iterations counts from the start of the run",
+          folder_->path().string(), all->progress.iteration);
+    }
+    explain_new_roles(roles_, all->archive);
+  }
+  latest_ = scatter_states(roles_, std::move(all).value_or(Checkpoint{}));
+  saved_iteration_ = progress().iteration;
+  pipeline_->restore(latest_.archive, progress().iteration);
+  return true;
 }
 
 void Training::attach_folder() {
   // Not sooner, since the trace may go into the folder.
-  if (controls_.trace) timeline_.write_to(*controls_.trace);
+  if (controls_.trace && folder_) timeline_.write_to(*controls_.trace);
   if (Replay* replay = pipeline_->replay()) {
-    replay_files_.emplace(*folder_, *replay, steps_per_iteration(session_.learner.plan()));
+    replays_.emplace(roles_, folder_ ? &*folder_ : nullptr, *replay,
+                     steps_per_iteration(session_.learner.plan()));
+    replays_->load(progress().iteration, abandon_);
   }
-}
-
-void Training::load_replay() {
-  if (!replay_files_) return;
-  if (const int64_t missing = replay_files_->load(progress().iteration, controls_.stop)) {
-    warn(fmt::format(
-        "{} lacks {} rows of replay; training goes on without them, so it will differ from an "
-        "unbroken run",
-        folder_->replay_folder().string(), missing));
-  }
-  replay_files_->set_aside_after(progress().iteration);
 }
 
 void Training::open_files() {
-  write_atomically(folder_->manifest(), pretty(session_.manifest()));
+  folder_->set_aside_after(progress().iteration);
+  write_atomically(folder_->manifest(), pretty(job_->manifest()));
   log_.emplace(*folder_, progress().iteration);
-  save();
 }
 
 Json Training::iterate(double seconds_before, const Stopwatch& watch) {
-  const Metrics metrics = pipeline_->iterate(controls_.stop);
-  const int64_t steps = steps_per_iteration(session_.learner.plan());
+  const Metrics metrics = pipeline_->iterate(abandon_);
+  const int64_t steps = steps_per_iteration(session_.learner.plan()) * roles_.learners;
   const Progress next{progress().iteration + 1, progress().env_steps + steps,
                       seconds_before + watch.seconds()};
   Json line{{"iteration", next.iteration},
@@ -130,7 +134,7 @@ Json Training::iterate(double seconds_before, const Stopwatch& watch) {
             {"wall_time", wall_time()},
             {"steps_per_s", static_cast<double>(steps) / (next.seconds - progress().seconds)}};
   add_metrics(metrics, line);
-  log_->append(line);
+  if (log_) log_->append(line);
   remember(next);
   return line;
 }
@@ -147,13 +151,18 @@ void Training::save() {
   const int64_t iteration = progress().iteration;
   timeline_.time(Side::kLearner, "checkpoint", iteration * session_.learner.plan().cycles, [&] {
     if (saved_iteration_ != iteration) {
-      log_->sync();
-      folder_->write_checkpoint(latest_, session_.settings.checkpoints_kept);
+      const Checkpoint all = gather_states(roles_, session_.learner, latest_);
+      if (folder_) {
+        log_->sync();
+        folder_->write_checkpoint(all, session_.settings.checkpoints_kept);
+      }
       saved_iteration_ = iteration;
     }
-    if (replay_files_ && session_.settings.saves_replay) {
-      replay_files_->save(iteration, controls_.skip_replay);
+    if (Watch* watch = job_->cluster().watch(); watch != nullptr && folder_) {
+      watch->set_advice(way_forward(TANDEM_FAILED));
     }
+    if (replays_ && session_.settings.saves_replay)
+      replays_->save(iteration, controls_.skip_replay);
   });
 }
 
@@ -167,41 +176,67 @@ std::string Training::way_forward(TandemStatus failure) const {
                      advice, session_.feed_layout().memory_remedy(), folder);
 }
 
-Ending Training::run(const std::function<void(const Json&)>& report) {
+// Rank 0 decides for all.
+Training::Verdict Training::decide(double seconds, double since_save) const {
   const RunSettings& settings = session_.settings;
+  const Watch* watch = job_->cluster().watch();
+  const Verdict own{.stop = watch != nullptr && watch->stop_is_wanted(),
+                    .out_of_time = settings.max_seconds > 0 && seconds >= settings.max_seconds,
+                    .save = since_save >= settings.checkpoint_seconds};
+  const std::string said =
+      roles_.learning.broadcast({static_cast<char>(own.stop), static_cast<char>(own.out_of_time),
+                                 static_cast<char>(own.save)});
+  return {said[0] != 0, said[1] != 0, said[2] != 0};
+}
+
+Ending Training::train(const std::function<void(const Json&)>& report) {
   const double seconds_before = progress().seconds;
   const Stopwatch watch;
   Stopwatch since_save;
-  Ending ending = Ending::kFinished;
-  try {
-    while (progress().iteration < settings.iterations) {
-      if (settings.max_seconds > 0 && watch.seconds() >= settings.max_seconds) {
-        ending = Ending::kOutOfTime;
-        break;
-      }
-      report(iterate(seconds_before, watch));
-      if (since_save.seconds() >= settings.checkpoint_seconds) {
-        save();
-        since_save = {};
-      }
+  while (progress().iteration < session_.settings.iterations) {
+    const Verdict verdict = decide(watch.seconds(), since_save.seconds());
+    if (verdict.stop) return Ending::kStopped;
+    if (verdict.out_of_time) return Ending::kOutOfTime;
+    if (verdict.save) {
+      save();
+      since_save = {};
     }
-    pipeline_->halt();
-    save();
-  } catch (const std::exception& problem) {
-    pipeline_->halt();
-    const auto* ours = dynamic_cast<const Error*>(&problem);
-    const TandemStatus status = ours != nullptr ? ours->status() : TANDEM_FAILED;
-    TandemError unsaved{};
-    const bool saved = sdk::guard(&unsaved, [&] { save(); }) == TANDEM_OK;
-    if (status != TANDEM_STOPPED || !saved) {
-      const bool stopped = status == TANDEM_STOPPED;
-      throw Error(
-          stopped ? TANDEM_FAILED : status,
-          fmt::format("{}\n{}", stopped ? unsaved.message : problem.what(), way_forward(status)));
-    }
-    ending = Ending::kStopped;
-    session_.learner.load(latest_.archive, TANDEM_PART_ALL);
+    const Json line = iterate(seconds_before, watch);
+    if (roles_.is_first()) report(line);
   }
+  return Ending::kFinished;
+}
+
+void Training::salvage(const std::exception& problem) {
+  pipeline_->halt();
+  const auto* ours = dynamic_cast<const Error*>(&problem);
+  const TandemStatus status = ours != nullptr ? ours->status() : TANDEM_FAILED;
+  TandemError unsaved{};
+  const bool saved = sdk::guard(&unsaved, [&] { save(); }) == TANDEM_OK;
+  if (status != TANDEM_STOPPED || !saved) {
+    const bool stopped = status == TANDEM_STOPPED;
+    throw Error(
+        stopped ? TANDEM_FAILED : status,
+        fmt::format("{}\n{}", stopped ? unsaved.message : problem.what(), way_forward(status)));
+  }
+  session_.learner.load(latest_.archive, TANDEM_PART_ALL);
+}
+
+Ending Training::run(const std::function<void(const Json&)>& report) {
+  Ending ending = Ending::kStopped;
+  try {
+    job_->cluster().guard([&] {
+      ending = train(report);
+      if (roles_.all.ranks() == 1) pipeline_->halt();
+      save();
+      if (roles_.all.ranks() > 1) pipeline_->run_dry();
+    });
+  } catch (const std::exception& problem) {
+    salvage(problem);
+    ending = Ending::kStopped;
+  }
+  pipeline_->halt();
+  if (!folder_) return ending;
   export_policy(session_, folder_->export_folder());
   write_report(*folder_);
   return ending;

@@ -1,11 +1,12 @@
-// One process's share of a run: from a new folder or a checkpoint, to a checkpoint and an export.
+// One learner's share of a run: from a new folder or a checkpoint, to a checkpoint and an export.
+// With several learners, each has one of these and makes the same calls, and rank 0 has the folder.
 #pragma once
 
 #include <functional>
 
+#include "experiment/job.hpp"
 #include "experiment/metrics_log.hpp"
-#include "experiment/replay_files.hpp"
-#include "experiment/session.hpp"
+#include "experiment/stored_replays.hpp"
 #include "host/stopwatch.hpp"
 #include "pipeline/pipeline.hpp"
 
@@ -22,37 +23,61 @@ struct Controls {
 
 class Training {
  public:
-  // A new run, in `out` or else under runs/. The folder is made only once all input has passed.
-  Training(const Request& request, const std::optional<fs::path>& out, Controls controls);
-  // Continues the run in `folder` from its checkpoint.
-  Training(RunFolder folder, std::vector<Layer> flags, Controls controls);
+  // The job's rank learns. A run that it does not resume goes into `out`, or else under runs/; that
+  // folder is made only once all input has passed on every rank.
+  Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out, Controls controls);
+  // For a process that trains alone: a new run, or the one that is `resumed`.
+  Training(const Request& request, const std::optional<fs::path>& out, Controls controls)
+      : Training(std::make_unique<Job>(Cluster::alone(), request, std::nullopt), out,
+                 std::move(controls)) {}
+  Training(const fs::path& resumed, std::vector<Layer> flags, Controls controls)
+      : Training(std::make_unique<Job>(Cluster::alone(), Request{{}, std::move(flags)}, resumed),
+                 std::nullopt, std::move(controls)) {}
 
-  // Calls `report` with each iteration's line of metrics. However it ends, the last completed
-  // iteration is saved if the disk allows.
+  // Calls `report`, on rank 0, with each iteration's line of metrics. However a lone process ends,
+  // its last completed iteration is saved if the disk allows.
   Ending run(const std::function<void(const Json&)>& report);
 
+  const Job& job() const { return *job_; }
   const Session& session() const { return session_; }
+  // On rank 0.
   const RunFolder& folder() const { return *folder_; }
   const Progress& progress() const { return latest_.progress; }
   const Effort& effort() const { return pipeline_->effort(); }
 
  private:
+  // What to do before the next iteration.
+  struct Verdict {
+    bool stop, out_of_time, save;
+  };
+
   void allocate();
   void begin();
+  // False if the run ended before its first checkpoint was whole.
+  bool restore();
   void attach_folder();
-  void load_replay();
   void open_files();
+
+  Ending train(const std::function<void(const Json&)>& report);
+  Verdict decide(double seconds, double since_save) const;
   Json iterate(double seconds_before, const Stopwatch& watch);
   void remember(const Progress& progress);
   void save();
+  // For a lone process. It returns only if the problem was a stop.
+  void salvage(const std::exception& problem);
   std::string way_forward(TandemStatus failure) const;
 
   const Controls controls_;
-  std::optional<RunFolder> folder_;
-  Session session_;
+  const std::unique_ptr<Job> job_;
+  Session& session_;
+  const Roles& roles_;
+  std::optional<RunFolder>& folder_;
+  // Ranks stop together, between iterations, so work is abandoned only by a lone process.
+  const StopFlag never_ = false;
+  const StopFlag& abandon_;
   Timeline timeline_;
   std::optional<Pipeline> pipeline_;
-  std::optional<ReplayFiles> replay_files_;
+  std::optional<StoredReplays> replays_;
   std::optional<MetricsLog> log_;
   // The last completed iteration, kept in memory so that the next one can be abandoned at once.
   Checkpoint latest_;

@@ -3,8 +3,10 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "host/json.hpp"
 #include "tandem/abi/algorithm.h"
 
 namespace tandem {
@@ -27,5 +29,16 @@ class Archive {
   std::string origin = "the checkpoint";  // for messages
   std::map<std::string, StoredTensor> tensors;
 };
+
+// Appends the length of an index, the index, and the tensors' bytes. The index is JSON: `fields`,
+// and a description of each tensor. It leaves room for a checksum.
+void pack_into(std::string& bytes, const Archive& archive, Json fields);
+inline std::string pack(const Archive& archive) {
+  std::string bytes;
+  pack_into(bytes, archive, {});
+  return bytes;
+}
+// Gives the index to `fields`, unless that is null.
+Archive unpack(std::string_view bytes, Json* fields = nullptr);
 
 }  // namespace tandem

@@ -1,10 +1,17 @@
 #include "host/error.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
 #include <set>
 
 namespace tandem {
+
+std::string printable(std::string text) {
+  const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
+  std::replace_if(text.begin(), text.end(), is_control, '?');
+  return text;
+}
 
 void warn(const std::string& message) {
   constexpr size_t kMostWarnings = 100;

@@ -22,6 +22,14 @@ Error failure(fmt::format_string<Args...> format, Args&&... args) {
   return {TANDEM_FAILED, fmt::format(format, std::forward<Args>(args)...)};
 }
 
+// The exit status of a program that ends with such an error.
+inline int exit_status(TandemStatus status) {
+  return status == TANDEM_BAD_INPUT || status == TANDEM_UNSUPPORTED ? 2 : 1;
+}
+
+// Without the control characters that would act on a terminal.
+std::string printable(std::string text);
+
 // Prints to standard error, once for each distinct message. Any thread.
 void warn(const std::string& message);
 

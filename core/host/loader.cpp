@@ -82,6 +82,7 @@ void try_here(const PluginManifest& plugin) {
     if (is_term_kind(offer.kind)) load_term(provider);
     if (offer.kind == "scene" || offer.kind == "draft") load_writer(provider);
     if (offer.kind == "viewer") load_viewer(provider);
+    if (offer.kind == "comm") load_comm(provider);
     if (offer.kind == "accelerator") {
       int32_t devices = 0;
       sdk::call(load_accelerator(provider).probe, &devices);
@@ -125,6 +126,12 @@ TandemWriterApi load_writer(const Provider& provider) {
 TandemViewerApi load_viewer(const Provider& provider) {
   using Api = TandemViewerApi;
   return load<Api>(provider, &Api::open, &Api::close, &Api::show, &Api::finish);
+}
+
+TandemCommApi load_comm(const Provider& provider) {
+  using Api = TandemCommApi;
+  return load<Api>(provider, &Api::join, &Api::leave, &Api::abort, &Api::describe, &Api::split,
+                   &Api::sum, &Api::broadcast, &Api::send, &Api::receive);
 }
 
 Outcome try_in_child(const PluginManifest& plugin) {

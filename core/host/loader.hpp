@@ -6,6 +6,7 @@
 #include "host/catalog.hpp"
 #include "host/child.hpp"
 #include "tandem/abi/algorithm.h"
+#include "tandem/abi/comm.h"
 #include "tandem/abi/terms.h"
 #include "tandem/abi/viewer.h"
 #include "tandem/abi/writer.h"
@@ -20,6 +21,7 @@ TandemAlgorithmApi load_algorithm(const Provider& provider);
 TandemTermApi load_term(const Provider& provider);
 TandemWriterApi load_writer(const Provider& provider);
 TandemViewerApi load_viewer(const Provider& provider);
+TandemCommApi load_comm(const Provider& provider);
 
 // Loads everything that the plugin provides, and probes for its devices, by `run_in_child`. The
 // status is TANDEM_UNSUPPORTED if it is sound but lacks something here, such as a device.

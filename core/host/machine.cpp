@@ -1,6 +1,7 @@
 #include "host/machine.hpp"
 
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <tbb/info.h>
 #include <unistd.h>
 
@@ -41,6 +42,12 @@ double control_group_limit() {
 }
 
 }  // namespace
+
+std::string machine_name() {
+  utsname names{};
+  ::uname(&names);
+  return names.nodename;
+}
 
 int available_cores() { return tbb::info::default_concurrency(); }
 

@@ -5,6 +5,9 @@
 
 namespace tandem {
 
+// Its host name.
+std::string machine_name();
+
 // The cores that this process may run on.
 int available_cores();
 

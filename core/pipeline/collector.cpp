@@ -36,7 +36,7 @@ void Collector::act(const TandemPolicy& policy, const Decision& decision, bool e
 void Collector::collect(const TandemPolicy& policy, const Columns& rollout, Inference* inference,
                         const StopFlag& stop) {
   const TandemPlan& plan = learner_.plan();
-  const size_t extra_per_step = static_cast<size_t>(plan.envs) * plan.extra_width;
+  const size_t extra_per_step = static_cast<size_t>(env_.envs()) * plan.extra_width;
   const auto decide = [&](const Decision& decision) {
     act(policy, decision, true, rollout.data(kExtra) + decision.rollout_step * extra_per_step,
         inference != nullptr ? inference->outputs() : nullptr);

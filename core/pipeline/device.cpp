@@ -27,15 +27,15 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
 }  // namespace
 
 Device::Device(const Provider& provider, const Section& accelerator) : provider_(provider) {
-  open(accelerator);
+  open(accelerator, 0);
 }
 
-Device::Device(const Catalog& catalog, const Section& accelerator)
+Device::Device(const Catalog& catalog, const Section& accelerator, int taken)
     : provider_(choose(catalog, accelerator, passed_over_)) {
-  open(accelerator);
+  open(accelerator, taken);
 }
 
-void Device::open(const Section& accelerator) {
+void Device::open(const Section& accelerator, int taken) {
   const std::string& name = provider_.offer->name;
   api_ = load_accelerator(provider_);
   accelerator.settle("plugin", name);
@@ -44,7 +44,7 @@ void Device::open(const Section& accelerator) {
     int32_t devices = 0;
     sdk::call(api_.probe, &devices);
     const int index = accelerator.integer("index", 0, {0, devices - 1.0});
-    const TandemDeviceArgs args{sizeof(args), index, accelerator.table()};
+    const TandemDeviceArgs args{sizeof(args), (index + taken) % devices, accelerator.table()};
     handle_ = create(api_.close, api_.open, &args);
   } catch (const Error& problem) {
     if (problem.status() != TANDEM_UNSUPPORTED) throw;

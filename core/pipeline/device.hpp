@@ -10,8 +10,9 @@ class Device {
  public:
   // `accelerator` is the run manifest's section.
   Device(const Provider& provider, const Section& accelerator);
-  // "auto" probes in child processes, so no thread may have started yet.
-  Device(const Catalog& catalog, const Section& accelerator);
+  // "auto" probes in child processes, so no runtime may have started its threads yet. It passes
+  // over the `taken` devices that other ranks on this machine use.
+  Device(const Catalog& catalog, const Section& accelerator, int taken = 0);
 
   const Provider& provider() const { return provider_; }
   // The plugins that "auto" would have preferred, each with the reason why it did not take it.
@@ -40,7 +41,7 @@ class Device {
   void drain() const noexcept;
 
  private:
-  void open(const Section& accelerator);
+  void open(const Section& accelerator, int taken);
 
   sdk::Texts passed_over_;
   Provider provider_;

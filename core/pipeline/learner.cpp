@@ -89,9 +89,10 @@ Learner::Learner(const Provider& provider, const Section& algorithm, const Space
   }
 }
 
-void Learner::start() {
+void Learner::start(const Group& learners, bool device_sums) {
+  peers_ = std::make_unique<Peers>(learners, device_, device_sums);
   const TandemStartArgs args{sizeof(args), &device_.api(), device_.handle(), device_.stream(),
-                             nullptr};
+                             peers_->table()};
   sdk::call(api_.start, handle_.get(), &args);
 }
 

@@ -6,6 +6,7 @@
 #include "host/archive.hpp"
 #include "host/stop.hpp"
 #include "pipeline/columns.hpp"
+#include "pipeline/peers.hpp"
 
 namespace tandem {
 
@@ -41,7 +42,11 @@ class Learner {
   const TandemPlan& plan() const { return plan_; }
   const RowWidths& widths() const { return widths_; }
 
-  void start();
+  // Collective among the `learners` of the same weights.
+  void start(const Group& learners = {}, bool device_sums = true);
+  // Once started.
+  Peers& peers() { return *peers_; }
+  const Peers& peers() const { return *peers_; }
   void observe(const TandemExperience& rollout) {
     sdk::call(api_.observe, handle_.get(), &rollout);
   }
@@ -59,6 +64,7 @@ class Learner {
   const Device& device_;
   Provider provider_;
   TandemAlgorithmApi api_;
+  std::unique_ptr<Peers> peers_;
   Handle<TandemLearner> handle_{nullptr, nullptr};
   TandemPlan plan_{};
   RowWidths widths_{};

@@ -49,31 +49,27 @@ struct Pipeline::Report {
 
 Pipeline::Pipeline(const Task& task, const Device& device, Learner& learner,
                    const FeedLayout& layout, const PipelineSettings& settings,
-                   const EnvOptions& options, Timeline& timeline)
+                   std::unique_ptr<Source> source, const Group& learners, uint64_t seed,
+                   Timeline& timeline)
     : task_(task),
       device_(device),
       learner_(learner),
+      learners_(learners),
       settings_(settings),
       cycles_(layout.plan.cycles),
       timeline_(timeline),
       ring_(layout.slots, device, layout),
-      collector_(task, learner, options),
-      feed_(device, layout, options.seed) {
-  if (!settings.infers_on_device) return;
-  if (settings.overlap) inference_stream_ = device.create_stream();
-  inference_.emplace(device, learner, settings.overlap ? inference_stream_.get() : device.stream());
-}
+      source_(std::move(source)),
+      feed_(device, layout, seed) {}
 
 void Pipeline::start(const StopFlag& stop) {
-  collector_.env().start(stop);
-  collector_.save(collector_state_);
+  collector_state_ = source_->start(stop);
   publish(0);
 }
 
 void Pipeline::restore(const Archive& archive, int64_t iteration) {
   cycle_ = iteration * cycles_;
-  collector_.restore(archive);
-  collector_.save(collector_state_);
+  collector_state_ = source_->restore(archive, cycle_);
   for (int64_t version = version_for(cycle_); version < cycle_; ++version) {
     learner_.load(archive, TANDEM_PART_POLICY, policy_prefix(version));
     learner_.save(earlier_policies_.emplace_back(), TANDEM_PART_POLICY, policy_prefix(version));
@@ -89,7 +85,7 @@ void Pipeline::save(Archive& archive) const {
   learner_.save(archive, TANDEM_PART_ALL);
 }
 
-void Pipeline::publish(int64_t version) { mailbox_.publish(version, learner_.snapshot()); }
+void Pipeline::publish(int64_t version) { mailbox_.publish(version, source_->publish()); }
 
 void Pipeline::collect(int64_t cycle, const StopFlag& stop) {
   const auto time = [&](const char* name, auto work) {
@@ -103,11 +99,9 @@ void Pipeline::collect(int64_t cycle, const StopFlag& stop) {
     policy = mailbox_.take(version_for(cycle));
   });
   effort.collect = time("collect", [&] {
-    collector_.collect(*policy, slot->rollout, inference_ ? &*inference_ : nullptr, stop);
-    if (cycles_left(cycle) > 1) return;
-    slot->tally = collector_.env().take_tally();
-    report_divergence(slot->tally);
-    collector_.save(slot->collector_state);
+    Harvest* harvest = cycles_left(cycle) == 1 ? &slot->harvest : nullptr;
+    source_->collect(policy.get(), slot->rollout, harvest, stop);
+    if (harvest != nullptr) report_divergence(harvest->tally);
   });
   if (!device_.needs_one_thread()) {
     effort.feed = time("transfer", [&] { feed_.deliver(cycle, *slot); });
@@ -118,7 +112,7 @@ void Pipeline::collect(int64_t cycle, const StopFlag& stop) {
 
 void Pipeline::collect_until_halted(int64_t cycle) {
   try {
-    if (inference_) sdk::call(device_.api().bind_thread, inference_stream_.get(), 1);
+    source_->bind_thread();
     for (;; ++cycle) collect(cycle, halted_);
   } catch (...) {
     ring_.close(std::current_exception());
@@ -141,6 +135,7 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
       if (std::ssize(earlier_policies_) == settings_.lag) earlier_policies_.pop_front();
       learner_.save(earlier_policies_.emplace_back(), TANDEM_PART_POLICY, policy_prefix(cycle_));
     }
+    wait_for_all_to_warm_up(*slot);
     if (const auto metrics = slot->teach(learner_, device_, stop)) report.add_update(*metrics);
     publish(cycle_ + 1);
   });
@@ -148,11 +143,41 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
   report.lag = std::max(report.lag, cycle_ - version_for(cycle_));
   report.replay_rows = slot->replay_rows;
   if (cycles_left(cycle_) == 1) {
-    report.tally = slot->tally;
-    std::swap(collector_state_, slot->collector_state);
+    report.tally = slot->harvest.tally;
+    std::swap(collector_state_, slot->harvest.state);
   }
   ring_.end_read();
   ++cycle_;
+}
+
+// After a resume, one learner may have replay that another lacks.
+void Pipeline::wait_for_all_to_warm_up(Slot& slot) {
+  if (all_are_warm_) return;
+  all_are_warm_ = learners_.sum(slot.to_learn == nullptr ? 1.0 : 0.0) == 0;
+  if (!all_are_warm_) slot.to_learn = nullptr;
+}
+
+void Pipeline::add_other_learners(Report& report) const {
+  std::vector<double> sums = report.tally.sums();
+  for (const auto& [name, value] : report.learning) sums.push_back(value);
+  learners_.sum(sums);
+  for (auto metric = report.learning.rbegin(); metric != report.learning.rend(); ++metric) {
+    metric->second = sums.back() / learners_.ranks();
+    sums.pop_back();
+  }
+  report.tally = Tally::from_sums(sums, report.tally.rewards.size());
+}
+
+void Pipeline::add_network_metrics(Metrics& metrics) {
+  if (const SumCost cost = learner_.peers().take_cost(); learners_.ranks() > 1) {
+    metrics.insert(metrics.end(), {{"time/sum", cost.seconds},
+                                   {"network/sums", cost.calls},
+                                   {"network/sum_bytes", cost.bytes}});
+  }
+  if (const std::optional<Traffic> traffic = source_->take_traffic()) {
+    metrics.insert(metrics.end(), {{"network/rollout_bytes", traffic->rollouts},
+                                   {"network/policy_bytes", traffic->policies}});
+  }
 }
 
 Metrics Pipeline::iterate(const StopFlag& stop) {
@@ -170,6 +195,7 @@ Metrics Pipeline::iterate(const StopFlag& stop) {
     effort.learn_wait += effort.collector_busy();
   }
   effort_ += effort;
+  add_other_learners(report);
 
   Metrics metrics = report.tally.metrics(task_);
   for (const auto& [name, sum] : report.learning) {
@@ -184,7 +210,17 @@ Metrics Pipeline::iterate(const StopFlag& stop) {
                                  {"time/learn", effort.learn},
                                  {"time/learn_wait", effort.learn_wait},
                                  {"time/transfer", effort.feed + effort.arrival}});
+  add_network_metrics(metrics);
   return metrics;
+}
+
+void Pipeline::run_dry() {
+  for (int64_t cycle = cycle_; cycle <= cycle_ + settings_.lag; ++cycle) {
+    if (!thread_.joinable()) collect(cycle, halted_);
+    ring_.begin_read(halted_);
+    ring_.end_read();
+  }
+  source_->dismiss();
 }
 
 void Pipeline::halt() {

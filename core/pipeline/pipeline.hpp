@@ -5,10 +5,10 @@
 
 #include <thread>
 
-#include "pipeline/collector.hpp"
 #include "pipeline/mailbox.hpp"
 #include "pipeline/pipeline_settings.hpp"
 #include "pipeline/ring.hpp"
+#include "pipeline/source.hpp"
 #include "pipeline/timeline.hpp"
 
 namespace tandem {
@@ -25,9 +25,10 @@ struct Effort {
 // All but the collector's own thread is the learner's, and calls these functions.
 class Pipeline {
  public:
-  // The learner has been started.
+  // The learner has been started, with the `learners` among which `iterate` is collective.
   Pipeline(const Task& task, const Device& device, Learner& learner, const FeedLayout& layout,
-           const PipelineSettings& settings, const EnvOptions& options, Timeline& timeline);
+           const PipelineSettings& settings, std::unique_ptr<Source> source, const Group& learners,
+           uint64_t seed, Timeline& timeline);
   ~Pipeline() { halt(); }
 
   // Call one of these first.
@@ -36,6 +37,9 @@ class Pipeline {
 
   // If this is stopped or fails, the state is no iteration's, and only `halt` may follow.
   Metrics iterate(const StopFlag& stop);
+  // With other ranks, call it after the last iteration. Each then collects all that the last
+  // weights allow, so that none is left waiting for another, and no message is left on its way.
+  void run_dry();
   // Ends the collector's thread for good.
   void halt();
 
@@ -50,23 +54,25 @@ class Pipeline {
   struct Slot : Parcel {
     using Parcel::Parcel;
     Effort effort;
-    // In an iteration's last cycle.
-    Tally tally;
-    Archive collector_state;
+    Harvest harvest;  // in an iteration's last cycle
   };
   struct Report;
 
-  int64_t version_for(int64_t cycle) const { return std::max<int64_t>(cycle - settings_.lag, 0); }
+  int64_t version_for(int64_t cycle) const { return acting_version(cycle, settings_.lag); }
   // 1 in an iteration's last cycle.
   int64_t cycles_left(int64_t cycle) const { return cycles_ - cycle % cycles_; }
   void publish(int64_t version);
   void collect(int64_t cycle, const StopFlag& stop);
   void collect_until_halted(int64_t cycle);
   void learn(Report& report, const StopFlag& stop);
+  void wait_for_all_to_warm_up(Slot& slot);
+  void add_other_learners(Report& report) const;
+  void add_network_metrics(Metrics& metrics);
 
   const Task& task_;
   const Device& device_;
   Learner& learner_;
+  const Group learners_;
   const PipelineSettings settings_;
   const int64_t cycles_;  // in an iteration
   Timeline& timeline_;
@@ -76,14 +82,13 @@ class Pipeline {
   StopFlag halted_ = false;
   std::thread thread_;
 
-  // The collector's. Each stream comes after the memory that it uses, so that its work ends first.
-  Collector collector_;
+  // The collector's.
+  std::unique_ptr<Source> source_;
   Feed feed_;
-  std::optional<Inference> inference_;
-  Handle<TandemStream> inference_stream_{nullptr, nullptr};  // in turns, the learner's serves
 
   // The learner's.
   int64_t cycle_ = 0;
+  bool all_are_warm_ = false;
   Archive collector_state_;
   std::deque<Archive> earlier_policies_;  // those that have yet to act
   Effort effort_;

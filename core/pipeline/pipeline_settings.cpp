@@ -15,11 +15,12 @@ constexpr int kMostDefaultLearnerThreads = 8;
 }  // namespace
 
 PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learner, int threads,
-                                   const TandemPlan& plan, const Device& device)
+                                   const TandemPlan& plan, const Device& device,
+                                   bool has_collectors)
     : lag(pipeline.integer("lag", 1, {0, kMostLag})), overlap(pipeline.flag("overlap", true)) {
   if (plan.schedule == TANDEM_SCHEDULE_ON_POLICY) lag = 0;
   infers_on_device = pipeline.text("inference", "cpu", {"cpu", "device"}) == "device" &&
-                     !device.shares_host_memory();
+                     !device.shares_host_memory() && !has_collectors;
   if (infers_on_device && plan.inference_width < 1) {
     pipeline.reject("inference", "this algorithm acts only on the CPU; write \"cpu\"");
   }
@@ -33,14 +34,16 @@ PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learn
   // 0 stays on record where the results do not depend on it, for a resume on the CPU.
   learner_threads = learner.integer("threads", 0, {0, Shards::kMostThreads});
   if (device.shares_host_memory()) {
-    const int share = std::min(threads, available_cores()) / (overlap ? 2 : 1);
+    const int share = std::min(threads, available_cores()) / (overlap && !has_collectors ? 2 : 1);
     if (learner_threads == 0) learner_threads = std::clamp(share, 1, kMostDefaultLearnerThreads);
     learner.settle("threads", learner_threads);
   } else {
     learner_threads = 1;
   }
   collector_threads = pipeline.integer("collector_threads", 0, {0, Shards::kMostThreads});
-  if (collector_threads == 0) {
+  if (has_collectors) {
+    collector_threads = 0;
+  } else if (collector_threads == 0) {
     if (device.shares_host_memory() && learner_threads >= threads) overlap = false;
     collector_threads = overlap ? std::max(threads - learner_threads, 1) : threads;
   }

@@ -8,14 +8,15 @@
 namespace tandem {
 
 struct PipelineSettings {
-  // `threads` is the budget for both sides.
+  // `threads` is the budget for both sides, or all the learner's if it `has_collectors`.
   PipelineSettings(const Section& pipeline, const Section& learner, int threads,
-                   const TandemPlan& plan, const Device& device);
+                   const TandemPlan& plan, const Device& device, bool has_collectors);
 
   int lag;       // the cycles by which the acting policy trails the learner's
   bool overlap;  // false too where the schedule or the budget leaves no room for it
   bool infers_on_device;
-  int collector_threads, learner_threads;
+  int collector_threads;  // 0: other ranks collect
+  int learner_threads;
   ReplayPlace replay;
 };
 

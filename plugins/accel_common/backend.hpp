@@ -2,6 +2,7 @@
 // LibTorch's device-generic calls.
 #pragma once
 
+#include <ATen/core/Tensor.h>
 #include <c10/core/Device.h>
 
 #include <functional>
@@ -15,6 +16,12 @@ struct TandemGraph {
   virtual ~TandemGraph() = default;
   // In the current stream.
   virtual void replay() = 0;
+};
+
+struct TandemTeam {
+  virtual ~TandemTeam() = default;
+  // In the current stream.
+  virtual void sum(const at::Tensor& floats) = 0;
 };
 
 namespace tandem::accel {
@@ -40,6 +47,9 @@ struct Backend {
   void (*allow_tf32)(bool allowed) = nullptr;
   // Null if there are no graphs. Captures the work that `body` gives to the current stream.
   std::unique_ptr<TandemGraph> (*capture)(const std::function<void()>& body) = nullptr;
+  // Both are null if devices cannot sum among themselves. The current device joins.
+  void (*make_team_key)(TandemTeamKey& key) = nullptr;
+  std::unique_ptr<TandemTeam> (*join_team)(const TandemTeamKey& key, int rank, int ranks) = nullptr;
 };
 
 // Each plugin defines it.

@@ -1,4 +1,5 @@
 // The C ABI over a backend.
+#include <c10/core/DeviceGuard.h>
 #include <c10/core/StreamGuard.h>
 #include <torch/csrc/inductor/aoti_torch/c/shim.h>
 #include <torch/headeronly/version.h>
@@ -82,6 +83,26 @@ void add_graphs(TandemAcceleratorApi& api) {
   api.destroy_graph = [](TandemGraph* graph) { delete graph; };
 }
 
+void add_teams(TandemAcceleratorApi& api) {
+  api.make_team_key = [](TandemDevice* /*device*/, TandemTeamKey* key, TandemError* error) {
+    return guard_torch(error, [&] { backend().make_team_key(*key); });
+  };
+  api.join_team = [](TandemDevice* device, const TandemTeamKey* key, int32_t rank, int32_t ranks,
+                     TandemTeam** team, TandemError* error) {
+    return guard_torch(error, [&] {
+      const c10::DeviceGuard current(device->device());
+      *team = backend().join_team(*key, rank, ranks).release();
+    });
+  };
+  api.leave_team = [](TandemTeam* team) { delete team; };
+  api.sum = [](TandemStream* stream, TandemTeam* team, const DLTensor* tensor, TandemError* error) {
+    return guard_torch(error, [&] {
+      const c10::StreamGuard current(stream->stream());
+      team->sum(sdk::borrow(*tensor, stream->stream().device()));
+    });
+  };
+}
+
 const void* find(const char* kind, const char* /*name*/) {
   static const TandemAcceleratorApi table = [] {
     auto api = sdk::sized<TandemAcceleratorApi>();
@@ -89,6 +110,7 @@ const void* find(const char* kind, const char* /*name*/) {
     add_streams(api);
     add_events(api);
     if (backend().capture != nullptr) add_graphs(api);
+    if (backend().join_team != nullptr) add_teams(api);
     return api;
   }();
   return std::string_view(kind) == "accelerator" ? &table : nullptr;

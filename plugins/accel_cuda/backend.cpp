@@ -6,6 +6,9 @@
 #include <cuda_runtime_api.h>
 
 #include "graph.hpp"
+#ifdef TANDEM_HAS_NCCL
+#include "team.hpp"
+#endif
 
 namespace tandem::accel {
 namespace {
@@ -74,7 +77,12 @@ const Backend& backend() {
       .count = count,
       .inspect = inspect,
       .allow_tf32 = [](bool allowed) { at::globalContext().setAllowTF32CuBLAS(allowed); },
-      .capture = CudaGraph::capture};
+      .capture = CudaGraph::capture,
+#ifdef TANDEM_HAS_NCCL
+      .make_team_key = NcclTeam::make_key,
+      .join_team = NcclTeam::join,
+#endif
+  };
   return cuda;
 }
 

@@ -43,7 +43,7 @@ class Appo : public OnPolicyLearner {
   void optimize(const Tensor& kl) override {
     steer_rate(kl, kAppoRateRule);
     Adam::step({&weights_->actor_optimizer, &weights_->critic_optimizer}, weights_->rate,
-               settings_.max_gradient_norm, peers_);
+               settings_.max_gradient_norm);
   }
 
   NamedTensors list(TandemPart part) const override {

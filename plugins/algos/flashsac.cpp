@@ -151,6 +151,9 @@ class FlashSac : public OffPolicyLearner {
   }
   FrozenNetwork frozen_actor() const override { return networks_->actor.freeze(); }
   void require_finite_weights() const override { networks_->require_finite(); }
+  std::vector<Tensor> batch_statistics() const override {
+    return {networks_->actor.statistics(), networks_->critics.statistics(), target_statistics_};
+  }
 
   const ResidualShape actor_shape_, critic_shape_;
   const double initial_temperature_, target_entropy_;

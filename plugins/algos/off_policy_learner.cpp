@@ -61,7 +61,8 @@ void OffPolicyLearner::complete_plan(const Needs& needs) {
            .batches = settings_.updates,
            .batch_rows = settings_.batch_rows / (settings_.symmetry() ? 2 : 1),
            .return_steps = settings_.return_steps,
-           .gamma = settings_.gamma};
+           .gamma = settings_.gamma,
+           .capabilities = TANDEM_LEARNER_HAS_PEERS};
 }
 
 void OffPolicyLearner::start(const TandemStartArgs& args) {
@@ -124,6 +125,7 @@ void OffPolicyLearner::update(const TandemUpdateArgs& args) {
     const bool with_actor = steps % settings_.actor_period == 0;
     graphs_.run(with_actor ? 1 : 0, batch.columns(), [&] { step(batch, with_actor); });
   }
+  peers_.average(batch_statistics());
   require_finite_weights();
   std::copy_n(to_vector(metrics_).begin(), plan_.metrics.count, args.metrics);
 }
@@ -149,16 +151,17 @@ Tensor OffPolicyLearner::rate_for(const Adam& optimizer) const {
 
 void OffPolicyLearner::descend_critics(const Tensor& loss, Adam& optimizer) {
   back_propagate(loss);
+  peers_.average({optimizer.gradient()});
   const Tensor rate = rate_for(optimizer);
-  optimizer.step(rate, settings_.max_gradient_norm, peers_);
+  optimizer.step(rate, settings_.max_gradient_norm);
   report(kCriticLoss, loss);
   report(kRate, rate);
 }
 
 void OffPolicyLearner::descend_actor(const Tensor& loss, Adam& optimizer) {
   back_propagate(loss);
-  optimizer.step(rate_for(optimizer) * settings_.actor_rate_share, settings_.max_gradient_norm,
-                 peers_);
+  peers_.average({optimizer.gradient()});
+  optimizer.step(rate_for(optimizer) * settings_.actor_rate_share, settings_.max_gradient_norm);
   report(kActorLoss, loss);
 }
 

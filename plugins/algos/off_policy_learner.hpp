@@ -52,6 +52,8 @@ class OffPolicyLearner : public TorchLearner {
   virtual void list_networks(TandemPart part, NamedTensors& tensors) const = 0;
   virtual FrozenNetwork frozen_actor() const = 0;
   virtual void require_finite_weights() const = 0;
+  // What steps take from this learner's own batches, other than by gradients.
+  virtual std::vector<Tensor> batch_statistics() const { return {}; }
 
   // The distribution that the critics learn, from the target critics' logits [2, B, K] at the next
   // step. `bonus` [B], if defined, is added to the next step's return.

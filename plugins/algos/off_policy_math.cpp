@@ -80,7 +80,8 @@ Temperature::Temperature(double initial, double target_entropy, AdamOptions opti
 void Temperature::step(const Tensor& entropy, const Tensor& rate, const Peers& peers) {
   // The loss alpha * (entropy - target) is its own derivative by ln alpha.
   logarithm_.mutable_grad() = value() * (entropy - target_entropy_);
-  optimizer_.step(rate, 0, peers);
+  peers.average({optimizer_.gradient()});
+  optimizer_.step(rate, 0);
 }
 
 void Temperature::list(TandemPart part, NamedTensors& tensors) const {

@@ -30,6 +30,7 @@ TandemPlan make_plan(const OnPolicySettings& settings) {
   plan.staged_rollouts = settings.staged_rollouts;
   plan.extra_width = GaussianPolicy::extra_width(settings.actor_widths.back());
   plan.scratch_width = FrozenNetwork::scratch_width(MlpShape{settings.actor_widths}.widest());
+  plan.capabilities = TANDEM_LEARNER_HAS_PEERS;
   plan.metrics = kMetrics.value();
   plan.inference_width = settings.actor_widths.back();
 
@@ -251,7 +252,7 @@ void OnPolicyLearner::learn(const Rows& rows, const Tensor& old_sigma) {
 
   const at::NoGradGuard no_gradients;
   const Tensor kl = mean_kl(rows.old_mean, old_sigma, mean, sigma);
-  peers_.average(kl);
+  peers_.average({weights.actor_optimizer.gradient(), weights.critic_optimizer.gradient(), kl});
   optimize(kl);
   const Tensor clipped = ((ratio - 1).abs() > settings_.clip).mean(at::kFloat);
   metric_sums_ += at::stack({surrogate, regression, spread, kl, clipped});

@@ -43,13 +43,11 @@ Adam::Adam(Tensor parameters, AdamOptions options)
       steps_(at::zeros({}, first_moment_.options())),
       options_(options) {}
 
-void Adam::step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm,
-                const Peers& peers) {
+void Adam::step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm) {
   const at::NoGradGuard no_gradients;
   Tensor norm;
   for (const Adam* adam : optimizers) {
-    const Tensor& gradient = adam->parameters_.grad();
-    peers.average(gradient);
+    const Tensor& gradient = adam->gradient();
     if (max_norm > 0) norm = norm.defined() ? at::hypot(norm, gradient.norm()) : gradient.norm();
   }
   for (Adam* adam : optimizers) {

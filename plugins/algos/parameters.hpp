@@ -36,14 +36,11 @@ class Adam {
  public:
   explicit Adam(Tensor parameters, AdamOptions options = {});
 
-  // Averages the gradients between peers, limits their joint norm unless `max_norm` is 0, steps,
-  // and clears them.
-  static void step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm,
-                   const Peers& peers);
-  void step(const Tensor& rate, double max_norm, const Peers& peers) {
-    step({this}, rate, max_norm, peers);
-  }
+  // Limits the gradients' joint norm unless `max_norm` is 0, steps, and clears them.
+  static void step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm);
+  void step(const Tensor& rate, double max_norm) { step({this}, rate, max_norm); }
 
+  const Tensor& gradient() const { return parameters_.grad(); }
   const Tensor& steps() const { return steps_; }
   void list(const std::string& name, NamedTensors& tensors) const;
 

@@ -26,8 +26,8 @@ class Ppo : public OnPolicyLearner {
  private:
   void optimize(const Tensor& kl) override {
     steer_rate(kl, kPpoRateRule);
-    weights_->actor_optimizer.step(weights_->rate, settings_.max_gradient_norm, peers_);
-    weights_->critic_optimizer.step(weights_->rate, settings_.max_gradient_norm, peers_);
+    weights_->actor_optimizer.step(weights_->rate, settings_.max_gradient_norm);
+    weights_->critic_optimizer.step(weights_->rate, settings_.max_gradient_norm);
   }
 
   Rows prepare(const TandemExperience& experience, const Tensor& order,

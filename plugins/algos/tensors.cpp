@@ -46,10 +46,21 @@ void Peers::sum(const Tensor& tensor) const {
   sdk::call(peers_.sum, peers_.context, lend(tensor, device_).get());
 }
 
-void Peers::average(const Tensor& tensor) const {
-  if (peers_.ranks <= 1) return;
-  sum(tensor);
-  tensor.div_(peers_.ranks);
+void Peers::average(const std::vector<Tensor>& tensors) const {
+  if (peers_.ranks <= 1 || tensors.empty()) return;
+  const at::NoGradGuard no_gradients;
+  std::vector<Tensor> parts(tensors.size());
+  std::transform(tensors.begin(), tensors.end(), parts.begin(),
+                 [](const Tensor& tensor) { return tensor.view(-1); });
+  const Tensor flat = parts.size() == 1 ? parts[0] : at::cat(parts);
+  sum(flat);
+  flat.div_(peers_.ranks);
+  if (parts.size() == 1) return;
+  int64_t first = 0;
+  for (const Tensor& part : parts) {
+    part.copy_(flat.narrow(0, first, part.size(0)));
+    first += part.size(0);
+  }
 }
 
 float Peers::largest(float mine) const {

@@ -51,7 +51,8 @@ class Peers {
 
   int rank() const { return peers_.rank; }
   void sum(const Tensor& tensor) const;
-  void average(const Tensor& tensor) const;
+  // In place, and in one flat buffer.
+  void average(const std::vector<Tensor>& tensors) const;
   // Of values that are not negative.
   float largest(float mine) const;
 

@@ -32,7 +32,7 @@ TEST(Adam, ClipsThenFollowsItsFormula) {
   Adam adam(x);
   for (const Floats& gradient : {Floats{30, 40}, Floats{-0.6, 0}}) {
     (x * of(gradient)).sum().backward();
-    adam.step(at::full({}, 0.1), 1, {});
+    adam.step(at::full({}, 0.1), 1);
   }
   // Clipped, the first gradient is (0.6, 0.8).
   EXPECT_THAT(to_vector(x), near({-0.1 + 0.1 * 0.01 / 0.19, -0.167006}));
@@ -44,7 +44,7 @@ TEST(Adam, ClipsJointlyAndDecaysApartFromTheGradient) {
   Adam plain(x);
   Adam decaying(y, {.weight_decay = 0.5});
   (30 * x + 40 * y).sum().backward();
-  Adam::step({&plain, &decaying}, at::full({}, 0.1), 1, {});
+  Adam::step({&plain, &decaying}, at::full({}, 0.1), 1);
   NamedTensors moments;
   plain.list("x", moments);
   EXPECT_NEAR(moments[0].second.item<float>(), 0.06, 1e-6);

@@ -1,9 +1,5 @@
 // PPO's and APPO's formulas on worked examples, and the learners as a whole.
-#include <ATen/ops/from_blob.h>
 #include <ATen/ops/stack.h>
-
-#include <barrier>
-#include <thread>
 
 #include "on_policy_math.hpp"
 #include "support/test_learner.hpp"
@@ -81,12 +77,11 @@ TEST(Impact, CapsTheBehaviourPolicysShareOfTheRatio) {
   EXPECT_THAT(to_vector(of({0.5, 0.3}) / baseline.exp()), near({1.25, 0.75}));
 }
 
-TestLearner on_policy(const Json& changes, const TandemPeers* peers = nullptr,
-                      TestLearner::Make make = make_ppo) {
+TestLearner on_policy(const Json& changes, TestLearner::Make make = make_ppo) {
   Json settings = Json::parse(R"({"steps": 4, "epochs": 1, "minibatches": 1, "symmetry": false,
       "actor_hidden": [8], "critic_hidden": [], "gamma": 0.9, "lambda": 0.8})");
   settings.update(changes);
-  return {make, settings, "default", peers};
+  return {make, settings};
 }
 
 // Of a critic with no hidden layer and no normaliser.
@@ -119,8 +114,8 @@ TEST(Ppo, TheCriticsTargetsAreUnstandardisedReturnsWithFinalObservations) {
 }
 
 void expect_diverged_step_unused(TestLearner::Make make) {
-  TestLearner clean = on_policy(Json{{"epochs", 2}}, nullptr, make);
-  TestLearner poisoned = on_policy(Json{{"epochs", 2}}, nullptr, make);
+  TestLearner clean = on_policy(Json{{"epochs", 2}}, make);
+  TestLearner poisoned = on_policy(Json{{"epochs", 2}}, make);
   Batch batch = clean.collect(8);
   batch.end[2][3] = int{TANDEM_END_DIVERGED};
   clean.update(batch);
@@ -167,7 +162,7 @@ TEST(Ppo, TheMirrorLossMakesThePolicySymmetric) {
 }
 
 TEST(Appo, WeighsStaleStepsByTargetOverBehaviourAndMeasuresKlFromTheTarget) {
-  TestLearner learner = on_policy(Json{{"normalize", false}}, nullptr, make_appo);
+  TestLearner learner = on_policy(Json{{"normalize", false}}, make_appo);
   const Batch batch = learner.collect(8);
   batch.end[1][2] = int{TANDEM_END_TRUNCATED};
   const Tensor log_weight = noise({4, 8}, 3);
@@ -187,7 +182,7 @@ TEST(Appo, WeighsStaleStepsByTargetOverBehaviourAndMeasuresKlFromTheTarget) {
 }
 
 TEST(Appo, LeavesStoredRewardsAloneAndMovesItsTargetByTau) {
-  TestLearner learner = on_policy(Json{{"tau", 0.25}}, nullptr, make_appo);
+  TestLearner learner = on_policy(Json{{"tau", 0.25}}, make_appo);
   const Batch batch = learner.collect(8);
   batch.end[1] = int{TANDEM_END_TRUNCATED};
   const Floats rewards = to_vector(batch.reward);
@@ -199,51 +194,6 @@ TEST(Appo, LeavesStoredRewardsAloneAndMovesItsTargetByTau) {
   EXPECT_NEAR(state["target_actor"].back(), 0.75 * before + 0.25 * state["actor/extra"].back(),
               1e-7);
   EXPECT_NE(state["target_actor"].back(), state["actor/extra"].back());
-}
-
-// Sums between two threads.
-struct Pair {
-  struct Rank {
-    Pair* pair;
-    int index;
-  };
-  static TandemStatus sum(void* context, const DLTensor* tensor, TandemError* /*error*/) {
-    const auto [pair, index] = *static_cast<Rank*>(context);
-    const Tensor mine = at::from_blob(tensor->data, sdk::shape_of(*tensor),
-                                      tensor->dtype.bits == 64 ? at::kDouble : at::kFloat);
-    pair->parts[index] = mine.clone();
-    pair->meeting.arrive_and_wait();
-    mine.copy_(pair->parts[0] + pair->parts[1]);
-    pair->meeting.arrive_and_wait();
-    return TANDEM_OK;
-  }
-  std::array<Tensor, 2> parts;
-  std::barrier<> meeting{2};
-};
-
-TEST(Ppo, TwoPeersEqualOneLearnerOnTheJoinedBatch) {
-  const Json settings{{"epochs", 3}};
-  TestLearner alone = on_policy(settings);
-  const Batch batch = alone.collect(16);
-  alone.update(batch);
-
-  Pair pair;
-  std::array<std::map<std::string, Floats>, 2> states;
-  const auto work = [&](int index) {
-    Pair::Rank rank{&pair, index};
-    const TandemPeers peers{sizeof(peers), &rank, index, 2, Pair::sum};
-    TestLearner learner = on_policy(settings, &peers);
-    learner.update(batch.envs(8 * index, 8));
-    states[index] = learner.state();
-  };
-  std::thread other(work, 1);
-  work(0);
-  other.join();
-
-  EXPECT_EQ(states[0], states[1]);
-  for (const auto& [name, expected] : alone.state()) {
-    EXPECT_THAT(states[0][name], near(expected)) << name;
-  }
 }
 
 }  // namespace

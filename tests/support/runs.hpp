@@ -17,8 +17,7 @@ class Runs : public ::testing::Test {
     EXPECT_EQ(Training(request, path(name), controls).run([](const Json&) {}), Ending::kFinished);
   }
   void resume(const std::string& name, const sdk::Texts& changes = {}) {
-    Training(RunFolder::open(path(name)), request_with(changes).flags, controls)
-        .run([](const Json&) {});
+    Training(path(name), request_with(changes).flags, controls).run([](const Json&) {});
   }
   fs::path path(const std::string& name) const { return folder.path() / name; }
   std::string policy(const std::string& name) const {

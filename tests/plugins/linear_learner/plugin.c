@@ -37,14 +37,13 @@ static TandemStatus create(const TandemLearnerArgs* args, TandemLearner** out, T
                                  .gamma = 0.9},
                         .policy = {args->observation_width, args->action_width, 0.5F},
                         .device = args->device->device.device_type};
+  int32_t claims_peers = 0; /* it never sums with them */
   const struct {
     const char* key;
     int32_t* value;
-  } settings[] = {{"steps", &made.plan.steps},
-                  {"schedule", &made.plan.schedule},
-                  {"cycles", &made.plan.cycles},
-                  {"replay_steps", &made.plan.replay_steps},
-                  {"failing_update", &made.updates_until_failure}};
+  } settings[] = {{"steps", &made.plan.steps},     {"schedule", &made.plan.schedule},
+                  {"cycles", &made.plan.cycles},   {"replay_steps", &made.plan.replay_steps},
+                  {"claims_peers", &claims_peers}, {"failing_update", &made.updates_until_failure}};
   for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); ++i) {
     const double given = *settings[i].value;
     const TandemValue fallback = {1, &given, NULL};
@@ -56,6 +55,7 @@ static TandemStatus create(const TandemLearnerArgs* args, TandemLearner** out, T
     if (status != TANDEM_OK) return status;
     *settings[i].value = (int32_t)value.numbers[0];
   }
+  made.plan.capabilities = claims_peers ? TANDEM_LEARNER_HAS_PEERS : 0;
   made.plan.batches = made.plan.schedule == TANDEM_SCHEDULE_OFF_POLICY ? 2 : 0;
   *out = malloc(sizeof(TandemLearner));
   **out = made;

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "machine.hpp"
+#include "team.hpp"
 
 namespace tandem::test {
 namespace {
@@ -53,6 +54,8 @@ const tandem::accel::Backend& tandem::accel::backend() {
                                                        .has_tf32 = true};
                                      },
                                  .allow_tf32 = test::allow_tf32,
-                                 .capture = has_one_thread ? nullptr : test::Graph::capture};
+                                 .capture = has_one_thread ? nullptr : test::Graph::capture,
+                                 .make_team_key = test::Team::make_key,
+                                 .join_team = test::Team::join};
   return simulated;
 }

@@ -9,7 +9,8 @@
 // These variables change it:
 //   SIMULATED_MEGABYTES   what can be allocated, though it always reports 4 GiB as free
 //   SIMULATED_ONE_THREAD  no streams and no graphs, and an error if a second thread uses it
-//   SIMULATED_FAULT       "no_replay" skips replays; "eager_capture" also runs what it captures
+//   SIMULATED_FAULT       "no_replay" skips replays; "eager_capture" also runs what it captures;
+//                         "no_team" refuses to sum with other ranks
 //   SIMULATED_LOG         a file that gets a line for each capture and replay
 #pragma once
 

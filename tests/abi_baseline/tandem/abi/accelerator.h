@@ -24,6 +24,7 @@ typedef struct TandemDevice TandemDevice;
 typedef struct TandemStream TandemStream;
 typedef struct TandemEvent TandemEvent;
 typedef struct TandemGraph TandemGraph;
+typedef struct TandemTeam TandemTeam;
 
 typedef struct TandemDeviceInfo {
   size_t struct_size;
@@ -47,6 +48,11 @@ enum {
   TANDEM_MEMORY_DEVICE = 0,
   TANDEM_MEMORY_HOST = 1 /* pinned where that speeds up copies; labelled kDLCPU */
 };
+
+/* How the devices of a team find each other. The host carries it between the ranks. */
+typedef struct TandemTeamKey {
+  char bytes[1024];
+} TandemTeamKey;
 
 typedef struct TandemAcceleratorApi {
   size_t struct_size;
@@ -98,6 +104,19 @@ typedef struct TandemAcceleratorApi {
                           void* context, TandemGraph** graph, TandemError* error);
   TandemStatus (*replay)(TandemStream* stream, TandemGraph* graph, TandemError* error);
   void (*destroy_graph)(TandemGraph* graph);
+
+  /* Optional, all four or none. A team is the devices of several ranks, which sum without the host.
+   * Rank 0 makes a key, and then all join with it at once. If either gives TANDEM_UNSUPPORTED,
+   * the host sums for them. */
+  TandemStatus (*make_team_key)(TandemDevice* device, TandemTeamKey* key, TandemError* error);
+  TandemStatus (*join_team)(TandemDevice* device, const TandemTeamKey* key, int32_t rank,
+                            int32_t ranks, TandemTeam** team, TandemError* error);
+  /* Called once the team's sums are complete. */
+  void (*leave_team)(TandemTeam* team);
+  /* Replaces a compact float32 device tensor by its sum over the team. Every rank makes the same
+   * calls in the same order, and gets the same bits. */
+  TandemStatus (*sum)(TandemStream* stream, TandemTeam* team, const DLTensor* tensor,
+                      TandemError* error);
 } TandemAcceleratorApi;
 
 #ifdef __cplusplus

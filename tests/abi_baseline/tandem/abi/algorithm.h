@@ -37,6 +37,9 @@ enum {
   TANDEM_SCHEDULE_OFF_POLICY = 2       /* updates on rows drawn from replay */
 };
 
+/* Bits of a plan's `capabilities`. */
+enum { TANDEM_LEARNER_HAS_PEERS = 1 /* given TandemPeers, it keeps their weights equal */ };
+
 /* What a learner asks of the host. A cycle is a rollout and, after any warm-up, one `update`. An
  * iteration is some cycles, a line of metrics and a state that can be saved. */
 typedef struct TandemPlan {
@@ -62,16 +65,20 @@ typedef struct TandemPlan {
   int32_t batches, batch_rows;        /* drawn for an update */
   int32_t return_steps;               /* the n of n-step returns, discounted by `gamma` */
   double gamma;
+
+  uint64_t capabilities;
 } TandemPlan;
 
-/* The learners, on this machine or others, that train one set of weights. Each starts from the
- * same seed, and sums whatever must agree: gradients, moments, divergences. */
+/* The learners, on this machine or others, that train one set of weights. Each has the same
+ * seed, is loaded with rank 0's first state, and sums whatever must agree: gradients, moments,
+ * divergences. Each gets the same calls of `observe` and `update`, with experience of its own. */
 typedef struct TandemPeers {
   size_t struct_size;
   void* context;
   int32_t rank, ranks;
-  /* Replaces a compact tensor, on the host or in the learner's stream, by its sum over all ranks.
-   * Every rank makes the same calls in the same order, and gets the same bits. */
+  /* Replaces a compact tensor by its sum over all ranks: float32 or float64 on the host, or float32
+   * in the learner's stream, outside any capture. Every rank makes the same calls in the same
+   * order, and gets the same bits. */
   TandemStatus (*sum)(void* context, const DLTensor* tensor, TandemError* error);
 } TandemPeers;
 

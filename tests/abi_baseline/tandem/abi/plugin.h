@@ -3,8 +3,8 @@
  * Rules for the whole ABI:
  * - A struct that starts with struct_size grows only at its end. Its writer stores sizeof(struct);
  *   its reader treats fields beyond that size as zero. Other structs never change.
- * - Constants keep their values. A reader refuses a kind of thing that it does not know, and
- * ignores a capability that it does not know.
+ * - Constants keep their values. A reader refuses a kind of thing that it does not know,
+ *   and ignores a capability that it does not know.
  * - Whoever allocates frees. A pointer argument is borrowed for the call, unless stated otherwise.
  * - A function is required, and called from one thread at a time, unless stated otherwise.
  * - No exception, longjmp or exit() leaves a function. Text is UTF-8. Units are SI.
@@ -119,8 +119,8 @@ typedef struct TandemPlugin {
   int32_t abi_major, abi_minor;
   /* The table for one entry of the manifest's `provides`: TandemPhysicsApi for the kind "physics",
    * TandemAcceleratorApi for "accelerator", TandemAlgorithmApi for "algorithm", TandemTermApi for
-   * the kinds of terms, TandemWriterApi for "scene" and "draft", TandemViewerApi for "viewer". NULL
-   * if the library lacks it. */
+   * the kinds of terms, TandemWriterApi for "scene" and "draft", TandemViewerApi for "viewer",
+   * TandemCommApi for "comm". NULL if the library lacks it. */
   const void* (*find)(const char* kind, const char* name);
 } TandemPlugin;
 

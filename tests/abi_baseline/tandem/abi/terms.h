@@ -117,7 +117,8 @@ typedef struct TandemTermApi {
   /* Both are optional, run concurrently on disjoint ranges, and do not allocate. */
   TandemStatus (*run)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
   TandemStatus (*reset)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
-  /* Optional. Runs alone, over all environments, before each rollout. */
+  /* Optional. Runs alone, over all of this rank's environments, before each rollout. If other ranks
+   * collect too, `shared` and the reward weights then become their means over the ranks. */
   TandemStatus (*merge)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
   /* Optional, for a command that chooses where an episode starts. It runs as `reset` does, and may
    * write qpos, qvel, ctrl and its state, but has no output. */

@@ -21,7 +21,7 @@ typedef struct TandemWriteArgs {
 
 typedef struct TandemWriterApi {
   size_t struct_size;
-  /* The same model and settings give the same bytes. */
+  /* The same model and settings give the same result. */
   TandemStatus (*write)(const TandemWriteArgs* args, TandemError* error);
 } TandemWriterApi;
 

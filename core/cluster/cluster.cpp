@@ -1,0 +1,95 @@
+#include "cluster/cluster.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "host/config.hpp"
+#include "host/error.hpp"
+#include "host/loader.hpp"
+#include "host/machine.hpp"
+#include "host/names.hpp"
+#include "tandem/sdk/random.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kChoice = "TANDEM_COMM";
+constexpr const char* kTrainApart = "set TANDEM_COMM=none to have each train on its own";
+
+// As Open MPI, MPICH and srun announce it. srun is last, since mpirun may run within it.
+long launched_ranks() {
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* value = std::getenv(variable)) return std::strtol(value, nullptr, 10);
+  }
+  return 1;
+}
+
+Provider choose_comm(const Catalog& catalog, const std::string& name) {
+  if (!name.empty()) {
+    Config choice({kChoice, "", nest({"plugin"}, name)});
+    return catalog.select("comm", name, choice.root(), "plugin");
+  }
+  const std::vector<Provider> candidates = catalog.ranked("comm");
+  if (!candidates.empty()) return candidates.front();
+  throw bad_input("{} ranks were started, and no plugin can join them; install comm_mpi, or {}",
+                  launched_ranks(), kTrainApart);
+}
+
+}  // namespace
+
+Cluster& Cluster::alone() {
+  static Cluster cluster;
+  return cluster;
+}
+
+Cluster::Cluster(const StopFlag& stop) {
+  const char* given = std::getenv(kChoice);
+  const std::string name = given != nullptr ? given : "";
+  if (equal_ignoring_case(name, "none") || (name.empty() && launched_ranks() <= 1)) return;
+
+  const Catalog catalog;
+  const Provider provider = choose_comm(catalog, name);
+  api_ = load_comm(provider);
+  sdk::call(api_.join, &handle_);
+  all_ = Group(api_, handle_);
+  if (all_.ranks() == 1) {
+    if (launched_ranks() <= 1) return;
+    throw bad_input(
+        "{} ranks were started, but \"{}\" finds no other; use the mpirun of the MPI that it was "
+        "built with, or srun --mpi=pmix, or {}",
+        launched_ranks(), provider.offer->name, kTrainApart);
+  }
+  versions_[provider.plugin->name] = provider.plugin->version;
+  versions_.update(Json(provider.plugin->built_against));
+  watch_.emplace(
+      all_, [this](int status) { api_.abort(handle_, status); }, stop);
+
+  guard([&] {
+    // 53 bits, which a double holds.
+    const auto machine = static_cast<double>(sdk::derive_key(0, machine_name()) >> 11);
+    const std::vector<double> machines = all_.gather(machine);
+    neighbours_.clear();
+    for (int rank = 0; rank < all_.ranks(); ++rank) {
+      if (machines[rank] == machine) neighbours_.push_back(rank);
+    }
+  });
+}
+
+int Cluster::cores() const {
+  const auto share = static_cast<int>(std::thread::hardware_concurrency() / neighbours_.size());
+  return std::clamp(share, 1, available_cores());
+}
+
+void Cluster::guard(const std::function<void()>& work) {
+  if (!watch_) return work();
+  TandemError error{};
+  const TandemStatus status = sdk::guard(&error, work);
+  if (status != TANDEM_OK) watch_->fail(status, error.message);
+}
+
+void Cluster::leave() {
+  watch_.reset();
+  if (handle_ != nullptr) sdk::call(api_.leave, handle_);
+}
+
+}  // namespace tandem

@@ -1,0 +1,61 @@
+// A thread that ends the job when a rank fails or falls silent, since a launcher may notice
+// neither. Rank 0 and each other rank hear from one another every second.
+//
+// Nothing is unwound or saved then: other threads may be waiting for the dead rank where nothing
+// can interrupt them, and every file of a run is whole at all times.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "cluster/group.hpp"
+#include "host/stop.hpp"
+
+namespace tandem {
+
+inline constexpr double kDefaultSilenceSeconds = 20;
+
+class Watch {
+ public:
+  // `abort` ends every rank with an exit status. `stop` is this rank's own wish.
+  Watch(const Group& job, std::function<void(int)> abort, const StopFlag& stop);
+  // Waits until the ranks that it watches have come to their end too.
+  ~Watch();
+
+  void set_silence_limit(double seconds) { silence_limit_ = seconds; }
+  // What rank 0 says after the reason for an end.
+  void set_advice(const std::string& advice);
+  // On rank 0: whether any rank wishes to stop.
+  bool stop_is_wanted() const { return stop_ || others_want_stop_; }
+
+  // Rank 0 says why, once for the whole job, and ends it. Any thread.
+  [[noreturn]] void fail(TandemStatus status, const std::string& reason);
+
+ private:
+  // A message's first byte. The sender's name follows, and for a failure the reason.
+  enum News : char { kAlive, kWantsStop, kFailed, kRefused, kDone };
+  struct Watched {
+    std::string name;
+    double silence = 0;
+  };
+
+  void run();
+  void tell_all(News news) const;
+  void hear(const Message& message);
+  [[noreturn]] void end(News news, const std::string& reason);
+
+  const Group job_;
+  const std::function<void(int)> abort_;
+  const StopFlag& stop_;
+  const std::string name_;
+  std::map<int, Watched> watched_;  // by rank, until it is done
+  std::atomic<double> silence_limit_ = kDefaultSilenceSeconds;
+  std::atomic<bool> others_want_stop_ = false, done_ = false;
+  std::mutex mutex_;  // over the advice, and held for good by the thread that ends the job
+  std::string advice_;
+  std::thread thread_;
+};
+
+}  // namespace tandem

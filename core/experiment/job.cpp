@@ -1,0 +1,168 @@
+#include "experiment/job.hpp"
+
+#include "experiment/agreement.hpp"
+#include "host/error.hpp"
+#include "host/machine.hpp"
+#include "pipeline/local_source.hpp"
+#include "pipeline/remote_source.hpp"
+#include "tandem/sdk/random.hpp"
+
+namespace tandem {
+namespace {
+
+// An algorithm's defaults depend on its device, so a collector takes them from the learner.
+std::vector<Layer> collector_layers(const Json& learners_manifest) {
+  const Json own = Json::parse(R"({"accelerator": {"plugin": "cpu"}, "learner": {"threads": 1},
+                                   "pipeline": {"overlap": false}})");
+  Json taken;
+  for (const char* key : {"algorithm", "envs", "iterations"})
+    taken[key] = learners_manifest.at(key);
+  return {{"a collector", "", nest({"accelerator"}, nullptr)},
+          {"a collector", "", own},
+          {"rank 0", "", taken}};
+}
+
+}  // namespace
+
+Job::Job(Cluster& cluster, Request request, const std::optional<fs::path>& resumed)
+    : cluster_(cluster), resumes_(resumed.has_value()) {
+  take_recorded_manifest(request, resumed);
+  if (cluster.all().ranks() == 1) {
+    session_.emplace(request);
+  } else {
+    cast_roles(request);
+    open_session(std::move(request));
+    check_session();
+  }
+  if (!roles_.is_first()) return;
+  const ClusterSettings& settings = session_->settings.cluster;
+  const int ranks = roles_.all.ranks();
+  if (settings.ranks > 0 && settings.ranks != ranks) {
+    warn(fmt::format("the manifest was written with {} ranks, and {} were started; results differ",
+                     settings.ranks, ranks));
+  } else if (settings.learners > ranks && !resumes_) {
+    warn(fmt::format("cluster.learners is {}, but only {} of them started; use mpirun or srun",
+                     settings.learners, ranks));
+  }
+}
+
+void Job::take_recorded_manifest(Request& request, const std::optional<fs::path>& resumed) {
+  const Group& all = cluster_.all();
+  if (resumed && all.rank() == 0) folder_.emplace(RunFolder::open(*resumed));
+  const std::string text =
+      all.broadcast(folder_ ? one_line(read_json_object(folder_->manifest())) : "");
+  if (resumes_ == text.empty()) throw bad_input("only some ranks have --resume; give it to all");
+  if (!resumed) return;
+
+  request.manifest = folder_ ? folder_->manifest() : *resumed / "manifest.json";
+  Json& manifest = request.manifest_values.emplace(Json::parse(text));
+  // A time limit belongs to the command that gave it, and threads to the ranks that shared them.
+  manifest.erase("max_seconds");
+  const Json::json_pointer ranks("/cluster/ranks");
+  if ((manifest.contains(ranks) ? manifest.at(ranks) : Json(1)) != all.ranks()) {
+    manifest.erase("threads");
+    manifest.erase("learner");
+    if (manifest.contains(ranks)) manifest["cluster"].erase("ranks");
+  }
+  if (!folder_) manifest.erase("versions");
+}
+
+void Job::cast_roles(const Request& request) {
+  const Group& all = cluster_.all();
+  RunConfig config(request);
+  const Section section = config.root().section("cluster");
+  const ClusterSettings settings(section);
+  cluster_.watch()->set_silence_limit(settings.silence_seconds);
+  require_same_request(all, *config.given({}));
+
+  const int learners =
+      settings.learners == 0 ? all.ranks() : std::min(settings.learners, all.ranks());
+  if (learners < all.ranks() && all.ranks() < 2 * learners) {
+    section.reject("learners",
+                   fmt::format("{} ranks leave some of {} learners without a collector; start {} "
+                               "ranks, or at least {}",
+                               all.ranks(), learners, learners, 2 * learners));
+  }
+  roles_ = Roles(all, learners);
+}
+
+void Job::open_session(Request request) {
+  const std::vector<int>& neighbours = cluster_.neighbours();
+  const auto before = std::find(neighbours.begin(), neighbours.end(), roles_.all.rank());
+  if (roles_.learns()) {
+    session_.emplace(request, Seat{.cores = cluster_.cores(),
+                                   .devices_taken = static_cast<int>(before - neighbours.begin()),
+                                   .has_collectors = roles_.collectors() > 0});
+  }
+  const std::string first = roles_.all.broadcast(roles_.is_first() ? one_line(manifest()) : "");
+  if (!roles_.learns()) {
+    for (const Layer& layer : collector_layers(Json::parse(first))) request.flags.push_back(layer);
+    session_.emplace(request, Seat{.cores = cluster_.cores()});
+  }
+  require_same_run(Json::parse(first), manifest(), roles_.learns());
+}
+
+void Job::check_session() {
+  const TandemPlan& plan = session_->learner.plan();
+  if (roles_.learners > 1 && (plan.capabilities & TANDEM_LEARNER_HAS_PEERS) == 0) {
+    session_->config.root()
+        .section("algorithm")
+        .reject("plugin",
+                fmt::format("\"{}\" cannot share its learning between ranks; use --learners 1",
+                            session_->learner.provider().offer->name));
+  }
+  if (const auto collectors = std::ssize(roles_.shares(plan.envs)); collectors > plan.envs) {
+    session_->config.root().reject(
+        "envs", fmt::format("{} are too few for a learner's {} collectors; raise it", plan.envs,
+                            collectors));
+  }
+}
+
+Json Job::manifest() const {
+  Json manifest = session_->manifest();
+  manifest["cluster"]["ranks"] = roles_.all.ranks();
+  manifest["versions"].update(cluster_.versions());
+  // Each rank found its own share of its machine.
+  if (roles_.all.ranks() > 1 && session_->config.given({"threads"}) == nullptr) {
+    manifest.erase("threads");
+  }
+  return manifest;
+}
+
+uint64_t Job::seed(int first) const {
+  const uint64_t seed = session_->settings.seed;
+  if (roles_.learner() == 0 && first == 0) return seed;
+  return sdk::derive_key(sdk::derive_key(sdk::derive_key(seed, "rank"), roles_.learner()), first);
+}
+
+EnvOptions Job::env_options() const {
+  const Share share = roles_.own_share(session_->settings.envs);
+  return {.envs = share.count,
+          .threads = session_->pipeline.collector_threads,
+          .seed = seed(share.first),
+          .stagger = true,
+          .fellows = roles_.collecting};
+}
+
+std::unique_ptr<Source> Job::make_source() const {
+  const Session& session = *session_;
+  if (!roles_.collects())
+    return std::make_unique<RemoteSource>(roles_, session.task, session.learner);
+  return std::make_unique<LocalSource>(session.task, session.device, session.learner,
+                                       session.pipeline, env_options());
+}
+
+void Job::collect() {
+  Session& session = *session_;
+  const EnvOptions options = env_options();
+  // A rollout, and its copies on the way out.
+  const double rows = (session.pipeline.lag + 3.0) * options.envs * session.learner.plan().steps;
+  require_memory(VectorEnv::bytes(session.task, options) + rows * session.learner.widths().bytes(),
+                 "lower envs, or start more collectors");
+  session.learner.start();
+  const std::unique_ptr<Source> source = make_source();
+  roles_.all.wait_for_all();
+  serve_learner(roles_, *source, session.learner, session.device, session.pipeline.lag);
+}
+
+}  // namespace tandem

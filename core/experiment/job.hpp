@@ -1,0 +1,51 @@
+// One rank's part in a run: its role, and a session that is known to match the other ranks'.
+#pragma once
+
+#include "cluster/cluster.hpp"
+#include "cluster/roles.hpp"
+#include "experiment/run_folder.hpp"
+#include "experiment/session.hpp"
+#include "pipeline/source.hpp"
+
+namespace tandem {
+
+class Job {
+ public:
+  // Collective. `resumed` is a run folder or a checkpoint, which rank 0 alone opens; its manifest
+  // takes the place of the request's.
+  Job(Cluster& cluster, Request request, const std::optional<fs::path>& resumed);
+
+  bool resumes() const { return resumes_; }
+  // Null on all ranks but 0, and there until a new run has made it.
+  std::optional<RunFolder>& folder() { return folder_; }
+  Cluster& cluster() const { return cluster_; }
+  const Roles& roles() const { return roles_; }
+  Session& session() { return *session_; }
+  const Session& session() const { return *session_; }
+  // What the run folder records.
+  Json manifest() const;
+
+  // A key for the random numbers of this rank's learner, from its environment `first` on.
+  uint64_t seed(int first = 0) const;
+  // Of the environments that this rank steps.
+  EnvOptions env_options() const;
+  // For a learner, its own environments or its collectors'; for a collector, its share.
+  std::unique_ptr<Source> make_source() const;
+
+  // All that a collector does. It returns when its learner has ended.
+  void collect();
+
+ private:
+  void take_recorded_manifest(Request& request, const std::optional<fs::path>& resumed);
+  void cast_roles(const Request& request);
+  void open_session(Request request);
+  void check_session();
+
+  Cluster& cluster_;
+  const bool resumes_;
+  std::optional<RunFolder> folder_;
+  Roles roles_;
+  std::optional<Session> session_;
+};
+
+}  // namespace tandem

@@ -1,0 +1,125 @@
+#include "experiment/learner_states.hpp"
+
+#include "host/error.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kRoles = "cluster/roles";
+
+std::string prefix_of(int rank) { return fmt::format("rank_{}/", rank); }
+
+bool is_learned(const std::string& name) {
+  return name.starts_with("learner/") || name.starts_with("policy_");
+}
+
+// Moves the tensors whose names `matches` into a new archive.
+template <class Matches>
+Archive take_out(Archive& archive, Matches matches) {
+  Archive taken;
+  taken.origin = archive.origin;
+  for (auto next = archive.tensors.begin(); next != archive.tensors.end();) {
+    const auto tensor = next++;
+    if (matches(tensor->first)) taken.tensors.insert(archive.tensors.extract(tensor));
+  }
+  return taken;
+}
+
+Archive own_part(Archive& all, int rank) {
+  const std::string prefix = prefix_of(rank);
+  Archive stored = take_out(all, [&](const std::string& name) { return name.starts_with(prefix); });
+  Archive part;
+  for (auto& [name, tensor] : stored.tensors) {
+    part.tensors[name.substr(prefix.size())] = std::move(tensor);
+  }
+  return part;
+}
+
+void check_weights(const Roles& roles, const Learner& learner, const Archive& differing) {
+  Archive weights;
+  learner.save(weights, TANDEM_PART_WEIGHTS);
+  for (const auto& [name, tensor] : weights.tensors) {
+    if (!differing.tensors.contains(name)) continue;
+    return warn(
+        fmt::format("rank {}: {} differs from rank 0's; give all learners the same hardware",
+                    roles.all.rank(), name));
+  }
+}
+
+}  // namespace
+
+Checkpoint gather_states(const Roles& roles, const Learner& learner, Checkpoint own) {
+  Archive& archive = own.archive;
+  std::map<std::string, uint32_t> checksums;
+  for (const auto& [name, tensor] : archive.tensors) {
+    if (roles.learners > 1 && is_learned(name)) checksums[name] = crc32(tensor.bytes);
+  }
+  const Json first = Json::parse(roles.learning.broadcast(Json(checksums).dump()));
+  if (!roles.is_first()) {
+    take_out(archive, [&](const std::string& name) {
+      return first.contains(name) && first.at(name) == checksums.at(name);
+    });
+    roles.all.send(0, Channel::kStorage, pack(archive));
+    check_weights(roles, learner, archive);
+    return {};
+  }
+  for (int rank = 1; rank < roles.learners; ++rank) {
+    Archive part = unpack(roles.all.receive(rank, Channel::kStorage));
+    for (auto& [name, tensor] : part.tensors) {
+      archive.tensors[prefix_of(rank) + name] = std::move(tensor);
+    }
+  }
+  archive.put(kRoles, *sdk::TensorView(std::vector<int32_t>{roles.learners, roles.collectors()}));
+  return own;
+}
+
+Checkpoint scatter_states(const Roles& roles, Checkpoint all) {
+  Checkpoint learned{all.progress, take_out(all.archive, is_learned)};
+  if (roles.learners > 1) {
+    learned = decode_checkpoint(roles.learning.broadcast(encode_checkpoint(learned)),
+                                learned.archive.origin);
+  }
+  Archive own;
+  if (roles.is_first()) {
+    own = take_out(all.archive, [](const std::string& name) { return !name.starts_with("rank_"); });
+    for (int rank = 1; rank < roles.learners; ++rank) {
+      const Archive part = own_part(all.archive, rank);
+      roles.all.send(rank, Channel::kStorage, pack(part.tensors.empty() ? own : part));
+    }
+  } else {
+    own = unpack(roles.all.receive(0, Channel::kStorage));
+  }
+  own.tensors.merge(learned.archive.tensors);
+  return {learned.progress, std::move(own)};
+}
+
+void explain_new_roles(const Roles& roles, const Archive& archive) {
+  std::vector<int32_t> counts{1, 0};
+  if (archive.tensors.contains(kRoles)) archive.get(kRoles, *sdk::TensorView(counts));
+  const int learners = counts[0];
+  const int collectors = counts[1];
+  if (learners == roles.learners && collectors == roles.collectors()) return;
+
+  std::string words = fmt::format(
+      "learners go from {} to {}, and collectors from {} to {}. Weights, optimisers, normalisers "
+      "and curricula carry over. ",
+      learners, roles.learners, collectors, roles.collectors());
+  if (roles.learners < learners) {
+    words += fmt::format(
+        "The environments and replay of the learners from rank {} on do not, and "
+        "each update has fewer rows",
+        roles.learners);
+  } else if (roles.learners > learners) {
+    words += fmt::format(
+        "The learners from rank {} on start from copies of rank 0's environments "
+        "with no replay, and each update has more rows",
+        learners);
+  } else {
+    words +=
+        "So do episodes and replay. The engine's own state, such as warm starts, and the "
+        "random numbers do not, where environments are shared out anew";
+  }
+  warn(words);
+}
+
+}  // namespace tandem

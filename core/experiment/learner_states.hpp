@@ -1,0 +1,21 @@
+// The states of several learners in one checkpoint. Learner 0's stands as a lone learner's would.
+// Each other one adds, under rank_N/, its environments and whatever else differs from learner 0's.
+#pragma once
+
+#include "cluster/roles.hpp"
+#include "experiment/checkpoint.hpp"
+#include "pipeline/learner.hpp"
+
+namespace tandem {
+
+// Both are collective among the learners.
+
+// `own` holds `learner`'s present state. The result is whole on rank 0 alone.
+Checkpoint gather_states(const Roles& roles, const Learner& learner, Checkpoint own);
+// `all` is given on rank 0 alone. A learner that it lacks gets a copy of learner 0's state.
+Checkpoint scatter_states(const Roles& roles, Checkpoint all);
+
+// Warns of what a checkpoint that other roles wrote cannot give to these.
+void explain_new_roles(const Roles& roles, const Archive& archive);
+
+}  // namespace tandem

@@ -1,0 +1,106 @@
+#include "pipeline/remote_source.hpp"
+
+#include "pipeline/rollout_message.hpp"
+#include "pipeline/saved_rows.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kFirstCycle = "first_cycle";
+constexpr const char* kTally = "tally";
+
+}  // namespace
+
+RemoteSource::RemoteSource(const Roles& roles, const Task& task, const Learner& learner)
+    : all_(roles.all), task_(task), learner_(learner), shares_(roles.shares(learner.plan().envs)) {}
+
+void RemoteSource::send_to_all(const std::string& bytes) {
+  for (const Share& share : shares_) all_.send(share.rank, Channel::kPolicies, bytes);
+  sent_ += static_cast<double>(bytes.size() * shares_.size());
+}
+
+std::string RemoteSource::receive(const Share& share) {
+  std::string bytes = all_.receive(share.rank, Channel::kRollouts);
+  received_ += static_cast<double>(bytes.size());
+  return bytes;
+}
+
+Archive RemoteSource::open(const Archive& state, int64_t cycle) {
+  const int envs = learner_.plan().envs;
+  for (const Share& share : shares_) {
+    Archive part = cut_rows(state, share, envs);
+    part.put(kFirstCycle, *sdk::TensorView(&cycle, {}));
+    all_.send(share.rank, Channel::kPolicies, pack(part));
+  }
+  Archive whole;
+  for (const Share& share : shares_) append_rows(whole, unpack(receive(share)), share, envs);
+  received_ = 0;
+  return whole;
+}
+
+std::shared_ptr<const TandemPolicy> RemoteSource::publish() {
+  Archive policy;
+  learner_.save(policy, TANDEM_PART_POLICY);
+  send_to_all(pack(policy));
+  return nullptr;
+}
+
+void RemoteSource::collect(const TandemPolicy* /*policy*/, const Columns& rollout, Harvest* harvest,
+                           const StopFlag& /*stop*/) {
+  const TandemPlan& plan = learner_.plan();
+  for (const Share& share : shares_) {
+    unpack_rollout(receive(share), rollout, plan.steps, plan.envs, share);
+  }
+  if (harvest != nullptr) *harvest = receive_harvest();
+}
+
+Harvest RemoteSource::receive_harvest() {
+  Archive state;
+  std::vector<double> total = Statistics(task_, 0).take().sums();
+  for (const Share& share : shares_) {
+    Archive part = unpack(receive(share));
+    std::vector<double> sums(total.size());
+    part.get(kTally, *sdk::TensorView(sums));
+    part.tensors.erase(kTally);
+    std::transform(total.begin(), total.end(), sums.begin(), total.begin(), std::plus());
+    append_rows(state, part, share, learner_.plan().envs);
+  }
+  return {Tally::from_sums(total, task_.rewards.width), std::move(state)};
+}
+
+void serve_learner(const Roles& roles, Source& source, Learner& learner, const Device& device,
+                   int lag) {
+  const auto receive = [&] { return roles.all.receive(roles.learner(), Channel::kPolicies); };
+  const auto send = [&](const std::string& bytes) {
+    roles.all.send(roles.learner(), Channel::kRollouts, bytes);
+  };
+  const StopFlag never = false;
+  const TandemPlan& plan = learner.plan();
+  const int64_t envs = roles.own_share(plan.envs).count;
+  const Columns rollout(device, TANDEM_MEMORY_HOST, learner.widths(), plan.steps * envs,
+                        kStepColumns);
+
+  const Archive opening = unpack(receive());
+  int64_t cycle = 0;
+  opening.get(kFirstCycle, *sdk::TensorView(&cycle, {}));
+  send(pack(opening.tensors.size() > 1 ? source.restore(opening, cycle) : source.start(never)));
+
+  std::shared_ptr<const TandemPolicy> policy;
+  Harvest harvest;
+  for (;; ++cycle) {
+    if (!policy || acting_version(cycle, lag) > acting_version(cycle - 1, lag)) {
+      const std::string weights = receive();
+      if (weights.empty()) return;
+      learner.load(unpack(weights), TANDEM_PART_POLICY);
+      policy = source.publish();
+    }
+    const bool ends_iteration = (cycle + 1) % plan.cycles == 0;
+    source.collect(policy.get(), rollout, ends_iteration ? &harvest : nullptr, never);
+    send(pack_rollout(rollout, plan.steps, envs));
+    if (!ends_iteration) continue;
+    harvest.state.put(kTally, *sdk::TensorView(harvest.tally.sums()));
+    send(pack(harvest.state));
+  }
+}
+
+}  // namespace tandem

@@ -1,0 +1,48 @@
+// Rollouts from collectors on other ranks, and the collectors' side of that.
+//
+//   learner to collector   the first cycle, with any state; each version of the policy; nothing,
+//                          to end
+//   collector to learner   its state; each cycle's rollout; after an iteration's last, its harvest
+//
+// A collector acts with exactly the version that its cycle calls for, and waits for that. So it is
+// never more than `lag` + 1 rollouts ahead of its learner, and neither side needs an answer.
+#pragma once
+
+#include "cluster/roles.hpp"
+#include "pipeline/source.hpp"
+
+namespace tandem {
+
+class RemoteSource : public Source {
+ public:
+  RemoteSource(const Roles& roles, const Task& task, const Learner& learner);
+
+  Archive start(const StopFlag& /*stop*/) override { return open({}, 0); }
+  Archive restore(const Archive& archive, int64_t cycle) override { return open(archive, cycle); }
+  std::shared_ptr<const TandemPolicy> publish() override;
+  void collect(const TandemPolicy* policy, const Columns& rollout, Harvest* harvest,
+               const StopFlag& stop) override;
+  void dismiss() override { send_to_all(""); }
+  std::optional<Traffic> take_traffic() override {
+    return Traffic{sent_.exchange(0), received_.exchange(0)};
+  }
+
+ private:
+  Archive open(const Archive& state, int64_t cycle);
+  void send_to_all(const std::string& bytes);
+  std::string receive(const Share& share);
+  Harvest receive_harvest();
+
+  const Group all_;
+  const Task& task_;
+  const Learner& learner_;
+  const std::vector<Share> shares_;
+  std::atomic<double> sent_ = 0, received_ = 0;
+};
+
+// Collects from `source` for this rank's learner until it is dismissed. `learner` has been started,
+// and only holds the weights that arrive.
+void serve_learner(const Roles& roles, Source& source, Learner& learner, const Device& device,
+                   int lag);
+
+}  // namespace tandem

@@ -1,0 +1,61 @@
+#include "pipeline/rollout_message.hpp"
+
+#include <cstring>
+
+#include "host/error.hpp"
+
+namespace tandem {
+namespace {
+
+// Calls `sent(bytes, size)` on each stretch of the share's rows that a message holds, in order, and
+// `implied(bytes, source, size)` on each that it leaves out.
+template <class Sent, class Implied>
+void walk(const Columns& rollout, int64_t steps, int64_t envs, const Share& share, Sent sent,
+          Implied implied) {
+  const auto at = [&](Column column, int64_t row) {
+    return rollout.data<char>(column) + row * rollout[column].row_bytes();
+  };
+  for (const Column column : {kObservation, kCriticObservation, kAction, kExtra, kReward, kEnd}) {
+    for (int64_t step = 0; step < steps; ++step) {
+      sent(at(column, step * envs + share.first), share.count * rollout[column].row_bytes());
+    }
+  }
+  for (const auto& [next, own] : {std::pair{kNextObservation, kObservation},
+                                  std::pair{kNextCriticObservation, kCriticObservation}}) {
+    const size_t size = rollout[next].row_bytes();
+    for (int64_t step = 0; step < steps; ++step) {
+      const int64_t first = step * envs + share.first;
+      for (int64_t row = first; row < first + share.count; ++row) {
+        if (step + 1 < steps && rollout.data<uint8_t>(kEnd)[row] == TANDEM_END_NONE) {
+          implied(at(next, row), at(own, row + envs), size);
+        } else {
+          sent(at(next, row), size);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::string pack_rollout(const Columns& rollout, int64_t steps, int64_t envs) {
+  std::string bytes;
+  walk(
+      rollout, steps, envs, {0, 0, static_cast<int>(envs)},
+      [&](const char* rows, size_t size) { bytes.append(rows, size); },
+      [](const char* /*row*/, const char* /*source*/, size_t /*size*/) {});
+  return bytes;
+}
+
+void unpack_rollout(std::string_view bytes, const Columns& rollout, int64_t steps, int64_t envs,
+                    const Share& share) {
+  const auto take = [&](char* rows, size_t size) {
+    if (size > bytes.size()) throw failure("rank {} sent too short a rollout", share.rank);
+    bytes.remove_prefix(bytes.copy(rows, size));
+  };
+  walk(rollout, steps, envs, share, take,
+       [](char* row, const char* source, size_t size) { std::memcpy(row, source, size); });
+  if (!bytes.empty()) throw failure("rank {} sent too long a rollout", share.rank);
+}
+
+}  // namespace tandem

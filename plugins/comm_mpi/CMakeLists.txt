@@ -1,0 +1,11 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3.0 QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  message(STATUS "comm_mpi is left out: it needs MPI")
+  return()
+endif()
+find_package(Threads REQUIRED)
+
+tandem_add_plugin(comm_mpi SOURCES library.cpp outbox.cpp plugin.cpp)
+set_target_properties(comm_mpi PROPERTIES UNITY_BUILD ON)
+target_link_libraries(comm_mpi PRIVATE MPI::MPI_CXX Threads::Threads)
