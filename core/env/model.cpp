@@ -26,6 +26,11 @@ Model::Model(const Catalog& catalog, const Section& physics, std::string path)
     open(catalog.select("physics", name, physics, "plugin"), physics);
     return;
   }
+  for (const auto& [plugin, offer] : catalog.providers("physics")) {
+    if (plugin->priority > 0 && !plugin->problem.empty()) {
+      passed_over_.push_back(offer->name + ": " + plugin->problem);
+    }
+  }
   std::vector<Provider> candidates = catalog.ranked("physics");
   std::erase_if(candidates, [](const Provider& one) { return one.plugin->priority <= 0; });
   for (const Provider& candidate : candidates) {

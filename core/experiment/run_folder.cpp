@@ -21,16 +21,16 @@ bool is_plain(unsigned char letter) {
 
 Checkpoint read(const fs::path& file) { return decode_checkpoint(read_file(file), file); }
 
-void make_folders(const fs::path& path) {
+}  // namespace
+
+void make_folders(const fs::path& path, const char* flag) {
   std::error_code error;
   fs::create_directories(path, error);
   if (!error) return;
   throw Error(error == std::errc::no_space_on_device ? TANDEM_FAILED : TANDEM_BAD_INPUT,
-              fmt::format("cannot make the folder {}: {}; choose another --out", path.string(),
-                          error.message()));
+              fmt::format("cannot make the folder {}: {}; choose another {}", path.string(),
+                          error.message(), flag));
 }
-
-}  // namespace
 
 std::string shell_word(const std::string& text) {
   const auto is_safe = [](char letter) {
@@ -43,7 +43,7 @@ std::string shell_word(const std::string& text) {
 }
 
 RunFolder RunFolder::create(const fs::path& path) {
-  make_folders(path);
+  make_folders(path, "--out");
   RunFolder folder(path);
   folder.lock();
   if (!fs::is_empty(path)) {
@@ -57,7 +57,7 @@ RunFolder RunFolder::create_under(const fs::path& parent, const std::string& nam
   std::string stem = name.substr(0, 100);
   std::replace_if(stem.begin(), stem.end(), std::not_fn(is_plain), '_');
   stem += fmt::format("_{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
-  make_folders(parent);
+  make_folders(parent, "--out");
   fs::path path = parent / stem;
   for (int twin = 2; !fs::create_directory(path); ++twin) {
     path = parent / fmt::format("{}_{}", stem, twin);

@@ -49,6 +49,9 @@ class RunFolder {
   std::optional<File> lock_;
 };
 
+// If it cannot, the error says to choose another `flag`.
+void make_folders(const fs::path& path, const char* flag);
+
 // `text` as one word of a shell command.
 std::string shell_word(const std::string& text);
 

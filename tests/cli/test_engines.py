@@ -201,3 +201,10 @@ def test_only_the_motrix_plugin_links_python():
         if "libpython" in subprocess.check_output(["ldd", binary], text=True)
     ]
     assert linked == ["libphysics_motrix.so"]
+
+
+def test_auto_says_that_it_passed_over_a_broken_engine():
+    shutil.copytree(BUILD / "lib/tandem/plugins/physics_simd", "broken")
+    next(Path("broken").glob("lib*")).unlink()
+    said = tandem("train", "--iterations", 0, env={"TANDEM_PLUGIN_PATH": "broken"}).stdout
+    assert re.search("Passed over simd: .*broken/plugin.json", said)

@@ -115,3 +115,8 @@ def test_the_host_links_no_engine_and_plugins_export_one_symbol():
     for library in libraries:
         symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True)
         assert symbols.split() == ["tandem_plugin"]
+
+
+def test_exporting_where_no_folder_can_be_is_wrong_input(finished):
+    Path("file").touch()
+    assert "choose another --to" in tandem("export", finished, "--to", "file/in", status=2).stderr
