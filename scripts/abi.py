@@ -1,4 +1,4 @@
-"""Compares the C headers with the recorded ones, as libabigail sees them, or records them anew."""
+"""Compares the C headers with the recorded ones through libabigail, and records what passes."""
 
 import argparse
 import re
@@ -110,10 +110,9 @@ def breaks(old: Interface, new: Interface) -> list[str]:
     return found
 
 
-def record() -> None:
-    shutil.rmtree(BASELINE, ignore_errors=True)
-    for header in headers(CURRENT):
-        copy = BASELINE / header.relative_to(CURRENT)
+def record(include: Path) -> None:
+    for header in headers(include):
+        copy = BASELINE / header.relative_to(include)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(header, copy)
 
@@ -123,12 +122,11 @@ def main() -> int:
     parser.add_argument("action", choices=["check", "record"])
     parser.add_argument("--headers", type=Path, default=CURRENT, help="the folder to check")
     args = parser.parse_args()
-    if args.action == "record":
-        record()
-        return 0
     baseline = read_interface(BASELINE)
     found = breaks(baseline, read_interface(args.headers.absolute()))
     print("\n".join(found) or f"All {len(baseline)} recorded types, functions and constants hold.")
+    if args.action == "record" and not found:
+        record(args.headers)
     return 1 if found else 0
 
 

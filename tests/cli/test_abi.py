@@ -15,8 +15,8 @@ BASELINE = ROOT / "tests/abi_baseline"
 needs_libabigail = pytest.mark.skipif(not shutil.which("abidw"), reason="libabigail is missing")
 
 
-def guard(*flags):
-    command = [sys.executable, ROOT / "scripts/abi.py", "check", *flags]
+def guard(*flags, action="check", root=ROOT):
+    command = [sys.executable, root / "scripts/abi.py", action, *flags]
     return subprocess.run(command, capture_output=True, text=True)
 
 
@@ -61,6 +61,21 @@ def test_the_guard_allows_growth_at_the_end():
         ("abi/plugin.h", "TANDEM_ABI_MINOR 0", "TANDEM_ABI_MINOR 1"),
     )
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+@needs_libabigail
+def test_a_break_cannot_be_recorded_and_an_addition_can():
+    copy = Path("checkout").absolute()
+    for folder in ("scripts", "tests/abi_baseline", "core/include"):
+        shutil.copytree(ROOT / folder, copy / folder)
+    header, recorded = (
+        copy / top / "tandem/abi/plugin.h" for top in ("core/include", "tests/abi_baseline")
+    )
+    text = header.read_text()
+    for old, new, status in [("[2048]", "[1024]", 1), ("ABI_MINOR 0", "ABI_MINOR 1", 0)]:
+        header.write_text(text.replace(old, new))
+        assert guard(action="record", root=copy).returncode == status
+        assert (new in recorded.read_text()) == (status == 0)
 
 
 def later_headers():
