@@ -7,7 +7,7 @@
 import argparse
 import os
 from concurrent.futures import ThreadPoolExecutor
-from statistics import mean, median
+from statistics import median
 
 from common import print_ratios, train_metrics
 
@@ -61,22 +61,23 @@ def sums(algorithm: str, flags: list[str]) -> None:
         f" {2 * size / steps_of(lines):.0f} bytes a step"
     )
     for link, speed in LINKS.items():
-        times = [1000 * size / updates * 2 * (count - 1) / count / speed for count in RANKS]
-        print(f"  estimate, {link}: ms on the wire at {RANKS} ranks:", *map("{:.3f}".format, times))
+        rates = [speed / (size / updates * 2 * (count - 1) / count) for count in RANKS]
+        print(f"  estimate, {link}, {RANKS} ranks: full at updates/s", *map(round, rates))
 
 
 def streams(algorithm: str, flags: list[str]) -> None:
     """All of a learner's rollouts arrive over its one link, and all policies leave over it."""
     lines = train(2, "--algo", algorithm, "--learners", 1, *flags)
     per_step = total(lines, "network/rollout_bytes") / steps_of(lines)
-    policy = mean(line["network/policy_bytes"] for line in lines)
+    policy = total(lines, "network/policy_bytes") / total(lines, "network/policies")
     print(
-        f"{algorithm}, one collector: {per_step:.0f} bytes a step in, and {policy:.0f} bytes of"
-        f" policies out in an iteration of {steps_of(lines) / len(lines):.0f} steps"
+        f"{algorithm}, one collector: {per_step:.0f} bytes a step in, and {policy:.0f} bytes a"
+        f" cycle out"
     )
     for link, speed in LINKS.items():
-        rates = [speed / per_step / (count - 1) for count in RANKS]
-        print(f"  estimate, {link}: a collector's steps/s at {RANKS} ranks:", *map(round, rates))
+        for name, size in [("each collector's steps/s", per_step), ("cycles/s", policy)]:
+            rates = [speed / size / (count - 1) for count in RANKS]
+            print(f"  estimate, {link}, {RANKS} ranks: full at {name}", *map(round, rates))
 
 
 def main() -> None:

@@ -250,6 +250,24 @@ std::string check_graphs(const Device& device) {
   return "";
 }
 
+// A check has one process, so this shows no more than that the calls work.
+std::string check_team(const Device& device) {
+  const TandemAcceleratorApi& api = device.api();
+  if (api.join_team == nullptr) throw not_offered();
+  expect(api.make_team_key != nullptr && api.leave_team != nullptr && api.sum != nullptr,
+         "it has only some of a team's four functions");
+  TandemTeamKey key{};
+  sdk::call(api.make_team_key, device.handle(), &key);
+  const Handle<TandemTeam> team =
+      create(api.leave_team, api.join_team, device.handle(), &key, 0, 1);
+  Workbench bench(device);
+  const Buffer& values = bench.buffer(kDeviceMemory);
+  bench.write(values, pattern(values, 0));
+  sdk::call(api.sum, device.stream(), team.get(), &values.tensor());
+  expect(bench.read(values) == pattern(values, 0), "a sum over one rank changed its values");
+  return "";
+}
+
 }  // namespace
 
 std::string check_description(const Device& device) {
@@ -271,7 +289,8 @@ std::vector<DeviceCheck> device_checks() {
           {"order in a stream", check_stream_order},
           {"events", check_events},
           {"buffer reuse under delay", check_reuse},
-          {"graphs", check_graphs}};
+          {"graphs", check_graphs},
+          {"a team of one", check_team}};
 }
 
 }  // namespace tandem::conformance

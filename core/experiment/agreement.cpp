@@ -26,9 +26,12 @@ void require_equal(const Json& first, const Json& own, const std::string& field)
     if (theirs.is_object() && ours.is_object()) {
       require_equal(theirs, ours, field + key + ".");
     } else if (theirs != ours) {
-      throw bad_input("{}{} is {} here and {} on rank 0; give every rank the same {}", field, key,
-                      spelt(own, key), spelt(first, key),
-                      field == "versions." ? "plugins and model" : "manifest and flags");
+      throw bad_input(
+          "{}{} is {} here and {} on rank 0; give every rank the same {}", field, key,
+          spelt(own, key), spelt(first, key),
+          field == "versions."
+              ? "plugins and model"
+              : "manifest and flags, or set TANDEM_COMM=none to have each train on its own");
     }
   }
 }

@@ -102,22 +102,23 @@ void explain_new_roles(const Roles& roles, const Archive& archive) {
 
   std::string words = fmt::format(
       "learners go from {} to {}, and collectors from {} to {}. Weights, optimisers, normalisers "
-      "and curricula carry over. ",
+      "and curricula carry over.",
       learners, roles.learners, collectors, roles.collectors());
   if (roles.learners < learners) {
     words += fmt::format(
-        "The environments and replay of the learners from rank {} on do not, and "
-        "each update has fewer rows",
+        " The environments and any replay of the learners from rank {} on do not, "
+        "and each update has fewer rows.",
         roles.learners);
   } else if (roles.learners > learners) {
     words += fmt::format(
-        "The learners from rank {} on start from copies of rank 0's environments "
-        "with no replay, and each update has more rows",
+        " The learners from rank {} on start from copies of rank 0's environments "
+        "with no replay, and each update has more rows.",
         learners);
-  } else {
+  }
+  if (collectors + roles.collectors() > 0) {
     words +=
-        "So do episodes and replay. The engine's own state, such as warm starts, and the "
-        "random numbers do not, where environments are shared out anew";
+        " Where environments are shared out anew, their episodes go on with other random "
+        "numbers, and without the engine's own state, such as warm starts.";
   }
   warn(words);
 }

@@ -175,8 +175,9 @@ void Pipeline::add_network_metrics(Metrics& metrics) {
                                    {"network/sum_bytes", cost.bytes}});
   }
   if (const std::optional<Traffic> traffic = source_->take_traffic()) {
-    metrics.insert(metrics.end(), {{"network/rollout_bytes", traffic->rollouts},
-                                   {"network/policy_bytes", traffic->policies}});
+    metrics.insert(metrics.end(), {{"network/rollout_bytes", traffic->rollout_bytes},
+                                   {"network/policies", traffic->policies},
+                                   {"network/policy_bytes", traffic->policy_bytes}});
   }
 }
 

@@ -16,12 +16,13 @@ RemoteSource::RemoteSource(const Roles& roles, const Task& task, const Learner& 
 
 void RemoteSource::send_to_all(const std::string& bytes) {
   for (const Share& share : shares_) all_.send(share.rank, Channel::kPolicies, bytes);
-  sent_ += static_cast<double>(bytes.size() * shares_.size());
+  messages_sent_ += static_cast<double>(shares_.size());
+  bytes_sent_ += static_cast<double>(bytes.size() * shares_.size());
 }
 
 std::string RemoteSource::receive(const Share& share) {
   std::string bytes = all_.receive(share.rank, Channel::kRollouts);
-  received_ += static_cast<double>(bytes.size());
+  bytes_received_ += static_cast<double>(bytes.size());
   return bytes;
 }
 
@@ -34,7 +35,7 @@ Archive RemoteSource::open(const Archive& state, int64_t cycle) {
   }
   Archive whole;
   for (const Share& share : shares_) append_rows(whole, unpack(receive(share)), share, envs);
-  received_ = 0;
+  bytes_received_ = 0;
   return whole;
 }
 
@@ -66,6 +67,11 @@ Harvest RemoteSource::receive_harvest() {
     append_rows(state, part, share, learner_.plan().envs);
   }
   return {Tally::from_sums(total, task_.rewards.width), std::move(state)};
+}
+
+std::optional<Traffic> RemoteSource::take_traffic() {
+  return Traffic{std::exchange(messages_sent_, 0), std::exchange(bytes_sent_, 0),
+                 bytes_received_.exchange(0)};
 }
 
 void serve_learner(const Roles& roles, Source& source, Learner& learner, const Device& device,

@@ -23,9 +23,7 @@ class RemoteSource : public Source {
   void collect(const TandemPolicy* policy, const Columns& rollout, Harvest* harvest,
                const StopFlag& stop) override;
   void dismiss() override { send_to_all(""); }
-  std::optional<Traffic> take_traffic() override {
-    return Traffic{sent_.exchange(0), received_.exchange(0)};
-  }
+  std::optional<Traffic> take_traffic() override;
 
  private:
   Archive open(const Archive& state, int64_t cycle);
@@ -37,7 +35,8 @@ class RemoteSource : public Source {
   const Task& task_;
   const Learner& learner_;
   const std::vector<Share> shares_;
-  std::atomic<double> sent_ = 0, received_ = 0;
+  double messages_sent_ = 0, bytes_sent_ = 0;
+  std::atomic<double> bytes_received_ = 0;
 };
 
 // Collects from `source` for this rank's learner until it is dismissed. `learner` has been started,

@@ -11,9 +11,9 @@ struct Harvest {
   Archive state;  // of the environments
 };
 
-// Bytes between a learner and its collectors.
+// Between a learner and its collectors.
 struct Traffic {
-  double policies = 0, rollouts = 0;
+  double policies, policy_bytes, rollout_bytes;
 };
 
 // The learner's thread calls all but `bind_thread` and `collect`.

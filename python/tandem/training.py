@@ -53,7 +53,7 @@ def _run(arguments: list[str | bytes], quiet: bool) -> Any:
             stdout=output,
             stderr=subprocess.PIPE,
             errors="replace",
-            env=environment(),
+            env=environment() | {"TANDEM_COMM": "none"},  # under a launcher too, it is one run
             start_new_session=True,
         ) as process,
     ):

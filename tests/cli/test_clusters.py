@@ -239,6 +239,8 @@ def test_sums_through_the_devices_equal_sums_through_the_hosts(monkeypatch):
     flags = [*small("ppo"), "--device", "simulated", "--iterations", 2]
     flags += settings(algorithm__actor_hidden=[16], algorithm__critic_hidden=[16])
     assert "through the devices" in train(2, *flags, "--out", "devices").stdout
+    unasked = [*flags, "--iterations", 0, *settings(cluster__device_sums="false")]
+    assert "through the hosts" in train(2, *unasked).stdout
     monkeypatch.setenv("SIMULATED_FAULT", "no_team")
     result = train(2, *flags, "--out", "hosts")
     assert "through the hosts" in result.stdout and "the link is down" in result.stderr
@@ -297,6 +299,14 @@ def test_an_algorithm_that_knows_nothing_of_ranks_has_collectors():
     path = settings(plugin_path=BUILD / "example-plugins")
     train(3, HOLD, *path, "--learners", 1, "--iterations", 2, "--out", "run")
     assert metrics("run")[-1]["network/rollout_bytes"] > 0
+
+
+def test_init_from_reaches_every_learner():
+    flags = [*small("ppo"), *CPU]
+    tandem("train", *flags, "--iterations", 2, "--out", "first")
+    train(2, *flags, "--init-from", "first", "--iterations", 0, "--out", "run")
+    assert policy("run") == policy("first")
+    assert not any(name.startswith("rank_1/learner") for name in newest("run"))
 
 
 def test_a_lone_process_loads_no_mpi():
