@@ -8,7 +8,7 @@ namespace {
 
 void drop_machine_settings(Json& manifest) {
   manifest.merge_patch(Json::parse(R"({
-    "threads": null, "learner": null, "plugin_path": null, "max_seconds": null,
+    "threads": null, "plugin_path": null, "max_seconds": null,
     "accelerator": {"index": null, "graphs": null},
     "pipeline": {"collector_threads": null, "overlap": null, "replay": null, "inference": null}})"));
 }
@@ -42,6 +42,7 @@ void require_same_request(const Group& all, const Json& given) {
   Json own = given;
   drop_machine_settings(own);
   own.erase("accelerator");
+  own.erase("learner");
   own["versions"] = {{"tandem", TANDEM_VERSION}};
   require_equal(Json::parse(all.broadcast(one_line(own))), own, "");
 }
@@ -51,6 +52,7 @@ void require_same_run(Json first, Json own, bool learns) {
   drop_machine_settings(own);
   if (!learns) {
     own["accelerator"] = first["accelerator"];
+    own["learner"] = first["learner"];
     // What rank 0 alone has loaded is its accelerator, and what this rank alone has is the CPU's.
     Json common;
     for (const auto& [name, version] : own["versions"].items()) {

@@ -90,9 +90,12 @@ void Job::open_session(Request request) {
   const std::vector<int>& neighbours = cluster_.neighbours();
   const auto before = std::find(neighbours.begin(), neighbours.end(), roles_.all.rank());
   if (roles_.learns()) {
-    session_.emplace(request, Seat{.cores = cluster_.cores(),
-                                   .devices_taken = static_cast<int>(before - neighbours.begin()),
-                                   .has_collectors = roles_.collectors() > 0});
+    // Learners go at the slowest one's pace, and on the CPU their bits depend on their threads.
+    const std::vector<double> cores = roles_.learning.gather(cluster_.cores());
+    session_.emplace(request,
+                     Seat{.cores = static_cast<int>(*std::min_element(cores.begin(), cores.end())),
+                          .devices_taken = static_cast<int>(before - neighbours.begin()),
+                          .has_collectors = roles_.collectors() > 0});
   }
   const std::string first = roles_.all.broadcast(roles_.is_first() ? one_line(manifest()) : "");
   if (!roles_.learns()) {

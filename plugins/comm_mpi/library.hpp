@@ -24,14 +24,16 @@ void call(Function function, Args... args) {
 // MPI counts in int.
 int count_of(size_t elements);
 
+// How long a wait keeps its core awake. The ranks of a collective are in step and arrive soon, and
+// one that slept would hold up the next. A message may be long in coming.
+inline constexpr std::chrono::milliseconds kEagerInStep(20), kEagerForMessage(1);
+
 template <class Done>
-void wait_until(Done done) {
-  // Peers in step arrive within moments, and a sleep would take longer than that.
-  constexpr std::chrono::milliseconds kEager(2);
+void wait_until(std::chrono::milliseconds eager, Done done) {
   constexpr std::chrono::microseconds kNap(50);
   const auto start = std::chrono::steady_clock::now();
   while (!done()) {
-    if (std::chrono::steady_clock::now() - start < kEager) {
+    if (std::chrono::steady_clock::now() - start < eager) {
       std::this_thread::yield();
     } else {
       std::this_thread::sleep_for(kNap);
@@ -46,7 +48,7 @@ template <class Function, class... Args>
 void complete(Function function, Args... args) {
   MPI_Request request = MPI_REQUEST_NULL;
   call(function, args..., &request);
-  wait_until([&] { return is_complete(request); });
+  wait_until(kEagerInStep, [&] { return is_complete(request); });
 }
 
 }  // namespace tandem::mpi

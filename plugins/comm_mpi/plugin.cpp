@@ -50,8 +50,9 @@ TandemGroup* join() {
 void abort_job(int status) {
   // A call to a rank that has died may hold the lock for good.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-  wait_until(
-      [&] { return library_lock().try_lock() || std::chrono::steady_clock::now() > deadline; });
+  wait_until(kEagerForMessage, [&] {
+    return library_lock().try_lock() || std::chrono::steady_clock::now() > deadline;
+  });
   MPI_Abort(MPI_COMM_WORLD, status);
 }
 
@@ -77,7 +78,7 @@ void receive(const TandemGroup& group, int from, int channel, bool wait, const T
   int found = 0;
   MPI_Message message = MPI_MESSAGE_NULL;
   MPI_Status status{};
-  wait_until([&] {
+  wait_until(kEagerForMessage, [&] {
     call(MPI_Improbe, from == TANDEM_ANY_RANK ? MPI_ANY_SOURCE : from, channel, group.communicator,
          &found, &message, &status);
     return found != 0 || !wait;

@@ -295,6 +295,12 @@ def test_roles_that_cannot_work_are_refused_once(count, flags, words):
     assert not Path("run").exists()
 
 
+def test_learners_on_the_cpu_need_equal_threads():
+    common = [*small("ppo"), *CPU]
+    words = [*ranks(1, *common), ":", *ranks(1, *common, *settings(learner__threads=2))]
+    assert "learner.threads is 2 here and 1 on rank 0" in finish(*words, status=2).stderr
+
+
 def test_an_algorithm_that_knows_nothing_of_ranks_has_collectors():
     path = settings(plugin_path=BUILD / "example-plugins")
     train(3, HOLD, *path, "--learners", 1, "--iterations", 2, "--out", "run")
