@@ -24,7 +24,7 @@ sdk::Texts failures(const std::string& kind, const std::string& name, const Json
                  if (outcome.status != TANDEM_OK && outcome.status != kSkipped)
                    failed.push_back(check.substr(check.find(' ') + 1));
                });
-  EXPECT_EQ(checks, kind == "physics" ? 18 : 10);
+  EXPECT_EQ(checks, kind == "physics" ? 18 : 11);
   return failed;
 }
 
