@@ -27,7 +27,8 @@ def run(schedule: str, work_ms: float, overlap: bool) -> tuple[float, float, flo
         "pipeline.collector_threads": 1,
     }
     lines = train_metrics(
-        *("--algo", "linear", "--device", "delayed", "--envs", 32, "--iterations", 15),
+        *("--algo", "linear", "--device", "delayed", "--sim", "mujoco"),
+        *("--envs", 32, "--iterations", 15),
         *(f"--set={key}={value}" for key, value in settings.items()),
     )
     timed = lines[SETTLING_ITERATIONS:]
