@@ -14,7 +14,6 @@ namespace tandem {
 namespace {
 
 constexpr const char* kChoice = "TANDEM_COMM";
-constexpr const char* kTrainApart = "set TANDEM_COMM=none to have each train on its own";
 
 // As Open MPI, MPICH and srun announce it. srun is last, since mpirun may run within it.
 long launched_ranks() {

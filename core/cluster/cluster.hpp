@@ -6,6 +6,9 @@
 
 namespace tandem {
 
+// Advice for ranks that were not meant to be one run.
+inline constexpr const char* kTrainApart = "set TANDEM_COMM=none to have each train on its own";
+
 class Cluster {
  public:
   // This process, however it was started.

@@ -24,9 +24,10 @@ void Group::sum(std::span<double> values) const {
   sum(*sdk::TensorView(values.data(), {std::ssize(values)}));
 }
 
-double Group::sum(double value) const {
-  sum(std::span(&value, 1));
-  return value;
+bool Group::any(bool holds) const {
+  double count = holds ? 1 : 0;
+  sum(std::span(&count, 1));
+  return count > 0;
 }
 
 std::vector<double> Group::gather(double value) const {

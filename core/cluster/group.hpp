@@ -32,12 +32,13 @@ class Group {
 
   void sum(const DLTensor& tensor) const;
   void sum(std::span<double> values) const;
-  double sum(double value) const;
+  // Whether it holds on any rank.
+  bool any(bool holds) const;
   // Each rank's value, by rank.
   std::vector<double> gather(double value) const;
   // Rank 0's.
   std::string broadcast(std::string bytes) const;
-  void wait_for_all() const { sum(0.0); }
+  void wait_for_all() const { any(false); }
 
   void send(int to, Channel channel, std::string_view bytes) const;
   std::string receive(int from, Channel channel) const { return fetch(from, channel, true)->bytes; }

@@ -1,6 +1,6 @@
 #include "experiment/agreement.hpp"
 
-#include "host/config.hpp"
+#include "cluster/cluster.hpp"
 #include "host/error.hpp"
 
 namespace tandem {
@@ -26,12 +26,10 @@ void require_equal(const Json& first, const Json& own, const std::string& field)
     if (theirs.is_object() && ours.is_object()) {
       require_equal(theirs, ours, field + key + ".");
     } else if (theirs != ours) {
-      throw bad_input(
-          "{}{} is {} here and {} on rank 0; give every rank the same {}", field, key,
-          spelt(own, key), spelt(first, key),
-          field == "versions."
-              ? "plugins and model"
-              : "manifest and flags, or set TANDEM_COMM=none to have each train on its own");
+      throw bad_input("{}{} is {} here and {} on rank 0; give every rank the same {}", field, key,
+                      spelt(own, key), spelt(first, key),
+                      field == "versions." ? "plugins and model"
+                                           : std::string("manifest and flags, or ") + kTrainApart);
     }
   }
 }

@@ -1,7 +1,7 @@
 #include "experiment/export.hpp"
 
 #include "experiment/onnx.hpp"
-#include "experiment/run_folder.hpp"
+#include "host/files.hpp"
 #include "pipeline/collector.hpp"
 
 namespace tandem {
@@ -63,7 +63,7 @@ Json describe_policy(const Task& task) {
 }
 
 void export_policy(const Session& session, const fs::path& folder) {
-  make_folders(folder, "--to");
+  fs::create_directories(folder);
   write_atomically(folder / "policy.onnx", onnx_model(session.learner, session.task));
   write_atomically(folder / "policy.json", pretty(describe_policy(session.task)));
   write_atomically(folder / "test_vectors.json", one_line(test_vectors(session)) + "\n");

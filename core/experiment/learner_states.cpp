@@ -48,29 +48,29 @@ void check_weights(const Roles& roles, const Learner& learner, const Archive& di
 
 }  // namespace
 
-Checkpoint gather_states(const Roles& roles, const Learner& learner, Checkpoint own) {
-  Archive& archive = own.archive;
+void gather_states(const Roles& roles, const Learner& learner, Archive& own) {
   std::map<std::string, uint32_t> checksums;
-  for (const auto& [name, tensor] : archive.tensors) {
+  for (const auto& [name, tensor] : own.tensors) {
     if (roles.learners > 1 && is_learned(name)) checksums[name] = crc32(tensor.bytes);
   }
   const Json first = Json::parse(roles.learning.broadcast(Json(checksums).dump()));
   if (!roles.is_first()) {
-    take_out(archive, [&](const std::string& name) {
-      return first.contains(name) && first.at(name) == checksums.at(name);
-    });
-    roles.all.send(0, Channel::kStorage, pack(archive));
-    check_weights(roles, learner, archive);
-    return {};
+    Archive differing;
+    for (const auto& [name, tensor] : own.tensors) {
+      if (!first.contains(name) || first.at(name) != checksums.at(name)) {
+        differing.tensors[name] = tensor;
+      }
+    }
+    roles.all.send(0, Channel::kStorage, pack(differing));
+    return check_weights(roles, learner, differing);
   }
   for (int rank = 1; rank < roles.learners; ++rank) {
     Archive part = unpack(roles.all.receive(rank, Channel::kStorage));
     for (auto& [name, tensor] : part.tensors) {
-      archive.tensors[prefix_of(rank) + name] = std::move(tensor);
+      own.tensors[prefix_of(rank) + name] = std::move(tensor);
     }
   }
-  archive.put(kRoles, *sdk::TensorView(std::vector<int32_t>{roles.learners, roles.collectors()}));
-  return own;
+  own.put(kRoles, *sdk::TensorView(std::vector<int32_t>{roles.learners, roles.collectors()}));
 }
 
 Checkpoint scatter_states(const Roles& roles, Checkpoint all) {

@@ -10,8 +10,8 @@ namespace tandem {
 
 // Both are collective among the learners.
 
-// `own` holds `learner`'s present state. The result is whole on rank 0 alone.
-Checkpoint gather_states(const Roles& roles, const Learner& learner, Checkpoint own);
+// `own` holds `learner`'s present state. Rank 0's gains the other learners' parts.
+void gather_states(const Roles& roles, const Learner& learner, Archive& own);
 // `all` is given on rank 0 alone. A learner that it lacks gets a copy of learner 0's state.
 Checkpoint scatter_states(const Roles& roles, Checkpoint all);
 

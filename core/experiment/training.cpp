@@ -91,7 +91,7 @@ bool Training::restore() {
       all = folder_->read_checkpoint("tandem train --resume");
     }
   }
-  if (roles_.learning.sum(all ? 1.0 : 0.0) == 0) return false;
+  if (!roles_.learning.any(all.has_value())) return false;
   if (all) {
     session_.check_inputs(all->archive);
     if (session_.settings.iterations < all->progress.iteration) {
@@ -151,10 +151,10 @@ void Training::save() {
   const int64_t iteration = progress().iteration;
   timeline_.time(Side::kLearner, "checkpoint", iteration * session_.learner.plan().cycles, [&] {
     if (saved_iteration_ != iteration) {
-      const Checkpoint all = gather_states(roles_, session_.learner, latest_);
+      gather_states(roles_, session_.learner, latest_.archive);
       if (folder_) {
         log_->sync();
-        folder_->write_checkpoint(all, session_.settings.checkpoints_kept);
+        folder_->write_checkpoint(latest_, session_.settings.checkpoints_kept);
       }
       saved_iteration_ = iteration;
     }

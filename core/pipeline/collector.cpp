@@ -9,6 +9,16 @@ constexpr const char* kPolicyState = "collector/policy_state";
 
 }  // namespace
 
+Transitions record_into(const Columns& rollout) {
+  return {rollout.data(kObservation),
+          rollout.data(kCriticObservation),
+          rollout.data(kAction),
+          rollout.data(kReward),
+          rollout.data<uint8_t>(kEnd),
+          rollout.data(kNextObservation),
+          rollout.data(kNextCriticObservation)};
+}
+
 Collector::Collector(const Task& task, const Learner& learner, const EnvOptions& options)
     : learner_(learner),
       env_(task, options),
@@ -41,13 +51,7 @@ void Collector::collect(const TandemPolicy& policy, const Columns& rollout, Infe
     act(policy, decision, true, rollout.data(kExtra) + decision.rollout_step * extra_per_step,
         inference != nullptr ? inference->outputs() : nullptr);
   };
-  const Transitions record{rollout.data(kObservation),
-                           rollout.data(kCriticObservation),
-                           rollout.data(kAction),
-                           rollout.data(kReward),
-                           rollout.data<uint8_t>(kEnd),
-                           rollout.data(kNextObservation),
-                           rollout.data(kNextCriticObservation)};
+  const Transitions record = record_into(rollout);
   const Lookahead lookahead{[&](int group, TandemRange rows) {
                               inference->begin(policy, group, rows, env_.observations());
                             },

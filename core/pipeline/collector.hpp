@@ -6,6 +6,9 @@
 
 namespace tandem {
 
+// `rollout` is in host memory.
+Transitions record_into(const Columns& rollout);
+
 class Collector {
  public:
   Collector(const Task& task, const Learner& learner, const EnvOptions& options);

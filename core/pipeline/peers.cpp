@@ -14,7 +14,7 @@ Peers::Peers(const Group& learners, const Device& device, bool device_sums)
              }} {
   if (learners.ranks() == 1) return;
   const bool can = device_sums && device.api().join_team != nullptr;
-  if (learners.sum(can ? 1.0 : 0.0) == learners.ranks()) form_team();
+  if (!learners.any(!can)) form_team();
 }
 
 void Peers::form_team() {
@@ -25,7 +25,7 @@ void Peers::form_team() {
     const TandemStatus status = sdk::guard(&error, step);
     if (status != TANDEM_OK && status != TANDEM_UNSUPPORTED) throw Error(status, error.message);
     if (status != TANDEM_OK) warn(fmt::format("sums go through the hosts: {}", error.message));
-    return learners_.sum(status == TANDEM_OK ? 0.0 : 1.0) == 0;
+    return !learners_.any(status != TANDEM_OK);
   };
   const auto make_key = [&] {
     if (learners_.rank() == 0) sdk::call(api.make_team_key, device_.handle(), &key);

@@ -153,7 +153,7 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
 // After a resume, one learner may have replay that another lacks.
 void Pipeline::wait_for_all_to_warm_up(Slot& slot) {
   if (all_are_warm_) return;
-  all_are_warm_ = learners_.sum(slot.to_learn == nullptr ? 1.0 : 0.0) == 0;
+  all_are_warm_ = !learners_.any(slot.to_learn == nullptr);
   if (!all_are_warm_) slot.to_learn = nullptr;
 }
 

@@ -12,24 +12,26 @@ namespace {
 template <class Sent, class Implied>
 void walk(const Columns& rollout, int64_t steps, int64_t envs, const Share& share, Sent sent,
           Implied implied) {
-  const auto at = [&](Column column, int64_t row) {
-    return rollout.data<char>(column) + row * rollout[column].row_bytes();
-  };
   for (const Column column : {kObservation, kCriticObservation, kAction, kExtra, kReward, kEnd}) {
+    const size_t size = rollout[column].row_bytes();
     for (int64_t step = 0; step < steps; ++step) {
-      sent(at(column, step * envs + share.first), share.count * rollout[column].row_bytes());
+      sent(rollout.data<char>(column) + (step * envs + share.first) * size, share.count * size);
     }
   }
-  for (const auto& [next, own] : {std::pair{kNextObservation, kObservation},
-                                  std::pair{kNextCriticObservation, kCriticObservation}}) {
-    const size_t size = rollout[next].row_bytes();
+  const uint8_t* ends = rollout.data<uint8_t>(kEnd);
+  for (const auto& [next_column, own_column] :
+       {std::pair{kNextObservation, kObservation},
+        std::pair{kNextCriticObservation, kCriticObservation}}) {
+    const size_t size = rollout[next_column].row_bytes();
+    char* next = rollout.data<char>(next_column);
+    const char* own = rollout.data<char>(own_column);
     for (int64_t step = 0; step < steps; ++step) {
       const int64_t first = step * envs + share.first;
       for (int64_t row = first; row < first + share.count; ++row) {
-        if (step + 1 < steps && rollout.data<uint8_t>(kEnd)[row] == TANDEM_END_NONE) {
-          implied(at(next, row), at(own, row + envs), size);
+        if (step + 1 < steps && ends[row] == TANDEM_END_NONE) {
+          implied(next + row * size, own + (row + envs) * size, size);
         } else {
-          sent(at(next, row), size);
+          sent(next + row * size, size);
         }
       }
     }

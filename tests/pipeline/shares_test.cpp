@@ -2,6 +2,7 @@
 #include <set>
 
 #include "host/config.hpp"
+#include "pipeline/collector.hpp"
 #include "pipeline/rollout_message.hpp"
 #include "pipeline/saved_rows.hpp"
 #include "support/test_env.hpp"
@@ -67,13 +68,7 @@ TEST(RolloutMessage, RestoresEveryColumnOfRealRolloutsFromFewerBytes) {
   const StopFlag never = false;
   for (const int64_t steps : {1, 2, 12}) {
     const Columns own(device, TANDEM_MEMORY_HOST, widths, steps * kEnvs, kStepColumns);
-    const Transitions record{own.data(kObservation),
-                             own.data(kCriticObservation),
-                             own.data(kAction),
-                             own.data(kReward),
-                             own.data<uint8_t>(kEnd),
-                             own.data(kNextObservation),
-                             own.data(kNextCriticObservation)};
+    const Transitions record = record_into(own);
     test.env.roll(
         static_cast<int>(steps), [&](const Decision& one) { act_at_random(one, widths.action, 1); },
         &record, never);
