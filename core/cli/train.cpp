@@ -43,6 +43,8 @@ void announce(const Training& training, FILE* stream) {
   print_line("Run folder: " + training.folder().path().string(), stream);
   if (const int64_t iteration = training.progress().iteration; iteration > 0) {
     print_line(fmt::format("Resuming after iteration {}", iteration), stream);
+  } else if (training.job().resumes()) {
+    print_line("Resuming from the start of the run", stream);
   }
 }
 

@@ -102,11 +102,16 @@ def run_onnx(run, obs):
     return onnxruntime.InferenceSession(policy(run)).run(["action"], {"obs": obs})[0]
 
 
-def wait_for_iteration(process, run, iteration):
+def wait_until(process, condition):
     deadline = time.monotonic() + 100
-    while not (Path(run) / "metrics.jsonl").exists() or len(metrics(run)) < iteration:
+    while not condition():
         assert process.poll() is None and time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def wait_for_iteration(process, run, iteration):
+    lines = Path(run, "metrics.jsonl")
+    wait_until(process, lambda: lines.exists() and len(metrics(run)) >= iteration)
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import SMALL, metrics, policy, start, tandem, wait_for_iteration
+from conftest import SMALL, metrics, policy, settings, start, tandem, wait_for_iteration, wait_until
 
 
 def uninterrupted(iterations):
@@ -63,8 +63,11 @@ def test_a_signal_cuts_a_long_rollout_or_update_short(slow):
     assert policy("run") == policy("untrained")
 
 
-def test_a_killed_run_resumes_and_is_locked_while_it_lives():
-    flags = ["--iterations", 10000, "--set", "checkpoint.every_seconds=0.2"]
+@pytest.mark.parametrize(
+    ("every_seconds", "words"), [(0, "Resuming after iteration"), (1000, "Resuming from the start")]
+)
+def test_a_killed_run_resumes_and_is_locked_while_it_lives(every_seconds, words):
+    flags = ["--iterations", 10000, f"--set=checkpoint.every_seconds={every_seconds}"]
     process = start("train", *SMALL, *flags, "--out", "run")
     wait_for_iteration(process, "run", 9)
     process.send_signal(signal.SIGSTOP)
@@ -72,9 +75,22 @@ def test_a_killed_run_resumes_and_is_locked_while_it_lives():
     process.kill()
     process.wait()
     total = len(metrics("run")) + 1
-    assert "Resuming" in tandem("train", "--resume", "run", "--iterations", total).stdout
+    assert words in tandem("train", "--resume", "run", "--iterations", total).stdout
     assert [line["iteration"] for line in metrics("run")] == list(range(1, total + 1))
     assert policy("run") == uninterrupted(total)
+
+
+def test_checkpoints_come_at_their_interval():
+    def checkpoints():
+        return len(list(Path("run/checkpoints").glob("*.ckpt")))
+
+    flags = settings(checkpoint__every_seconds=0.2, checkpoint__keep=1000)
+    process = start("train", *SMALL, *flags, "--iterations", 100000, "--out", "run")
+    wait_until(process, lambda: checkpoints() >= 5)
+    process.kill()
+    process.wait()
+    # The first is the untrained one, and the last may be later than every line.
+    assert metrics("run")[-1]["seconds"] > 0.2 * (checkpoints() - 2)
 
 
 def test_a_write_that_fails_leaves_the_last_checkpoint_whole(finished):

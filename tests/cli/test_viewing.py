@@ -5,13 +5,12 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, SMALL, metrics, start, tandem, tandem_json
+from conftest import PROGRAM, SMALL, metrics, start, tandem, tandem_json, wait_until
 
 WIDTH, HEIGHT = 96, 64
 TINY = [f"--set=viewer.width={WIDTH}", f"--set=viewer.height={HEIGHT}"]
@@ -48,9 +47,7 @@ def test_a_failure_keeps_the_older_video_and_an_interrupt_finishes_the_new_one(f
     process = start(
         "play", finished, "--video", "a.mp4", "--seconds", 1e5, *TINY, start_new_session=True
     )
-    while not Path(".partial-a.mp4").exists():
-        assert process.poll() is None
-        time.sleep(0.05)
+    wait_until(process, Path(".partial-a.mp4").exists)
     os.killpg(process.pid, signal.SIGINT)
     assert process.wait(30) == 130 and len(decode("a.mp4")) > 0
 
