@@ -9,6 +9,8 @@
 namespace tandem {
 namespace {
 
+constexpr const char* kRuns = "runs";
+
 void require_room(const Session& session, const FeedLayout& layout) {
   const EnvOptions all{.envs = layout.plan.envs,
                        .threads = std::max(session.pipeline.collector_threads, 1)};
@@ -39,12 +41,15 @@ Training::Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out,
       abandon_(roles_.all.ranks() == 1 ? controls_.stop : never_) {
   // Other ranks may be waiting for this one, so a failure must not unwind.
   job_->cluster().guard([&] {
+    if (controls_.trace && roles_.is_first()) {
+      Timeline::check(*controls_.trace, out.value_or(kRuns));
+    }
     allocate();
     roles_.all.wait_for_all();
     if (!job_->resumes() || !restore()) begin();
     if (roles_.is_first() && !folder_) {
       const std::string name = session_.task.name + "_" + session_.learner.provider().offer->name;
-      folder_.emplace(out ? RunFolder::create(*out) : RunFolder::create_under("runs", name));
+      folder_.emplace(out ? RunFolder::create(*out) : RunFolder::create_under(kRuns, name));
     }
     attach_folder();
     if (folder_) open_files();

@@ -16,6 +16,8 @@ class Timeline {
  public:
   ~Timeline();
 
+  // Refuses a place for the trace without writing to it. `run` is a folder that is yet to be made.
+  static void check(const std::filesystem::path& path, const std::filesystem::path& run);
   // Call it before any other thread uses the timeline.
   void write_to(const std::filesystem::path& path);
 

@@ -102,7 +102,12 @@ def test_the_trace_and_the_summary_show_both_sides():
         assert [lanes[span["tid"]] for span in spans] == [side] * 12
         logged = sum(line[f"time/{name}"] for line in metrics("run"))
         assert sum(span["dur"] for span in spans) / 1e6 == pytest.approx(logged, abs=1e-5)
-    assert "--trace" in tandem("train", "--trace", "none/t.json", "--out", "b", status=2).stderr
+
+
+@pytest.mark.parametrize("trace", ["none/trace.json", "run/none/trace.json", "."])
+def test_a_trace_that_cannot_be_written_is_refused_and_nothing_is_made(trace):
+    assert "--trace" in tandem("train", "--trace", trace, "--out", "run", status=2).stderr
+    assert not list(Path().iterdir())
 
 
 def test_a_run_without_saved_replay_warms_up_again_and_says_so():
