@@ -28,7 +28,9 @@ Provider choose_comm(const Catalog& catalog, const std::string& name) {
     Config choice({kChoice, "", nest({"plugin"}, name)});
     return catalog.select("comm", name, choice.root(), "plugin");
   }
-  const std::vector<Provider> candidates = catalog.ranked("comm");
+  sdk::Texts passed_over;
+  const std::vector<Provider> candidates = catalog.ranked("comm", passed_over);
+  for (const std::string& reason : passed_over) warn("passed over " + reason);
   if (!candidates.empty()) return candidates.front();
   throw bad_input("{} ranks were started, and no plugin can join them; install comm_mpi, or {}",
                   launched_ranks(), kTrainApart);
@@ -58,8 +60,7 @@ Cluster::Cluster(const StopFlag& stop) {
         "built with, or srun --mpi=pmix, or {}",
         launched_ranks(), provider.offer->name, kTrainApart);
   }
-  versions_[provider.plugin->name] = provider.plugin->version;
-  versions_.update(Json(provider.plugin->built_against));
+  versions_ = provider.plugin->versions();
   watch_.emplace(
       all_, [this](int status) { api_.abort(handle_, status); }, stop);
 

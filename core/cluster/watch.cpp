@@ -26,9 +26,13 @@ Watch::Watch(const Group& job, std::function<void(int)> abort, const StopFlag& s
     TandemError error{};
     if (sdk::guard(&error, [&] { run(); }) != TANDEM_OK) end(kFailed, name_ + ": " + error.message);
   });
+  if (job.rank() > 0) {
+    divert_warnings([this](const std::string& words) { tell_first(kWarning, words); });
+  }
 }
 
 Watch::~Watch() {
+  divert_warnings(nullptr);
   done_ = true;
   thread_.join();
 }
@@ -44,9 +48,15 @@ void Watch::tell_all(News news) const {
   for (int rank = first; rank < end; ++rank) job_.send(rank, Channel::kWatch, char{news} + name_);
 }
 
+void Watch::tell_first(News news, const std::string& words) const {
+  TandemError ignored{};
+  sdk::guard(&ignored, [&] { job_.send(0, Channel::kWatch, char{news} + words); });
+}
+
 void Watch::hear(const Message& message) {
   const auto news = static_cast<News>(message.bytes.at(0));
   const std::string text = message.bytes.substr(1);
+  if (news == kWarning) return warn(text);
   if (news == kFailed || news == kRefused) end(news, text);
   if (news == kWantsStop) others_want_stop_ = true;
   watched_[message.from] = {text};
@@ -89,8 +99,7 @@ void Watch::fail(TandemStatus status, const std::string& reason) {
   const News news = exit_status(status) == 1 ? kFailed : kRefused;
   if (job_.rank() == 0) end(news, reason);
   const std::string text = name_ + ": " + reason;
-  TandemError ignored{};
-  sdk::guard(&ignored, [&] { job_.send(0, Channel::kWatch, char{news} + text); });
+  tell_first(news, text);
   std::this_thread::sleep_for(kGrace);
   end(news, text);
 }

@@ -1,5 +1,6 @@
 // A thread that ends the job when a rank fails or falls silent, since a launcher may notice
-// neither. Rank 0 and each other rank hear from one another every second.
+// neither. Rank 0 and each other rank hear from one another every second. Rank 0 also prints the
+// others' warnings, so that what all of them find is said once.
 //
 // Nothing is unwound or saved then: other threads may be waiting for the dead rank where nothing
 // can interrupt them, and every file of a run is whole at all times.
@@ -34,8 +35,8 @@ class Watch {
   [[noreturn]] void fail(TandemStatus status, const std::string& reason);
 
  private:
-  // A message's first byte. The sender's name follows, and for a failure the reason.
-  enum News : char { kAlive, kWantsStop, kFailed, kRefused, kDone };
+  // A message's first byte. The sender's name follows, or the words of a warning or a failure.
+  enum News : char { kAlive, kWantsStop, kWarning, kFailed, kRefused, kDone };
   struct Watched {
     std::string name;
     double silence = 0;
@@ -43,6 +44,8 @@ class Watch {
 
   void run();
   void tell_all(News news) const;
+  // Never throws: if rank 0 is out of reach, its silence ends the job.
+  void tell_first(News news, const std::string& words) const;
   void hear(const Message& message);
   [[noreturn]] void end(News news, const std::string& reason);
 

@@ -26,13 +26,7 @@ Model::Model(const Catalog& catalog, const Section& physics, std::string path)
     open(catalog.select("physics", name, physics, "plugin"), physics);
     return;
   }
-  for (const auto& [plugin, offer] : catalog.providers("physics")) {
-    if (plugin->priority > 0 && !plugin->problem.empty()) {
-      passed_over_.push_back(offer->name + ": " + plugin->problem);
-    }
-  }
-  std::vector<Provider> candidates = catalog.ranked("physics");
-  std::erase_if(candidates, [](const Provider& one) { return one.plugin->priority <= 0; });
+  const std::vector<Provider> candidates = catalog.ranked("physics", passed_over_, /*lowest=*/1);
   for (const Provider& candidate : candidates) {
     try {
       open(candidate, physics);

@@ -113,11 +113,7 @@ Json Session::find_versions() const {
   Json versions{{"tandem", TANDEM_VERSION},
                 {"abi", abi_version()},
                 {"model_crc32", fmt::format("{:08x}", crc32(read_file(task.model_file)))}};
-  for (const PluginManifest* plugin : plugins) {
-    versions[plugin->name] = plugin->version;
-    if (!plugin->runtime.empty()) versions["runtime"] = plugin->runtime;
-    for (const auto& [library, version] : plugin->built_against) versions[library] = version;
-  }
+  for (const PluginManifest* plugin : plugins) versions.update(plugin->versions());
   return versions;
 }
 

@@ -79,6 +79,13 @@ PluginManifest read_manifest(const fs::path& path) {
 
 }  // namespace
 
+Json PluginManifest::versions() const {
+  Json all{{name, version}};
+  if (!runtime.empty()) all["runtime"] = runtime;
+  all.update(Json(built_against));
+  return all;
+}
+
 bool is_term_kind(const std::string& kind) {
   const sdk::Texts kinds{"action", "event",       "command",   "termination",
                          "reward", "observation", "curriculum"};
@@ -141,9 +148,17 @@ std::vector<Provider> Catalog::providers(const std::string& kind) const {
   return found;
 }
 
-std::vector<Provider> Catalog::ranked(const std::string& kind) const {
-  std::vector<Provider> sound = providers(kind);
-  std::erase_if(sound, [](const Provider& one) { return !one.plugin->problem.empty(); });
+std::vector<Provider> Catalog::ranked(const std::string& kind, sdk::Texts& passed_over,
+                                      int lowest) const {
+  std::vector<Provider> sound;
+  for (const Provider& provider : providers(kind)) {
+    if (provider.plugin->priority < lowest) continue;
+    if (provider.plugin->problem.empty()) {
+      sound.push_back(provider);
+    } else {
+      passed_over.push_back(provider.offer->name + ": " + provider.plugin->problem);
+    }
+  }
   std::stable_sort(sound.begin(), sound.end(), [](const Provider& a, const Provider& b) {
     return a.plugin->priority > b.plugin->priority;
   });

@@ -1,6 +1,7 @@
 // Plugin discovery. It reads manifests and loads no library.
 #pragma once
 
+#include <climits>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -44,6 +45,8 @@ struct PluginManifest {
   bool works_with(const std::string& other_runtime) const {
     return runtime.empty() || other_runtime.empty() || runtime == other_runtime;
   }
+  // Its own, and those of what it was built against, by name.
+  Json versions() const;
 };
 
 struct Provider {
@@ -64,8 +67,10 @@ class Catalog {
   const std::vector<PluginManifest>& plugins() const { return plugins_; }
   // In search order, broken plugins included.
   std::vector<Provider> providers(const std::string& kind) const;
-  // The sound ones, from the highest priority.
-  std::vector<Provider> ranked(const std::string& kind) const;
+  // The sound ones, from the highest priority down to `lowest`. What is wrong with the broken ones
+  // is added to `passed_over`.
+  std::vector<Provider> ranked(const std::string& kind, sdk::Texts& passed_over,
+                               int lowest = INT_MIN) const;
 
   // The first sound provider of `name`, in any letter case, that works with `runtime`, preferring
   // one whose own runtime is installed. Failing that, rejects `key` of `settings` with the reason.

@@ -6,6 +6,20 @@
 #include <set>
 
 namespace tandem {
+namespace {
+
+struct Warnings {
+  std::mutex mutex;
+  std::set<std::string> shown;
+  std::function<void(const std::string&)> receiver;
+};
+
+Warnings& warnings() {
+  static Warnings all;
+  return all;
+}
+
+}  // namespace
 
 std::string printable(std::string text) {
   const auto is_control = [](unsigned char letter) { return letter < ' ' && letter != '\n'; };
@@ -15,12 +29,16 @@ std::string printable(std::string text) {
 
 void warn(const std::string& message) {
   constexpr size_t kMostWarnings = 100;
-  static std::mutex mutex;
-  static std::set<std::string> shown;
+  auto& [mutex, shown, receiver] = warnings();
   const std::lock_guard lock(mutex);
-  if (shown.size() < kMostWarnings && shown.insert(message).second) {
-    std::fprintf(stderr, "warning: %s\n", message.c_str());
-  }
+  if (shown.size() >= kMostWarnings || !shown.insert(message).second) return;
+  if (receiver) return receiver(message);
+  std::fprintf(stderr, "warning: %s\n", message.c_str());
+}
+
+void divert_warnings(std::function<void(const std::string&)> receiver) {
+  const std::lock_guard lock(warnings().mutex);
+  warnings().receiver = std::move(receiver);
 }
 
 }  // namespace tandem

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <string>
 
 #include "tandem/sdk/error.hpp"
@@ -32,5 +33,7 @@ std::string printable(std::string text);
 
 // Prints to standard error, once for each distinct message. Any thread.
 void warn(const std::string& message);
+// Gives later warnings to `receiver` instead, which must not warn. Null prints them again.
+void divert_warnings(std::function<void(const std::string&)> receiver);
 
 }  // namespace tandem

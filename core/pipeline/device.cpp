@@ -13,7 +13,7 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
   if (!equal_ignoring_case(name, "auto")) {
     return catalog.select("accelerator", name, accelerator, "plugin");
   }
-  const std::vector<Provider> candidates = catalog.ranked("accelerator");
+  const std::vector<Provider> candidates = catalog.ranked("accelerator", passed_over);
   for (const Provider& candidate : candidates) {
     // The last one needs no probe: if it fails, its own error is the one to show.
     if (&candidate == &candidates.back()) return candidate;

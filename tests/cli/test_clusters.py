@@ -257,11 +257,30 @@ def test_a_collector_needs_no_gpu_and_takes_its_learners_sizes():
     assert manifest["algorithm"]["actor_hidden"] == [256, 128] and len(metrics("run")) == 2
 
 
+def with_changed(plugin, **fields):
+    """mpirun's flags that put a changed copy of a plugin before the installed one."""
+    manifest = shutil.copytree(PLUGINS / plugin, Path("changed")) / "plugin.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | fields))
+    return ["-x", f"TANDEM_PLUGIN_PATH={manifest.parent.resolve()}"]
+
+
 def newer_tasks():
-    shutil.copytree(PLUGINS / "tasks", "newer")
-    manifest = Path("newer/plugin.json")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": "9.0"}))
-    return ["-x", f"TANDEM_PLUGIN_PATH={Path('newer').resolve()}"]
+    return with_changed("tasks", version="9.0")
+
+
+def test_a_warning_is_printed_once_whichever_ranks_have_it():
+    Path("old.json").write_text('{"versions": {"tandem": "0.0.1"}}')
+    flags = ["old.json", *LINEAR, "--learners", 1, "--iterations", 1]
+    broken = with_changed("tasks", abi="2.0")
+    said = finish(*ranks(1, *flags), ":", *broken, *ranks(2, *flags)).stderr
+    assert said.count('tandem was "0.0.1"') == 1
+    assert said.count("passed over a broken plugin") == 1
+
+
+def test_a_broken_comm_plugin_is_named():
+    broken = with_changed("comm_mpi", abi="2.0")
+    said = finish(*broken, *ranks(2, *LINEAR, "--learners", 1, "--iterations", 1)).stderr
+    assert "passed over mpi: " in said and "changed/plugin.json" in said
 
 
 @pytest.mark.parametrize(

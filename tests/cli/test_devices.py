@@ -182,6 +182,13 @@ def test_auto_takes_the_best_device_that_is_there():
     assert "on the simulated GPU in tf32" in said and "Passed over" not in said
 
 
+def test_auto_says_that_it_passed_over_a_device_built_for_another_abi():
+    env = copy_of(SIMULATED, "first", priority=100, abi="2.0")
+    said = tandem("train", "--iterations", 0, env=env).stdout
+    assert re.search("Passed over simulated: .*first/plugin.json.*ABI 2.0", said)
+    assert " on CPU" in said
+
+
 def test_a_device_without_its_plugin_or_its_libtorch_is_refused():
     assert 'no plugin for the device "tpu"' in tandem("train", "--device", "tpu", status=2).stderr
     env = copy_of(SIMULATED, "other", runtime="libtorch-2.11.0+other", runtime_files=None)
