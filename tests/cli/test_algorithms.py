@@ -141,7 +141,7 @@ def test_a_second_signal_skips_replay_but_not_the_checkpoint():
 
 @pytest.mark.parametrize("slow", ["algorithm.steps=20000", "algorithm.updates=10000"])
 def test_a_signal_ends_a_run_whose_one_side_waits_for_the_other(slow):
-    process = start("train", *small("flashsac"), "--set", slow, "--out", "run")
+    process = start("train", *small("flashsac"), "--sim=mujoco", "--set", slow, "--out", "run")
     wait_for_iteration(process, "run", 0)
     time.sleep(0.5)
     process.terminate()

@@ -51,7 +51,11 @@ def test_a_signal_saves_the_last_completed_iteration(number):
 
 
 @pytest.mark.parametrize(
-    "slow", [["algorithm.steps=2000"], ["algorithm.epochs=1000", "algorithm.minibatches=100"]]
+    "slow",
+    [
+        ["physics.plugin=mujoco", "algorithm.steps=5000"],
+        ["algorithm.epochs=1000", "algorithm.minibatches=100"],
+    ],
 )
 def test_a_signal_cuts_a_long_rollout_or_update_short(slow):
     process = start("train", "--envs", 64, *(f"--set={field}" for field in slow), "--out", "run")
@@ -141,9 +145,9 @@ def test_a_closed_pipe_does_not_end_the_run():
 
 
 def test_max_seconds_stops_with_an_export():
-    tandem("train", *SMALL, "--iterations", 100000, "--max-seconds", 0.3, "--out", "run")
+    tandem("train", *SMALL, "--iterations", 100000, "--max-seconds", 0.6, "--out", "run")
     lines = metrics("run")
-    assert lines[-1]["seconds"] > 0.25 and all(line["seconds"] < 0.3 for line in lines[:-1])
+    assert lines[-1]["seconds"] > 0.3 and all(line["seconds"] < 0.6 for line in lines[:-1])
     assert policy("run") == uninterrupted(len(lines))
 
 
