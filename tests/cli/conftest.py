@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -100,6 +101,14 @@ def read_checkpoint(path):
 def run_onnx(run, obs):
     onnx.checker.check_model(onnx.load_from_string(policy(run)), full_check=True)
     return onnxruntime.InferenceSession(policy(run)).run(["action"], {"obs": obs})[0]
+
+
+def copy_of(plugin, folder, **changes):
+    """Copies a plugin with changes to its manifest, and returns the environment that finds it."""
+    shutil.copytree(plugin, folder)
+    manifest = Path(folder, "plugin.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | changes))
+    return {"TANDEM_PLUGIN_PATH": str(Path(folder).resolve())}
 
 
 def wait_until(process, condition):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import time
@@ -15,6 +14,7 @@ from conftest import (
     BUILD,
     HOLD,
     PROGRAM,
+    copy_of,
     metrics,
     policy,
     read_checkpoint,
@@ -259,9 +259,8 @@ def test_a_collector_needs_no_gpu_and_takes_its_learners_sizes():
 
 def with_changed(plugin, **fields):
     """mpirun's flags that put a changed copy of a plugin before the installed one."""
-    manifest = shutil.copytree(PLUGINS / plugin, Path("changed")) / "plugin.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | fields))
-    return ["-x", f"TANDEM_PLUGIN_PATH={manifest.parent.resolve()}"]
+    ((name, value),) = copy_of(PLUGINS / plugin, "changed", **fields).items()
+    return ["-x", f"{name}={value}"]
 
 
 def newer_tasks():

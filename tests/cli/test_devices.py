@@ -14,6 +14,7 @@ from conftest import (
     ARM,
     BUILD,
     ROOT,
+    copy_of,
     metrics,
     policy,
     run_onnx,
@@ -49,13 +50,6 @@ def actions(run):
     terms = json.loads(Path(run, "export/policy.json").read_text())["observations"]
     width = sum(term["width"] for term in terms)
     return run_onnx(run, np.random.default_rng(1).normal(0, 0.2, (16, width)).astype(np.float32))
-
-
-def copy_of(plugin, folder, **changes):
-    shutil.copytree(plugin, folder)
-    manifest = Path(folder, "plugin.json")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | changes))
-    return {"TANDEM_PLUGIN_PATH": str(Path(folder).resolve())}
 
 
 def test_the_cpu_conforms():
