@@ -1,4 +1,4 @@
-"""Compares the C headers with the recorded ones through libabigail, and records what passes."""
+"""Compares the C headers with each release's through libabigail, and records a new release."""
 
 import argparse
 import re
@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[1]
 CURRENT = ROOT / "core/include"
-BASELINE = ROOT / "tests/abi_baseline"
+RELEASES = ROOT / "tests/releases"
 PROBE = "probe_"
 
 
@@ -110,24 +110,26 @@ def breaks(old: Interface, new: Interface) -> list[str]:
     return found
 
 
-def record(include: Path) -> None:
-    for header in headers(include):
-        copy = BASELINE / header.relative_to(include)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(header, copy)
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["check", "record"])
+    parser.add_argument("release", nargs="?", help="for record: the new release's name")
     parser.add_argument("--headers", type=Path, default=CURRENT, help="the folder to check")
     args = parser.parse_args()
-    baseline = read_interface(BASELINE)
-    found = breaks(baseline, read_interface(args.headers.absolute()))
-    print("\n".join(found) or f"All {len(baseline)} recorded types, functions and constants hold.")
-    if args.action == "record" and not found:
-        record(args.headers)
-    return 1 if found else 0
+    if args.action == "record" and (not args.release or (RELEASES / args.release).exists()):
+        parser.error(f"name a release that {RELEASES} does not have yet")
+
+    current = read_interface(args.headers.absolute())
+    broken = False
+    for include in sorted(RELEASES.glob("*/include")):
+        released = read_interface(include)
+        found = breaks(released, dict(current))
+        broken |= bool(found)
+        for line in found or [f"all {len(released)} types, functions and constants hold"]:
+            print(f"{include.parent.name}: {line}")
+    if args.action == "record" and not broken:
+        shutil.copytree(args.headers, RELEASES / args.release / "include")
+    return 1 if broken else 0
 
 
 if __name__ == "__main__":

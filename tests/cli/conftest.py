@@ -21,6 +21,7 @@ GO2 = TASKS / "robots/go2.xml"
 ARM = ROOT / "tests/data/arm.json"
 EXAMPLES = ROOT / "examples"
 HOLD = EXAMPLES / "hold.json"
+RELEASES = sorted(path.parent for path in ROOT.glob("tests/releases/*/include"))
 
 # The tests compare bits, so `--device auto` must not find a real GPU.
 os.environ.update(

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, EXAMPLES, HOLD, ROOT, policy, tandem, tandem_json
+from conftest import BUILD, EXAMPLES, RELEASES, ROOT, copy_of, policy, tandem, tandem_json
 
-BASELINE = ROOT / "tests/abi_baseline"
+BASELINE = ROOT / "tests/releases/9475687/include"
 
 needs_libabigail = pytest.mark.skipif(not shutil.which("abidw"), reason="libabigail is missing")
 
@@ -66,16 +66,15 @@ def test_the_guard_allows_growth_at_the_end():
 @needs_libabigail
 def test_a_break_cannot_be_recorded_and_an_addition_can():
     copy = Path("checkout").absolute()
-    for folder in ("scripts", "tests/abi_baseline", "core/include"):
+    for folder in ("scripts", BASELINE.relative_to(ROOT), "core/include"):
         shutil.copytree(ROOT / folder, copy / folder)
-    header, recorded = (
-        copy / top / "tandem/abi/plugin.h" for top in ("core/include", "tests/abi_baseline")
-    )
+    header = copy / "core/include/tandem/abi/plugin.h"
     text = header.read_text()
-    for old, new, status in [("[2048]", "[1024]", 1), ("ABI_MINOR 0", "ABI_MINOR 1", 0)]:
-        header.write_text(text.replace(old, new))
-        assert guard(action="record", root=copy).returncode == status
-        assert (new in recorded.read_text()) == (status == 0)
+    for new, status in [("[1024]", 1), ("[2048]", 0)]:
+        header.write_text(text.replace("[2048]", new))
+        assert guard("next", action="record", root=copy).returncode == status
+        assert (copy / "tests/releases/next/include/tandem/sdk").exists() == (status == 0)
+    assert "does not have yet" in guard("9475687", action="record", root=copy).stderr
 
 
 def later_headers():
@@ -88,20 +87,24 @@ def later_headers():
     return Path("later")
 
 
-@pytest.mark.parametrize("release", ["recorded", "later"])
+@pytest.mark.parametrize("release", [*(folder.name for folder in RELEASES), "later"])
 def test_plugins_from_another_releases_headers_give_the_same_run(release):
-    include = BASELINE if release == "recorded" else later_headers()
-    shutil.copytree(BUILD / "example-plugins", "plugins")
-    for library in Path("plugins").glob("*/lib*"):
-        source = next((EXAMPLES / library.parent.name).glob("*.c*"))
+    """A release's plugins are its own examples, built against its own headers and SDK."""
+    frozen = ROOT / "tests/releases" / release
+    include = later_headers() if release == "later" else frozen / "include"
+    examples = EXAMPLES if release == "later" else frozen / "examples"
+    minor = re.search(r"ABI_MINOR (\d+)", (include / "tandem/abi/plugin.h").read_text())[1]
+    for built in (BUILD / "example-plugins").iterdir():
+        folder = Path("plugins", built.name)
+        copy_of(built, folder, abi=f"1.{minor}")
+        source = next((examples / built.name).glob("*.c*"))
         compiler = ["cc"] if source.suffix == ".c" else ["c++", "-std=c++20"]
-        # The recorded headers come first, and today's C++ helpers after them.
-        includes = ["-I", include, "-I", ROOT / "core/include"]
-        flags = ["-shared", "-fPIC", *includes, source, "-o", library, "-lm"]
+        flags = ["-shared", "-fPIC", "-I", include, source, "-o", next(folder.glob("lib*")), "-lm"]
         subprocess.run([*compiler, *flags], check=True)
-        assert tandem_json("plugin", "check", library.parent)["passed"]
+        assert tandem_json("plugin", "check", folder)["passed"]
 
     for run, folder in [("theirs", "plugins"), ("ours", BUILD / "example-plugins")]:
         path = json.dumps(str(folder))
-        tandem("train", HOLD, "--iterations", 3, f"--set=plugin_path={path}", "--out", run)
+        flags = ["--iterations", 3, f"--set=plugin_path={path}", "--out", run]
+        tandem("train", examples / "hold.json", *flags)
     assert policy("theirs") == policy("ours")
