@@ -46,7 +46,7 @@ list(APPEND CMAKE_PREFIX_PATH ${wheels})
 add_custom_target(product)
 
 add_subdirectory(core)
-find_package(MuJoCo 3.12 REQUIRED)
+find_package(MuJoCo 4.2 REQUIRED)
 add_subdirectory(plugins/mujoco_common)
 add_subdirectory(plugins/physics_mujoco)
 add_subdirectory(plugins/physics_simd)

@@ -12,7 +12,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 PRESET = os.environ.get("TANDEM_BUILD") or "default"
 BUILD = ROOT / ("build" if PRESET == "default" else f"build-{PRESET}")
-PROGRAM = BUILD / "bin/tandem"
+# In the GPU kit, these scripts lie in an installed prefix.
+PROGRAM = ROOT / "bin/tandem" if (ROOT / "bin/tandem").exists() else BUILD / "bin/tandem"
 GO2 = ROOT / "plugins/tasks/robots/go2.xml"
 
 
@@ -27,12 +28,20 @@ def tandem(*args: object) -> Any:
     return run_json(PROGRAM, *args, "--json")
 
 
-def train_metrics(*flags: object, launcher: Sequence[object] = ()) -> list[dict[str, float]]:
+def train_metrics(
+    *flags: object, launcher: Sequence[object] = (), timeout: float | None = None
+) -> list[dict[str, float]]:
     """Trains quietly in a temporary folder, and gives each iteration's metrics."""
     with tempfile.TemporaryDirectory() as run:
         command = [*launcher, PROGRAM, "train", *flags, "--out", run]
-        subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+        words = [str(word) for word in command]
+        subprocess.run(words, check=True, stdout=subprocess.DEVNULL, timeout=timeout)
         return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
+
+
+def ratio_quartiles(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
+    """Of each round's ratio."""
+    return statistics.quantiles([a / b for a, b in zip(ours, theirs, strict=True)])
 
 
 def print_ratios(subject: str, rates: dict[str, list[float]]) -> None:
@@ -40,7 +49,6 @@ def print_ratios(subject: str, rates: dict[str, list[float]]) -> None:
     for name, theirs in rates.items():
         line = f"  {name:<12}{statistics.median(theirs):8.0f} steps/s"
         if name != subject:
-            ratios = [a / b for a, b in zip(rates[subject], theirs, strict=True)]
-            low, median, high = statistics.quantiles(ratios)
+            low, median, high = ratio_quartiles(rates[subject], theirs)
             line += f"  {subject} is {median:.2f}x (quartiles {low:.2f} and {high:.2f})"
         print(line, flush=True)

@@ -29,6 +29,23 @@ def largest_difference(path: Path) -> float:
     return float(np.abs(differences).max())
 
 
+def measure(
+    model: Path, envs: int, threads: int, repeats: int, pythons: dict[str, str | None]
+) -> dict[str, list[float]]:
+    """Each runner's steps a second in each round. Taking turns spreads the machine's noise."""
+    size = ["--envs", envs, "--threads", threads]
+    rates: dict[str, list[float]] = {"simd": [], "mujoco": []}
+    for _ in range(repeats):
+        for sim in ("simd", "mujoco"):
+            result = tandem("bench", "physics", "--model", model, "--sim", sim, *size)
+            rates[sim].append(result["steps_per_s"])
+        for peer, python in pythons.items():
+            if python:
+                rate = run_json(python, PEERS, peer, model, envs, threads, RUST_LOG="error")
+                rates.setdefault(peer, []).append(rate)
+    return rates
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, default=[GO2])
@@ -49,19 +66,7 @@ def main() -> int:
 
     exact = True
     for model in args.models:
-        size = ["--envs", args.envs, "--threads", args.threads]
-        rates: dict[str, list[float]] = {"simd": [], "mujoco": []}
-        # Taking turns spreads the machine's noise over all runners.
-        for _ in range(args.repeats):
-            for sim in ("simd", "mujoco"):
-                result = tandem("bench", "physics", "--model", model, "--sim", sim, *size)
-                rates[sim].append(result["steps_per_s"])
-            for peer, python in pythons.items():
-                if python:
-                    rate = run_json(
-                        python, PEERS, peer, model, args.envs, args.threads, RUST_LOG="error"
-                    )
-                    rates.setdefault(peer, []).append(rate)
+        rates = measure(model, args.envs, args.threads, args.repeats, pythons)
         difference = largest_difference(model)
         exact &= difference == 0
         print(f"{model}: the mujoco engine differs from mj_step by {difference:g}")

@@ -21,6 +21,7 @@ Lines = list[dict[str, float]]
 
 def train(ranks: int, *flags: object) -> Lines:
     """The iterations' metrics, without the first few."""
+    os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", ranks] if ranks > 1 else []
     lines = train_metrics("--device", "cpu", "--threads", 1, *flags, launcher=launcher)
     return lines[SETTLING_ITERATIONS:]
@@ -31,14 +32,14 @@ def rate(lines: Lines) -> float:
     return (last["env_steps"] - first["env_steps"]) / (last["seconds"] - first["seconds"])
 
 
-def scaling(rounds: int, flags: list[str]) -> None:
+def scaling(rounds: int, flags: list[str]) -> dict[str, list[float]]:
     rates: dict[str, list[float]] = {"two ranks": [], "one rank": [], "two apart": []}
     for _ in range(rounds):
         rates["one rank"].append(rate(train(1, *flags)))
         rates["two ranks"].append(rate(train(2, *flags)))
         with ThreadPoolExecutor() as pool:
             rates["two apart"].append(sum(pool.map(lambda _: rate(train(1, *flags)), range(2))))
-    print_ratios("two ranks", rates)
+    return rates
 
 
 def total(lines: Lines, key: str) -> float:
@@ -87,10 +88,9 @@ def main() -> None:
     parser.add_argument("--iterations", type=int, default=40)
     args, flags = parser.parse_known_args()
     flags += ["--iterations", args.iterations]
-    os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
     if args.stage == "scaling":
-        return scaling(args.rounds, flags)
+        return print_ratios("two ranks", scaling(args.rounds, flags))
     for algorithm in ALGORITHMS:
         sums(algorithm, flags)
     for algorithm in ALGORITHMS[1:]:

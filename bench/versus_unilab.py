@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import time
@@ -16,8 +15,8 @@ from common import tandem, train_metrics
 
 BENCH = Path(__file__).resolve().parent
 TIMED_ITERATIONS = 8
-SAVE_INTERVAL = 10
-MOST_ITERATIONS = 180
+SAVE_INTERVAL = 20
+MOST_ITERATIONS = 301
 
 
 def run_unilab(python: Path, model: Path, folder: Path, settings: list[str]) -> str:
@@ -35,8 +34,8 @@ def run_unilab(python: Path, model: Path, folder: Path, settings: list[str]) -> 
     )
 
 
-def compare_iterations(python: Path, model: Path, folder: Path) -> float:
-    """The `reference` preset has UniLab's sizes. The first iteration warms up."""
+def compare_iterations(python: Path, model: Path, folder: Path) -> tuple[list[float], list[float]]:
+    """Tandem's and UniLab's seconds to collect and to learn, at the `reference` preset's sizes."""
     log = run_unilab(python, model, folder, [f"algo.max_iterations={TIMED_ITERATIONS + 1}"])
     theirs = [
         statistics.median(map(float, re.findall(rf"{part} time: ([\d.]+)s", log)[1:]))
@@ -55,12 +54,13 @@ def compare_iterations(python: Path, model: Path, folder: Path) -> float:
         f" UniLab {theirs[0]:.2f} + {theirs[1]:.2f} s",
         flush=True,
     )
-    return sum(theirs) / sum(ours)
+    return ours, theirs
 
 
 def as_unilab_settings(manifest: Any) -> list[str]:
-    """A Tandem run's sizes, rates, rewards and observations. UniLab's own never pass on yaw."""
+    """A Tandem run's sizes, rates and terms. UniLab's own never pass on yaw."""
     ppo, rewards = manifest["algorithm"], manifest["task"]["rewards"]
+    velocity = manifest["task"]["commands"]["velocity"]
     settings = {
         "algo.seed": manifest["seed"],
         "algo.num_envs": manifest["envs"],
@@ -71,10 +71,15 @@ def as_unilab_settings(manifest: Any) -> list[str]:
         "algo.critic.hidden_dims": ppo["critic_hidden"],
         "algo.algorithm.num_learning_epochs": ppo["epochs"],
         "algo.algorithm.learning_rate": ppo["learning_rate"],
-        "algo.algorithm.schedule": "fixed",
+        "algo.algorithm.schedule": "adaptive",
+        "algo.algorithm.desired_kl": ppo["kl_target"],
         "algo.algorithm.gamma": ppo["gamma"],
         "algo.algorithm.lam": ppo["lambda"],
         "algo.algorithm.entropy_coef": ppo["entropy_weight"],
+        "env.commands.twist.ranges.lin_vel_x": velocity["x"],
+        "env.commands.twist.resampling_time_range": [velocity["resample_seconds"]] * 2,
+        "env.commands.twist.rel_standing_envs": velocity["standing_fraction"],
+        "reward.action_rate.weight": rewards["action_rate"]["weight"],
         "reward.contact.func": "unilab_parts.GaitContact",
         "reward.contact.weight": rewards["gait_contact"]["weight"],
         "reward.swing_feet_z.func": "unilab_parts.GaitSwing",
@@ -92,8 +97,11 @@ def as_unilab_settings(manifest: Any) -> list[str]:
     return [f"{key}={value}" for key, value in settings.items()]
 
 
-def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> float | None:
-    """Tandem's whole default run, against UniLab's time to its first checkpoint that passes."""
+def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> list[float | None]:
+    """Tandem's whole default run, and UniLab's time to its first checkpoint that passes.
+
+    Each is in seconds, or None if that side has no passing policy.
+    """
     run = folder / "tandem"
     start = time.time()
     tandem(
@@ -118,14 +126,17 @@ def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> float
     subprocess.run(
         [python, "-Wignore", BENCH / "unilab_parts.py", checkpoints[0].parent], check=True
     )
+    described = json.loads((run / "export/policy.json").read_text())
+    del described["observations"][-1]["at_zero_command"]  # its clock never rests
     for checkpoint in checkpoints:
         export = checkpoint.with_suffix("")
-        shutil.copy(run / "export/policy.json", export)
-        if (their_score := walking.score(export, model)).passes:
+        (export / "policy.json").write_text(json.dumps(described))
+        if (their_score := walking.score(export, model)).passes(walking.QUADRUPED):
             break
     theirs = checkpoint.stat().st_mtime - start
     print(f"seed {seed}: UniLab {theirs:.1f} s, {their_score}, at {export.name}", flush=True)
-    return theirs / ours if our_score.passes and their_score.passes else None
+    sides = ((ours, our_score), (theirs, their_score))
+    return [seconds if score.passes(walking.QUADRUPED) else None for seconds, score in sides]
 
 
 def main() -> None:
@@ -137,12 +148,13 @@ def main() -> None:
     args = parser.parse_args()
     python, model, out = (path.absolute() for path in (args.python, args.model, args.out))
 
-    print(f"At equal settings, Tandem is {compare_iterations(python, model, out / 'equal'):.1f}x")
-    ratios = [compare_walking(python, model, out / f"seed{seed}", seed) for seed in args.seeds]
-    passed = [ratio for ratio in ratios if ratio is not None]
+    ours, theirs = compare_iterations(python, model, out / "equal")
+    print(f"At equal settings, Tandem is {sum(theirs) / sum(ours):.1f}x")
+    times = [compare_walking(python, model, out / f"seed{seed}", seed) for seed in args.seeds]
+    passed = [peer / own for own, peer in times if own and peer]
     if passed:
         print(f"To a passing policy, Tandem is {statistics.median(passed):.1f}x (median)")
-    print(f"Both passed on {len(passed)} of {len(ratios)} seeds")
+    print(f"Both passed on {len(passed)} of {len(times)} seeds")
 
 
 if __name__ == "__main__":

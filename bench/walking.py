@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 
 EPISODES = 32
 SECONDS, SETTLING_SECONDS, WINDOW_SECONDS = 10, 1, 0.5
+SPRINT_SECONDS, STOP_SECONDS = (1.5, 2.5), 2
 LOWEST_COMMAND, HIGHEST_COMMAND = (-0.6, -0.4, -0.8), (1.0, 0.4, 0.8)
+
+Doubles = NDArray[np.float64]
 
 
 @dataclass
@@ -20,46 +23,68 @@ class Score:
     yaw_error: float
     falls: int
 
-    @property
-    def passes(self) -> bool:
-        return self.linear_error <= 0.12 and self.yaw_error <= 0.15 and self.falls <= 1
+    def passes(self, limits: "Score") -> bool:
+        return all(value <= getattr(limits, name) for name, value in vars(self).items())
 
 
-def score(export: Path, scene: Path) -> Score:
-    """For a policy with the observations of go2_joystick_flat, and a scene with servos."""
-    described = json.loads((export / "policy.json").read_text())
-    policy = onnxruntime.InferenceSession(export / "policy.onnx")
-    model = mujoco.MjModel.from_xml_path(str(scene))
-    joints = [model.joint(name).id for name in described["joints"]]
-    servos = [list(model.actuator_trnid[:, 0]).index(joint) for joint in joints]
-    model.actuator_gainprm[servos, 0] = described["kp"]
-    model.actuator_biasprm[servos, 1:3] = -np.column_stack([described["kp"], described["kd"]])
-    period, home = described["control_dt"], np.array(described["default_pos"])
-    clock = described["observations"][-1]
+QUADRUPED, HUMANOID = Score(0.12, 0.15, 1), Score(0.2, 0.25, 2)
 
-    def walk(command: NDArray[np.float64]) -> NDArray[np.float64] | None:
+
+class Walker:
+    """A policy with the observations of the shipped walking tasks, in a scene with servos."""
+
+    def __init__(self, export: Path, scene: Path) -> None:
+        self.described = described = json.loads(Path(export, "policy.json").read_text())
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.policy = onnxruntime.InferenceSession(Path(export, "policy.onnx"), options)
+        self.model = model = mujoco.MjModel.from_xml_path(str(scene))
+        self.joints = [model.joint(name).id for name in described["joints"]]
+        self.servos = [list(model.actuator_trnid[:, 0]).index(joint) for joint in self.joints]
+        kp, kd = described["kp"], described["kd"]
+        model.actuator_gainprm[self.servos, 0] = kp
+        model.actuator_biasprm[self.servos, 1:3] = -np.column_stack([kp, kd])
+
+    def walk(self, commands: Doubles) -> Doubles | None:
         """The base's forward, sideways and turning speed at each step, or None after a fall."""
+        model, described = self.model, self.described
+        period, home = described["control_dt"], np.array(described["default_pos"])
+        clock = described["observations"][-1]
+        positions, velocities = model.jnt_qposadr[self.joints], model.jnt_dofadr[self.joints]
         data = mujoco.MjData(model)
         mujoco.mj_resetDataKeyframe(model, data, 0)
-        action, axes, speeds = np.zeros(len(joints)), np.empty((3, 3)), []
-        for step in range(round(SECONDS / period)):
+        action, axes, speeds = np.zeros(len(home)), np.empty((3, 3)), []
+        for step, command in enumerate(commands):
             mujoco.mju_quat2Mat(axes.ravel(), data.qpos[3:7])
-            if axes[2, 2] < 0.5:
+            if axes[2, 2] < 0.5 or data.qpos[2] < model.key_qpos[0, 2] / 2:
                 return None
             speeds.append([*(data.qvel[:3] @ axes)[:2], data.qvel[5]])
             phase = 2 * np.pi * (clock["frequency"] * step * period + np.array(clock["offsets"]))
-            pose, rates = data.qpos[model.jnt_qposadr[joints]], data.qvel[model.jnt_dofadr[joints]]
-            parts = [data.qvel[3:6], -axes[2], pose - home, rates, action, command]
-            obs = np.concatenate([*parts, np.sin(phase), np.cos(phase)], dtype=np.float32)
-            action = policy.run(["action"], {"obs": obs[None]})[0][0]
-            data.ctrl[servos] = home + action * described["action_scale"]
+            ticks = command.any() or "at_zero_command" not in clock
+            parts = [data.qvel[3:6], -axes[2], data.qpos[positions] - home, data.qvel[velocities]]
+            parts += [action, command, ticks * np.sin(phase), ticks * np.cos(phase)]
+            obs = np.concatenate(parts, dtype=np.float32)
+            action = self.policy.run(["action"], {"obs": obs[None]})[0][0]
+            data.ctrl[self.servos] = home + action * described["action_scale"]
             mujoco.mj_step(model, data, round(period / model.opt.timestep))
-        return np.array(speeds[round(SETTLING_SECONDS / period) :])
+        return np.array(speeds)
 
+
+def score(export: Path, scene: Path) -> Score:
+    """Each episode follows one command, and then sprints and stops, where only falls count."""
+    walker = Walker(export, scene)
+
+    def steps(seconds: float) -> int:
+        return round(seconds / float(walker.described["control_dt"]))
+
+    commands = np.random.default_rng(0).uniform(LOWEST_COMMAND, HIGHEST_COMMAND, (EPISODES, 3))
     errors = []
-    for command in np.random.default_rng(0).uniform(LOWEST_COMMAND, HIGHEST_COMMAND, (EPISODES, 3)):
-        if (speeds := walk(command)) is not None:
-            miss = speeds.reshape(-1, round(WINDOW_SECONDS / period), 3).mean(1) - command
+    for command, sprint in zip(commands, np.linspace(*SPRINT_SECONDS, EPISODES), strict=True):
+        phases = np.array([command, [HIGHEST_COMMAND[0], 0, 0], [0, 0, 0]])
+        script = np.repeat(phases, [steps(SECONDS), steps(sprint), steps(STOP_SECONDS)], axis=0)
+        if (speeds := walker.walk(script)) is not None:
+            scored = speeds[steps(SETTLING_SECONDS) : steps(SECONDS)]
+            miss = scored.reshape(-1, steps(WINDOW_SECONDS), 3).mean(1) - command
             errors.append([np.linalg.norm(miss[:, :2], axis=1).mean(), np.abs(miss[:, 2]).mean()])
     linear, yaw = np.mean(errors, 0) if errors else (np.inf, np.inf)
     return Score(round(float(linear), 3), round(float(yaw), 3), EPISODES - len(errors))

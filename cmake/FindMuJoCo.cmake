@@ -1,6 +1,9 @@
 # Finds MuJoCo in an installed prefix or in its wheel, which has no CMake package and only a
 # versioned library. Defines MuJoCo::mujoco and MuJoCo_VERSION.
 find_path(MuJoCo_INCLUDE_DIR mujoco/mujoco.h)
+if(NOT EXISTS "${MuJoCo_LIBRARY}")
+  unset(MuJoCo_LIBRARY CACHE)  # an upgrade renames the file
+endif()
 if(MuJoCo_INCLUDE_DIR)
   cmake_path(GET MuJoCo_INCLUDE_DIR PARENT_PATH root)
   file(GLOB versioned RELATIVE ${root} ${root}/libmujoco.*)

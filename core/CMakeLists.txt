@@ -34,6 +34,8 @@ add_library(libtandem SHARED
   cluster/watch.cpp
   env/batch.cpp
   env/benchmarks.cpp
+  env/delay.cpp
+  env/divergence.cpp
   env/model.cpp
   env/robot.cpp
   env/scene.cpp
@@ -43,6 +45,7 @@ add_library(libtandem SHARED
   env/task_mirrors.cpp
   env/term_setup.cpp
   env/vector_env.cpp
+  env/wrenches.cpp
   pipeline/collector.cpp
   pipeline/columns.cpp
   pipeline/device.cpp
@@ -60,6 +63,8 @@ add_library(libtandem SHARED
   pipeline/timeline.cpp
   experiment/agreement.cpp
   experiment/checkpoint.cpp
+  experiment/changes.cpp
+  experiment/drive.cpp
   experiment/evaluation.cpp
   experiment/event_file.cpp
   experiment/export.cpp
@@ -70,14 +75,17 @@ add_library(libtandem SHARED
   experiment/replay_files.cpp
   experiment/report.cpp
   experiment/run_config.cpp
+  experiment/run_files.cpp
   experiment/run_folder.cpp
   experiment/session.cpp
+  experiment/signature.cpp
   experiment/stored_replays.cpp
   experiment/training.cpp
   api/env.cpp
   api/options.cpp
   api/physics.cpp
   api/train.cpp
+  api/warnings.cpp
   conformance/algorithm_checks.cpp
   conformance/batch_checks.cpp
   conformance/contract_check.cpp

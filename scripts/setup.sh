@@ -11,9 +11,9 @@ brew_packages=(cmake ninja ccache python boost cli11 dlpack fmt glfw googletest 
 preset=${TANDEM_BUILD:-default}
 case $preset in
   default | cpu | cuda | mps) venv=$root/.venv ;;
-  rocm | xpu) venv=$root/.venv-$preset ;;
+  cuda12 | rocm | xpu) venv=$root/.venv-$preset ;;
   *)
-    echo "TANDEM_BUILD is \"$preset\"; write cpu, cuda, rocm, xpu or mps, or leave it unset." >&2
+    echo "TANDEM_BUILD is \"$preset\"; write cpu, cuda, cuda12, rocm, xpu or mps, or leave it unset." >&2
     exit 2
     ;;
 esac
@@ -60,7 +60,7 @@ install_test_tools() {
 
 pip_install() { "$venv/bin/python" -m pip install --disable-pip-version-check "$@"; }
 
-# PyTorch publishes its builds for ROCm and XPU on indexes of their own, one for each release.
+# PyTorch publishes its builds for CUDA 12, ROCm and XPU on indexes of their own, one for each release.
 install_vendor_torch() {
   local index=${TANDEM_TORCH_INDEX:-} mark=$venv/torch-index
   [[ -f $mark && (-z $index || $index == "$(<"$mark")") ]] && return
@@ -80,13 +80,32 @@ install_requirements() {
   pip_install -r "$root/$1" && cp "$root/$1" "$venv/$1"
 }
 
+# MuJoCo's wheels begin at Python 3.11, and torch's end at 3.14.
+make_environment() {
+  local python=${TANDEM_PYTHON:-python3} remedy="set TANDEM_PYTHON to one, as in TANDEM_PYTHON=python3.12"
+  if [[ -x $venv/bin/pip ]]; then
+    python=$venv/bin/python
+    remedy="delete $venv, and $remedy"
+  fi
+  if ! [[ $("$python" --version 2>&1) =~ ^Python\ 3\.1[1-4]\. ]]; then
+    echo "Tandem needs Python 3.11 to 3.14, and $python is $("$python" --version 2>&1); $remedy."
+    return 2
+  fi
+  [[ -x $venv/bin/pip ]] || "$python" -m venv "$venv"
+}
+
 # set_up [MORE_REQUIREMENTS]
 set_up() {
   install_system_packages
-  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  make_environment
+  # MuJoCo 4 is several wheels. Upgrading from 3, pip would delete files that it has just installed.
+  if compgen -G "$venv/lib/python*/site-packages/mujoco-3.*.dist-info" >/dev/null; then
+    "$venv/bin/python" -m pip uninstall --yes --quiet mujoco
+  fi
   [[ $venv == "$root/.venv" ]] || install_vendor_torch
   install_requirements requirements.txt
   install_requirements requirements-motrix.txt || echo "Going on without MotrixSim."
+  [[ $preset != cuda12 ]] || install_requirements requirements-cuda12.txt
   (($# == 0)) || install_requirements "$1"
 }
 

@@ -37,6 +37,7 @@ add_suite(host_tests
   host/config_test.cpp
   host/conformance_test.cpp
   host/env_test.cpp
+  host/machine_test.cpp
   host/mirror_test.cpp
   host/plugins_test.cpp
   host/terms_test.cpp

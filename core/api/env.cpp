@@ -23,6 +23,7 @@ struct TandemEnv {
              .episode_steps = task.episode_steps,
              .control_dt = task.control_dt} {
     tandem::require_memory(tandem::VectorEnv::bytes(task, options), "lower envs");
+    task.model.warn_of_fallback();
   }
 
   // A failure leaves the environments in mid-step, so they are dropped until the next reset.

@@ -7,6 +7,7 @@ const char* tandem_version() { return TANDEM_VERSION; }
 namespace tandem::api {
 
 Request request_from(const TandemOptions* options) {
+  forget_warnings();  // each object or run gets its own
   Request request;
   if (options == nullptr) return request;
   const TandemOptions given = sdk::upgrade(options);

@@ -15,6 +15,7 @@ struct TandemSimulation {
              &batch.arrays()} {
     for (int env = 0; env < options.envs; ++env) batch.go_home(env);
     reset(nullptr);
+    model.warn_of_fallback();
   }
 
   tandem::BatchLayout layout_that_fits() const {

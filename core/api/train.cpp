@@ -16,7 +16,9 @@ Training set_up_run(const TandemTrainArgs& args, const Controls& controls) {
 void train(const TandemTrainArgs& args) {
   StopFlag stop = false;
   const StopFlag never = false;
-  const Ending ending = set_up_run(args, {stop, never}).run([&](const Json& metrics) {
+  Training training = set_up_run(args, {stop, never});
+  training.session().task.model.warn_of_fallback();
+  const Ending ending = training.run([&](const Json& metrics) {
     if (args.report != nullptr && args.report(args.context, one_line(metrics).c_str()) != 0)
       stop = true;
   });

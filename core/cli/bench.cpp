@@ -18,6 +18,7 @@ EnvOptions options(const Arguments& arguments, RunConfig& config) {
 }
 
 int print(Json result, const Model& model, const EnvOptions& options, bool as_json) {
+  model.warn_of_fallback();
   result.update({{"sim", model.provider().offer->name},
                  {"envs", options.envs},
                  {"threads", options.threads}});

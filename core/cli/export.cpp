@@ -9,11 +9,11 @@ namespace tandem::cli {
 
 int export_run(const Arguments& arguments) {
   const StoredPolicy stored(arguments.run, arguments.request.flags, "tandem export");
-  const fs::path folder = arguments.out.value_or(stored.folder.export_folder());
+  const int64_t iteration = stored.checkpoint.progress.iteration;
+  const fs::path folder = arguments.out.value_or(stored.folder.export_folder_for(iteration));
   make_folders(folder, "--to");
-  export_policy(stored.session, folder);
-  print_result({{"export", folder.string()}, {"iteration", stored.checkpoint.progress.iteration}},
-               arguments.json);
+  export_policy(stored.session, stored.folder, iteration, folder);
+  print_result({{"export", folder.string()}, {"iteration", iteration}}, arguments.json);
   return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/signals.hpp"
 #include "host/error.hpp"
 #include "host/names.hpp"
+#include "host/runtime.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -97,7 +98,8 @@ class Parser {
           task(app), field(app, "--algo", "NAME", "algorithm.plugin", "The algorithm"), sim(app),
           field(app, "--preset", "NAME", "preset", "default, or reference for published settings"),
           seed(app), field(app, "--envs", "N", "envs", "Environments"), set(app),
-          field(app, "--init-from", "RUN", "init_from", "Start from another run's weights"),
+          field(app, "--init-from", "RUN", "init_from",
+                "Start from another run's weights, and its task unless --task is given"),
           path(app, "--out", arguments_.out, "The run folder; by default a new one in runs/")}) {
       resume->excludes(fixed_at_start);
     }
@@ -130,7 +132,8 @@ class Parser {
         ->type_name("FILE.mp4");
     showing.add_option("--seconds", arguments_.seconds, "Stop after this long")
         ->check(CLI::Range(0.0, 1e6));
-    path(exporting, "--to", arguments_.out, "The folder to write; by default RUN/export");
+    path(exporting, "--to", arguments_.out,
+         "The folder to write; by default RUN/export, or RUN/export_N for an earlier checkpoint");
   }
 
   void add_task_commands() {
@@ -212,6 +215,7 @@ void keep_freed_memory() {
 int main(int argc, char** argv) {
   using namespace tandem::cli;
   keep_freed_memory();
+  tandem::claim_process();
   try {
     return Parser().run(argc, argv);
   } catch (const tandem::Error& error) {

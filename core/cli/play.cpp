@@ -15,14 +15,10 @@ namespace {
 // A velocity command that keys change, within the range that the policy was trained on.
 class Steering {
  public:
-  explicit Steering(const Task& task) {
-    for (const Term& term : task.commands.terms) {
-      if (term.provider.offer->name != "velocity") continue;
-      command_ = &term;
-      Json::parse(term.published.at("low")).get_to(low_);
-      Json::parse(term.published.at("high")).get_to(high_);
-      return;
-    }
+  explicit Steering(const Task& task) : command_(task.velocity_command()) {
+    if (command_ == nullptr) return;
+    Json::parse(command_->published.at("low")).get_to(low_);
+    Json::parse(command_->published.at("high")).get_to(high_);
   }
 
   void press(char key) {
@@ -37,7 +33,8 @@ class Steering {
   }
 
   void apply(VectorEnv& env) const {
-    if (command_ != nullptr) env.set_command(0, *command_, speeds_);
+    if (command_ == nullptr) return;
+    std::copy(speeds_.begin(), speeds_.end(), env.hold_command(*command_)[0]);
   }
 
   std::string caption() const {
@@ -49,7 +46,7 @@ class Steering {
   }
 
  private:
-  const Term* command_ = nullptr;
+  const Term* command_;
   std::array<float, 3> speeds_{}, low_{}, high_{};
 };
 

@@ -1,6 +1,10 @@
 #include "cli/signals.hpp"
 
+#include <sys/time.h>
+#include <unistd.h>
+
 #include <csignal>
+#include <cstdlib>
 
 namespace tandem::cli {
 namespace {
@@ -14,6 +18,16 @@ void on_signal(int number) {
   if (stop.exchange(true)) again = true;
 }
 
+// A timer, and not a thread, because the device probe forks afterwards.
+void stop_without(pid_t process) {
+  static pid_t parent = process;
+  std::signal(SIGALRM, [](int /*number*/) {
+    if (::getppid() != parent && !stop) on_signal(SIGHUP);
+  });
+  const itimerval twice_a_second{{0, 500'000}, {0, 500'000}};
+  ::setitimer(ITIMER_REAL, &twice_a_second, nullptr);
+}
+
 }  // namespace
 
 const StopFlag& stop_on_signals() {
@@ -25,6 +39,9 @@ const StopFlag& stop_on_signals() {
   if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  if (const char* parent = std::getenv("TANDEM_PARENT")) {
+    stop_without(static_cast<pid_t>(std::strtol(parent, nullptr, 10)));
+  }
   return stop;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/signals.hpp"
 #include "experiment/training.hpp"
 #include "host/error.hpp"
+#include "host/names.hpp"
 
 namespace tandem::cli {
 namespace {
@@ -41,6 +42,7 @@ void announce(const Training& training, FILE* stream) {
                         pipeline.learner_threads, pipeline.overlap ? "overlapped" : "in turns"),
       stream);
   print_line("Run folder: " + training.folder().path().string(), stream);
+  for (const std::string& note : training.notes()) print_line(note, stream);
   if (const int64_t iteration = training.progress().iteration; iteration > 0) {
     print_line(fmt::format("Resuming after iteration {}", iteration), stream);
   } else if (training.job().resumes()) {
@@ -107,13 +109,30 @@ int train_and_report(Training& training, const Arguments& arguments) {
   return ending == Ending::kStopped ? status_after_signal() : 0;
 }
 
+// MPI does not allow a fork once it has started. Errors and warnings come again after joining,
+// where all ranks share them.
+void probe_before_joining(const Arguments& arguments) {
+  divert_warnings([](const std::string& /*message*/) {});
+  TandemError ignored{};
+  sdk::guard(&ignored, [&] {
+    RunConfig config(arguments.request);
+    const char* fallback = arguments.run.empty() ? "auto" : "as recorded";
+    if (equal_ignoring_case(config.root().section("accelerator").text("plugin", fallback),
+                            "auto")) {
+      probe_devices_early(config.catalog());
+    }
+  });
+  divert_warnings(nullptr);
+  forget_warnings();
+}
+
 }  // namespace
 
 int train(const Arguments& arguments) {
   const Controls controls{stop_on_signals(), signalled_again(), arguments.trace};
   const auto resumed =
       arguments.run.empty() ? std::nullopt : std::optional<fs::path>(arguments.run);
-  Cluster cluster(controls.stop);
+  Cluster cluster(controls.stop, [&] { probe_before_joining(arguments); });
   std::optional<int> status;
   cluster.guard([&] {
     auto job = std::make_unique<Job>(cluster, arguments.request, resumed);

@@ -43,11 +43,12 @@ Cluster& Cluster::alone() {
   return cluster;
 }
 
-Cluster::Cluster(const StopFlag& stop) {
+Cluster::Cluster(const StopFlag& stop, const std::function<void()>& before_joining) {
   const char* given = std::getenv(kChoice);
   const std::string name = given != nullptr ? given : "";
   if (equal_ignoring_case(name, "none") || (name.empty() && launched_ranks() <= 1)) return;
 
+  before_joining();
   const Catalog catalog;
   const Provider provider = choose_comm(catalog, name);
   api_ = load_comm(provider);

@@ -14,7 +14,8 @@ class Cluster {
   // This process, however it was started.
   static Cluster& alone();
   // Joins the other ranks. If there are none, it loads no plugin.
-  explicit Cluster(const StopFlag& stop);
+  explicit Cluster(
+      const StopFlag& stop, const std::function<void()>& before_joining = [] {});
 
   const Group& all() const { return all_; }
   // Null if this process is alone.

@@ -56,7 +56,9 @@ TandemBatchArgs batch_args(const BatchLayout& layout, int envs, int workers, con
           .arrays = arrays};
 }
 
-double nominal(const Model& model, const BatchLayout& layout, TandemParameter parameter) {
+}  // namespace
+
+double nominal_value(const Model& model, const BatchLayout& layout, TandemParameter parameter) {
   for (const TandemServo& servo : layout.servos) {
     if (servo.actuator != parameter.object) continue;
     if (parameter.field == TANDEM_FIELD_KP) return servo.kp;
@@ -65,12 +67,10 @@ double nominal(const Model& model, const BatchLayout& layout, TandemParameter pa
   return model.nominal(parameter);
 }
 
-}  // namespace
-
 Batch::Batch(const Model& model, const BatchLayout& layout, int envs, int workers)
     : model_(model), envs_(envs), diverged_(envs), arrays_(with_widths(model.info(), layout)) {
   for (const TandemParameter& parameter : layout.parameters) {
-    nominal_parameters_.push_back(nominal(model, layout, parameter));
+    nominal_parameters_.push_back(nominal_value(model, layout, parameter));
   }
   for (const auto& [name, member] : kArrays) {
     TandemRows& rows = arrays_.*member;
@@ -127,6 +127,13 @@ void Batch::save(Archive& archive) const {
 void Batch::restore(const Archive& archive) {
   for (const auto& [name, member] : kArrays) {
     const TandemRows rows = arrays_.*member;
+    // Where an earlier release varied fewer parameters, they are nominal until the next reset.
+    if (member == &Arrays::parameters && archive.width(name) < rows.width) {
+      for (int env = 0; env < envs_; ++env) {
+        std::copy_n(nominal_parameters_.data(), rows.width, row(rows, env));
+      }
+      continue;
+    }
     archive.get(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
   }
   archive.get(kDivergedRows, *sdk::TensorView(diverged_));

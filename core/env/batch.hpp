@@ -19,6 +19,9 @@ struct BatchLayout {
   std::vector<TandemContactPair> contacts{};
 };
 
+// The model's own, or for a gain, that of the layout's servo.
+double nominal_value(const Model& model, const BatchLayout& layout, TandemParameter parameter);
+
 inline double* row(TandemRows rows, int env) {
   return rows.data + static_cast<ptrdiff_t>(env) * rows.width;
 }

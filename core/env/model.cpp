@@ -56,6 +56,12 @@ void Model::open(const Provider& provider, const Section& physics) {
   physics.finish();
 }
 
+void Model::warn_of_fallback() const {
+  for (const std::string& reason : passed_over_) {
+    warn(fmt::format("using the slower engine {}, and not {}", provider_.offer->name, reason));
+  }
+}
+
 sdk::Texts Model::names(TandemObjectType type) const {
   const TandemNames names =
       std::array{info_.bodies, info_.joints, info_.geoms, info_.sites, info_.actuators}.at(type);

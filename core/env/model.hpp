@@ -17,6 +17,7 @@ class Model {
   const Provider& provider() const { return provider_; }
   // Why "auto" did not take each engine that it prefers.
   const sdk::Texts& passed_over() const { return passed_over_; }
+  void warn_of_fallback() const;
   const TandemPhysicsApi& api() const { return api_; }
   const TandemModel* handle() const { return handle_.get(); }
   const TandemModelInfo& info() const { return info_; }

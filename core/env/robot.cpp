@@ -1,5 +1,7 @@
 #include "env/robot.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "host/error.hpp"
@@ -25,6 +27,7 @@ Robot::Robot(const Model& model, const Section& section, double control_dt)
   kd = section.numbers("kd", kd, joints_.size(), sdk::kNotNegative);
   if (section.has("mirror")) read_mirror(section.section("mirror"));
   section.finish();
+  warn_of_idle_settings(model, section);
 
   view_.control_dt = control_dt;
   view_.joint_count = static_cast<int32_t>(joints_.size());
@@ -70,6 +73,24 @@ void Robot::bind_base(const TandemModelInfo& model) {
       view_.base_qvel = model.joint_qvel[joint];
     }
   }
+}
+
+void Robot::warn_of_idle_settings(const Model& model, const Section& section) const {
+  constexpr double kTolerance = 0.01;
+  sdk::Texts slack;
+  for (size_t i = 0; i < joints_.size(); ++i) {
+    if (kp[i] == 0) slack.push_back(joint_names[i]);
+    const double* range = model.info().joint_range + ptrdiff_t{2} * joints_[i];
+    if (default_pos[i] < range[0] - kTolerance || default_pos[i] > range[1] + kTolerance) {
+      section.warn("default_pos",
+                   fmt::format("{} for \"{}\" is outside its limits, {:.4g} to {:.4g}; give a "
+                               "position within them",
+                               default_pos[i], joint_names[i], range[0], range[1]));
+    }
+  }
+  if (slack.empty()) return;
+  section.warn("kp", fmt::format("is 0 for {}, so actions have no effect there; give a gain",
+                                 fmt::join(slack, ", ")));
 }
 
 void Robot::read_mirror(const Section& section) {

@@ -24,6 +24,7 @@ class Robot {
  private:
   void bind_joints(const Model& model, const Section& section);
   void bind_base(const TandemModelInfo& model);
+  void warn_of_idle_settings(const Model& model, const Section& section) const;
   void read_mirror(const Section& section);
 
   sdk::Mirror mirror_;

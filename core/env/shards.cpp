@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "host/machine.hpp"
+
 namespace tandem {
 namespace {
 
@@ -28,7 +30,7 @@ Shards::Shards(const Model& model, int envs, int threads)
       threads_(threads),
       size_(shard_size(envs, threads, model.lanes())),
       engine_threads_itself_(model.can(TANDEM_PHYSICS_THREADS_ITSELF)),
-      pool_(new Pool{tbb::task_arena(std::min(threads, tbb::info::default_concurrency()))}) {}
+      pool_(new Pool{tbb::task_arena(std::min(threads, available_cores()))}) {}
 
 Shards::~Shards() = default;
 

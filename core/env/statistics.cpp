@@ -12,25 +12,33 @@ enum Count { kSteps, kDiverged, kEpisodes, kTerminated, kReturn, kLength, kTerms
 
 std::vector<double> Tally::sums() const {
   std::vector sums{steps, diverged, episodes, terminated, episode_return, episode_steps};
-  sums.insert(sums.end(), rewards.begin(), rewards.end());
-  sums.insert(sums.end(), scores.begin(), scores.end());
+  for (const auto* part : {&rewards, &scores, &terminations, &divergences}) {
+    sums.insert(sums.end(), part->begin(), part->end());
+  }
   return sums;
 }
 
-Tally Tally::from_sums(const std::vector<double>& sums, size_t reward_count) {
-  const auto first_score = sums.begin() + kTerms + static_cast<ptrdiff_t>(reward_count);
+Tally Tally::from_sums(const std::vector<double>& sums, const Task& task) {
+  const auto scores = sums.begin() + kTerms + task.rewards.width;
+  const auto terminations = scores + task.scores.width;
+  const auto divergences = terminations + task.terminations.width;
   return {.steps = sums[kSteps],
           .diverged = sums[kDiverged],
           .episodes = sums[kEpisodes],
           .terminated = sums[kTerminated],
           .episode_return = sums[kReturn],
           .episode_steps = sums[kLength],
-          .rewards = {sums.begin() + kTerms, first_score},
-          .scores = {first_score, sums.end()}};
+          .rewards = {sums.begin() + kTerms, scores},
+          .scores = {scores, terminations},
+          .terminations = {terminations, divergences},
+          .divergences = {divergences, sums.end()}};
 }
 
 Metrics Tally::metrics(const Task& task) const {
   Metrics metrics{{"diverged", diverged}, {"episodes", episodes}, {"terminated", terminated}};
+  for (const Term& term : task.terminations.terms) {
+    metrics.emplace_back(term.id, terminations[term.column]);
+  }
   if (episodes > 0) {
     metrics.emplace_back("episode_return", episode_return / episodes);
     metrics.emplace_back("episode_seconds", episode_steps / episodes * task.control_dt);
@@ -47,28 +55,35 @@ Metrics Tally::metrics(const Task& task) const {
 }
 
 Statistics::Statistics(const Task& task, int envs)
-    : rewards_(task.rewards.width),
-      scores_(task.scores.width),
-      width_(kTerms + rewards_ + scores_),
+    : task_(task),
+      first_score_(kTerms + task.rewards.width),
+      first_termination_(first_score_ + task.scores.width),
+      first_divergence_(first_termination_ + task.terminations.width),
+      width_(first_divergence_ + task.term_count() + 1),
       counts_(static_cast<size_t>(envs) * width_) {}
 
 void Statistics::count_step(int env, const float* weighted_rewards, const float* scores) {
   double* count = counts(env);
   count[kSteps] += 1;
-  for (int i = 0; i < rewards_; ++i) count[kTerms + i] += weighted_rewards[i];
-  for (int i = 0; i < scores_; ++i) count[kTerms + rewards_ + i] += scores[i];
+  for (int i = 0; i < task_.rewards.width; ++i) count[kTerms + i] += weighted_rewards[i];
+  for (int i = 0; i < task_.scores.width; ++i) count[first_score_ + i] += scores[i];
 }
 
-void Statistics::count_end(int env, uint8_t end, double episode_return, int episode_steps) {
+void Statistics::count_episode(int env, bool terminated, const float* terminations,
+                               double episode_return, int episode_steps) {
   double* count = counts(env);
-  if (end == TANDEM_END_DIVERGED) {
-    count[kDiverged] += 1;
-    return;
-  }
   count[kEpisodes] += 1;
-  count[kTerminated] += end == TANDEM_END_TERMINATED ? 1 : 0;
+  count[kTerminated] += terminated ? 1 : 0;
   count[kReturn] += episode_return;
   count[kLength] += episode_steps;
+  for (int i = 0; i < task_.terminations.width; ++i) {
+    count[first_termination_ + i] += terminations[i] != 0 ? 1 : 0;
+  }
+}
+
+void Statistics::count_divergence(int env, int cause) {
+  counts(env)[kDiverged] += 1;
+  counts(env)[first_divergence_ + cause] += 1;
 }
 
 Tally Statistics::take() {
@@ -76,7 +91,7 @@ Tally Statistics::take() {
   for (size_t first = 0; first < counts_.size(); first += width_) {
     for (int i = 0; i < width_; ++i) sum[i] += std::exchange(counts_[first + i], 0);
   }
-  return Tally::from_sums(sum, rewards_);
+  return Tally::from_sums(sum, task_);
 }
 
 }  // namespace tandem

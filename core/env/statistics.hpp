@@ -16,10 +16,12 @@ struct Tally {
   double episodes = 0, terminated = 0, episode_return = 0, episode_steps = 0;
   std::vector<double> rewards{};  // weighted, and per second of simulated time
   std::vector<double> scores{};
+  std::vector<double> terminations{};  // the episodes that each term ended
+  std::vector<double> divergences{};  // by the index of the term at fault; the last is the engine's
 
   // Every field in order, for adding tallies up.
   std::vector<double> sums() const;
-  static Tally from_sums(const std::vector<double>& sums, size_t reward_count);
+  static Tally from_sums(const std::vector<double>& sums, const Task& task);
 
   bool operator==(const Tally&) const = default;
   // Means. Those over episodes are left out if none ended.
@@ -32,7 +34,9 @@ class Statistics {
 
   // Each may run concurrently for different environments.
   void count_step(int env, const float* weighted_rewards, const float* scores);
-  void count_end(int env, uint8_t end, double episode_return, int episode_steps);
+  void count_episode(int env, bool terminated, const float* terminations, double episode_return,
+                     int episode_steps);
+  void count_divergence(int env, int cause);
 
   // Sums and clears the counts.
   Tally take();
@@ -40,7 +44,8 @@ class Statistics {
  private:
   double* counts(int env) { return &counts_[static_cast<size_t>(env) * width_]; }
 
-  int rewards_, scores_, width_;
+  const Task& task_;
+  int first_score_, first_termination_, first_divergence_, width_;
   std::vector<double> counts_;
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kMostSubsteps = 1000;
 constexpr int kLongestHistory = 1000;
+constexpr int kLongestDelay = 50;  // control steps
 constexpr int kWidestList = 1 << 16;
 
 }  // namespace
@@ -26,6 +27,10 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   read_timing(task);
   divergence_limit = task.number("divergence_limit", 1e4, {1, 1e15});
   layout.servos = robot.servos();
+  if (task.has("ground")) {
+    ground = task.text("ground", sdk::kRequired);
+    model.find(TANDEM_OBJECT_GEOM, ground, task, "ground");
+  }
 
   // A misspelt section is the likelier fault than whatever its absence would cause.
   for (const char* key : {"commands", "action", "events", "terminations", "rewards", "scores",
@@ -35,8 +40,7 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   task.finish();
 
   read_list(catalog, task.section("commands"), "commands", "command", commands);
-  action = read_term(catalog, task.section("action"), "action", "action", "joint_position");
-  task.section("action").finish();
+  read_action(catalog, task.section("action"));
   read_list(catalog, task.section("events"), "events", "event", events);
   read_list(catalog, task.section("terminations"), "terminations", "termination", terminations);
   read_list(catalog, task.section("rewards"), "rewards", "reward", rewards);
@@ -57,6 +61,16 @@ void Task::read_timing(const Section& task) {
   }
   const double seconds = task.number("episode_seconds", 20, {control_dt, control_dt * 1e9});
   episode_steps = static_cast<int>(std::lround(seconds / control_dt));
+}
+
+void Task::read_action(const Catalog& catalog, const Section& section) {
+  action = read_term(catalog, section, "action", "action", "joint_position");
+  if (!section.was_read("delay_seconds")) {
+    const auto [low, high] =
+        section.interval("delay_seconds", sdk::Numbers{0, 0}, {0, kLongestDelay * control_dt});
+    delay_steps = {low / control_dt, high / control_dt};
+  }
+  section.finish();
 }
 
 void Task::read_observations(const Catalog& catalog, const Section& observations) {
@@ -111,6 +125,13 @@ Term Task::read_term(const Catalog& catalog, const Section& entry, const std::st
   set_up_term(*this, entry, term);
   if (kind == "reward" || kind == "termination") term.info.width = 1;
   return term;
+}
+
+const Term* Task::velocity_command() const {
+  for (const Term& term : commands.terms) {
+    if (term.provider.offer->name == "velocity") return &term;
+  }
+  return nullptr;
 }
 
 std::vector<const Term*> Task::all_terms() const {

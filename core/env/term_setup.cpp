@@ -14,7 +14,8 @@ namespace {
 
 // By TandemField.
 constexpr std::array kFieldNames = {
-    "mass", "the centre of mass", "friction", "armature", "kp", "kd", "gravity"};
+    "mass",    "the centre of mass",      "friction", "armature", "kp", "kd",
+    "gravity", "the friction of a <pair>"};
 
 // The index of `item`, which is appended if it is new. Terms that ask for the same share it.
 template <class Item>
@@ -32,6 +33,7 @@ struct Answers {
   Task& task;
   const Section& entry;
   Term& term;
+  std::map<int32_t, int32_t> own_wrenches{};  // by body
 
   void require(bool able, const std::string& feature) const {
     if (able) return;
@@ -53,12 +55,21 @@ struct Answers {
   }
   void wrench(int32_t body, int32_t* column) {
     require(task.model.can(TANDEM_PHYSICS_PUSHES), "push bodies");
-    *column = slot(task.layout.pushed_bodies, body) * TANDEM_WRENCH_WIDTH;
+    int32_t place = slot(task.layout.pushed_bodies, body);
+    if (term.applies_wrenches()) {
+      const auto [own, is_new] = own_wrenches.emplace(body, task.wrench_slots.size());
+      if (is_new) task.wrench_slots.push_back(place);
+      place = own->second;
+    }
+    *column = place * TANDEM_WRENCH_WIDTH;
   }
   void parameter(TandemParameter wanted, int32_t* column) {
     const std::string field = kFieldNames.at(wanted.field);
     require((task.model.api().fields >> wanted.field & 1) != 0, "randomise " + field);
     *column = slot(task.layout.parameters, wanted);
+    if (*column < std::ssize(task.parameter_ranges)) return;
+    const double value = nominal_value(task.model, task.layout, wanted);
+    task.parameter_ranges.push_back({value, value});
   }
   void command(const char* key, const char* label, int32_t* column, int32_t* width) {
     sdk::Texts labels;
@@ -67,7 +78,10 @@ struct Answers {
       if (listed.label != label) continue;
       *column = listed.column;
       *width = listed.info.width;
-      term.published.insert(listed.published.begin(), listed.published.end());
+      term.commands.push_back(listed.label);
+      for (const auto& fact : listed.published) {
+        if (term.published.insert(fact).second) term.inherited.insert(fact.first);
+      }
       return;
     }
     entry.reject(key, fmt::format("needs \"{}\" among the task's commands; {}", label,
@@ -75,6 +89,10 @@ struct Answers {
   }
   void publish(const char* key, TandemValueType type, TandemValue value) {
     term.published[key] = to_json(type, value).dump();
+    term.inherited.erase(key);
+  }
+  static double* parameter_range(void* answers, int32_t column) {
+    return static_cast<Answers*>(answers)->task.parameter_ranges[column].data();
   }
 };
 
@@ -110,7 +128,9 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
                               .publish = Callback<&Answers::publish>::function,
                               .action_mirror = task.action.info.mirror,
                               .command_mirror = commands.view(),
-                              .model_path = task.model.path().c_str()};
+                              .model_path = task.model.path().c_str(),
+                              .ground = task.ground.empty() ? nullptr : task.ground.c_str(),
+                              .parameter_range = Answers::parameter_range};
   term.handle = create(term.api.destroy, term.api.create, &setup);
   term.info = sdk::upgrade(term.api.describe(term.handle.get()));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "host/stopwatch.hpp"
 #include "tandem/sdk/random.hpp"
@@ -55,6 +56,8 @@ VectorEnv::VectorEnv(const Task& task, const EnvOptions& options)
       options_(options),
       shards_(task.model, envs(), options.threads),
       batch_(task.model, task.layout, envs(), shards_.workers()),
+      delay_(task, batch_.arrays(), envs()),
+      wrenches_(task, batch_.arrays(), envs()),
       statistics_(task, envs()),
       physics_clocks_(shards_.workers()),
       action_(envs(), task.action_width()),
@@ -95,9 +98,15 @@ double VectorEnv::bytes(const Task& task, const EnvOptions& options) {
   constexpr int kCounters = 24;
   double floats = kCounters + 2 * task.action_width() + task.commands.width + task.actor.width +
                   task.critic.width + 3 * (task.rewards.width + task.scores.width);
+  floats += 2 * TargetDelay::state_width(task) + task.term_count();
   for (const Term* term : task.all_terms()) floats += term->info.state_width;
   return 2 * sizeof(float) * floats * options.envs +
          Batch::bytes(task.model, task.layout, options.envs, options.threads);
+}
+
+Table<float>& VectorEnv::hold_command(const Term& command) {
+  if (std::exchange(held_term_, &command) != &command) held_ = {envs(), command.info.width};
+  return held_;
 }
 
 void VectorEnv::begin_episodes(bool stagger, const StopFlag& stop) {
@@ -154,6 +163,7 @@ void VectorEnv::invoke(const Term& term, Phase phase, TandemRange range, uint64_
   if (function == nullptr) return;
   TermMemory& memory = terms_[term.index];
   TandemTermCall call = call_;
+  if (!task_.wrench_slots.empty() && term.applies_wrenches()) call.physics = &wrenches_.for_terms();
   call.range = range;
   call.random_key = memory.random_key + static_cast<uint64_t>(phase);
   call.step = step;
@@ -195,6 +205,8 @@ void VectorEnv::agree_with_fellows() {
 void VectorEnv::apply_actions(TandemRange range, uint64_t step) {
   invoke(task_.action, Phase::kRun, range, step);
   invoke(task_.events, Phase::kRun, range, step);
+  wrenches_.sum(range);
+  delay_.delay(range);
 }
 
 void VectorEnv::step_physics(TandemRange range) {
@@ -203,9 +215,19 @@ void VectorEnv::step_physics(TandemRange range) {
   physics_clocks_[range.worker].seconds += watch.seconds();
 }
 
+void VectorEnv::run_commands(Phase phase, TandemRange range, uint64_t step) {
+  for (const Term& term : task_.commands.terms) {
+    invoke(term, phase, range, step, &commands_);
+    for (int env = range.first; &term == held_term_ && env < end_of(range); ++env) {
+      std::copy_n(held_[env], held_.width(), commands_[env] + term.column);
+    }
+  }
+}
+
 void VectorEnv::evaluate(TandemRange range, uint64_t step) {
+  delay_.undelay(range);
   for (int env = range.first; env < end_of(range); ++env) ++episode_step_[env];
-  invoke(task_.commands, Phase::kRun, range, step, &commands_);
+  run_commands(Phase::kRun, range, step);
   invoke(task_.terminations, Phase::kRun, range, step, &terminations_);
   for (int env = range.first; env < end_of(range); ++env) {
     bool failed = false;
@@ -263,6 +285,26 @@ bool VectorEnv::is_sound(int env) const {
          within(critic_observation_[env], critic_observation_.width(), limit);
 }
 
+int VectorEnv::divergence_cause(int env) const {
+  const TandemPhysicsArrays& state = physics();
+  const double limit = task_.divergence_limit;
+  if (!within(action_[env], action_.width(), limit)) return task_.action.index;
+  if (state.diverged[env] != 0 || !within(row(state.qvel, env), state.qvel.width, limit)) {
+    return task_.term_count();
+  }
+  for (const auto& [list, table] :
+       {std::pair{&task_.actor, &observation_}, {&task_.critic, &critic_observation_}}) {
+    for (const Term& term : list->terms) {
+      if (!within((*table)[env] + term.column, term.width(), limit)) return term.index;
+    }
+  }
+  const double share = limit / task_.control_dt / rewards_.width();
+  for (const Term& term : task_.rewards.terms) {
+    if (!within(rewards_[env] + term.column, 1, share)) return term.index;
+  }
+  return task_.term_count();
+}
+
 // Sums the reward, decides whether the step counts, and counts it.
 void VectorEnv::settle(int env) {
   float* terms = rewards_[env];
@@ -274,6 +316,7 @@ void VectorEnv::settle(int env) {
   if (spoiled_[env] == 0 && is_sound(env) && within(&reward, 1, task_.divergence_limit)) {
     statistics_.count_step(env, terms, scores_[env]);
   } else {
+    statistics_.count_divergence(env, divergence_cause(env));
     end_[env] = TANDEM_END_DIVERGED;
     reward = 0;
     clear_row(observation_, env);
@@ -281,8 +324,9 @@ void VectorEnv::settle(int env) {
   }
   reward_[env] = static_cast<float>(reward);
   episode_return_[env] += reward;
-  if (end_[env] != TANDEM_END_NONE) {
-    statistics_.count_end(env, end_[env], episode_return_[env], episode_step_[env]);
+  if (end_[env] == TANDEM_END_TERMINATED || end_[env] == TANDEM_END_TRUNCATED) {
+    statistics_.count_episode(env, end_[env] == TANDEM_END_TERMINATED, terminations_[env],
+                              episode_return_[env], episode_step_[env]);
   }
 }
 
@@ -301,6 +345,7 @@ void VectorEnv::prepare_resets(TandemRange range, uint64_t step) {
   for_ended(end_, range, [&](TandemRange ended) {
     for (int env = ended.first; env < end_of(ended); ++env) {
       batch_.go_home(env);
+      wrenches_.clear(env);
       for (int i = 0; i < robot.joint_count; ++i) {
         row(physics().qpos, env)[robot.qpos[i]] = robot.default_pos[i];
         row(physics().ctrl, env)[robot.actuators[i]] = robot.default_pos[i];
@@ -308,12 +353,16 @@ void VectorEnv::prepare_resets(TandemRange range, uint64_t step) {
       clear_row(action_, env);
       clear_row(previous_action_, env);
       episode_step_[env] = 0;
-      episode_limit_[env] = task_.episode_steps;
+      episode_limit_[env] =
+          options_.episode_steps > 0 ? options_.episode_steps : task_.episode_steps;
       episode_return_[env] = 0;
     }
     invoke(task_.commands, Phase::kPlace, ended, step);
     invoke(task_.action, Phase::kReset, ended, step);
     invoke(task_.events, Phase::kReset, ended, step);
+    wrenches_.sum(ended);
+    delay_.reset(
+        ended, terms_[task_.action.index].random_key + static_cast<uint64_t>(Phase::kReset), step);
   });
 }
 
@@ -327,7 +376,7 @@ void VectorEnv::reset_physics(TandemRange range) {
 
 void VectorEnv::finish_resets(TandemRange range, uint64_t step) {
   for_ended(end_, range, [&](TandemRange ended) {
-    invoke(task_.commands, Phase::kReset, ended, step, &commands_);
+    run_commands(Phase::kReset, ended, step);
     for (const TermList* list : {&task_.terminations, &task_.rewards, &task_.scores, &task_.actor,
                                  &task_.critic, &task_.curricula}) {
       invoke(*list, Phase::kReset, ended, step);
@@ -370,11 +419,22 @@ std::vector<std::pair<std::string, sdk::TensorView>> VectorEnv::saved_state() co
 void VectorEnv::save(Archive& archive) const {
   for (const auto& [name, view] : saved_state()) archive.put(name, *view);
   batch_.save(archive);
+  delay_.save(archive);
+  wrenches_.save(archive);
 }
 
 void VectorEnv::restore(const Archive& archive) {
-  for (const auto& [name, view] : saved_state()) archive.get(name, *view);
+  for (const auto& [name, view] : saved_state()) {
+    // A later version of a term may append to its state.
+    if (name.starts_with("env/")) {
+      archive.get(name, *view);
+    } else {
+      archive.get_padded(name, *view);
+    }
+  }
   batch_.restore(archive);
+  delay_.restore(archive);
+  wrenches_.restore(archive);
   statistics_.take();
 }
 

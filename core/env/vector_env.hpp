@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "cluster/group.hpp"
+#include "env/delay.hpp"
 #include "env/shards.hpp"
 #include "env/statistics.hpp"
 #include "env/table.hpp"
+#include "env/wrenches.hpp"
 #include "host/stop.hpp"
 
 namespace tandem {
@@ -40,7 +42,8 @@ struct EnvOptions {
   uint64_t seed = 0;
   bool stagger = false;  // cut first episodes short at random, so that time limits are spread out
   bool evaluating = false;
-  Group fellows{};  // the ranks whose curricula agree; `roll` is collective among them
+  int episode_steps = 0;  // 0: the task's
+  Group fellows{};        // the ranks whose curricula agree; `roll` is collective among them
 };
 
 class VectorEnv {
@@ -65,10 +68,9 @@ class VectorEnv {
   // What happened since the last call.
   Tally take_tally() { return statistics_.take(); }
 
-  // Holds until the term draws again. The policy sees it after the next step.
-  void set_command(int env, const Term& command, std::span<const float> values) {
-    std::copy(values.begin(), values.end(), commands_[env] + command.column);
-  }
+  // From the next step or start on, these take the place of what the command's term writes. They
+  // are zero at first, and have a row for each environment. One command can be held.
+  Table<float>& hold_command(const Term& command);
 
   void save(Archive& archive) const;
   void restore(const Archive& archive);
@@ -102,11 +104,14 @@ class VectorEnv {
   void begin_episodes(bool stagger, const StopFlag& stop);
 
   void apply_actions(TandemRange range, uint64_t step);
+  void run_commands(Phase phase, TandemRange range, uint64_t step);
   void evaluate(TandemRange range, uint64_t step);
   void observe(TandemRange range, uint64_t step);
   void observe(const Term& term, TandemRange range, uint64_t step, Table<float>& table);
   void settle(int env);
   bool is_sound(int env) const;
+  // The index of the term at fault, or the number of terms if it is the engine.
+  int divergence_cause(int env) const;
   void record_outcome(TandemRange range, size_t first_row, const Transitions& record) const;
   void prepare_resets(TandemRange range, uint64_t step);
   void finish_resets(TandemRange range, uint64_t step);
@@ -118,6 +123,8 @@ class VectorEnv {
   const EnvOptions options_;
   Shards shards_;
   Batch batch_;
+  TargetDelay delay_;
+  Wrenches wrenches_;
   Statistics statistics_;
   std::vector<WorkerClock> physics_clocks_;
   TandemTermCall call_ = sdk::sized<TandemTermCall>();
@@ -128,6 +135,9 @@ class VectorEnv {
   std::vector<int32_t> episode_step_, episode_limit_;
   std::vector<double> episode_return_;
   std::vector<uint8_t> spoiled_;  // 1: the episode began in a state that had already diverged
+
+  const Term* held_term_ = nullptr;
+  Table<float> held_{0, 0};
 
   // Within one step.
   Table<float> terminations_, rewards_, scores_;

@@ -1,6 +1,7 @@
 #include "experiment/agreement.hpp"
 
 #include "cluster/cluster.hpp"
+#include "experiment/changes.hpp"
 #include "host/error.hpp"
 
 namespace tandem {
@@ -13,25 +14,15 @@ void drop_machine_settings(Json& manifest) {
     "pipeline": {"collector_threads": null, "overlap": null, "replay": null, "inference": null}})"));
 }
 
-std::string spelt(const Json& object, const std::string& key) {
-  return object.contains(key) ? fmt::format("{:.200}", one_line(object.at(key))) : "not set";
-}
-
-void require_equal(const Json& first, const Json& own, const std::string& field) {
-  Json both = first;
-  both.update(own);
-  for (const auto& [key, ignored] : both.items()) {
-    const Json theirs = first.value(key, Json());
-    const Json ours = own.value(key, Json());
-    if (theirs.is_object() && ours.is_object()) {
-      require_equal(theirs, ours, field + key + ".");
-    } else if (theirs != ours) {
-      throw bad_input("{}{} is {} here and {} on rank 0; give every rank the same {}", field, key,
-                      spelt(own, key), spelt(first, key),
-                      field == "versions." ? "plugins and model"
-                                           : std::string("manifest and flags, or ") + kTrainApart);
-    }
-  }
+void require_equal(const Json& first, const Json& own) {
+  const std::vector<Change> changes = find_changes(first, own);
+  if (changes.empty()) return;
+  const auto& [field, theirs, ours] = changes.front();
+  throw bad_input("{} is {} here and {} on rank 0; give every rank the same {}", field, spelt(ours),
+                  spelt(theirs),
+                  field.starts_with("versions.")
+                      ? "plugins and model"
+                      : std::string("manifest and flags, or ") + kTrainApart);
 }
 
 }  // namespace
@@ -42,7 +33,7 @@ void require_same_request(const Group& all, const Json& given) {
   own.erase("accelerator");
   own.erase("learner");
   own["versions"] = {{"tandem", TANDEM_VERSION}};
-  require_equal(Json::parse(all.broadcast(one_line(own))), own, "");
+  require_equal(Json::parse(all.broadcast(one_line(own))), own);
 }
 
 void require_same_run(Json first, Json own, bool learns) {
@@ -59,7 +50,7 @@ void require_same_run(Json first, Json own, bool learns) {
     own["versions"] = first["versions"];
     own["versions"].update(common);
   }
-  require_equal(first, own, "");
+  require_equal(first, own);
   if (first["task"] != own["task"]) {
     throw bad_input("the task lists its terms in another order than on rank 0; use the same file");
   }

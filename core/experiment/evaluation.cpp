@@ -1,5 +1,6 @@
 #include "experiment/evaluation.hpp"
 
+#include "experiment/drive.hpp"
 #include "experiment/metrics_log.hpp"
 #include "host/machine.hpp"
 #include "pipeline/collector.hpp"
@@ -7,27 +8,21 @@
 namespace tandem {
 namespace {
 
-// A stored policy acts on the CPU, so the device that it was trained on need not be here.
-std::vector<Layer> on_cpu_unless_told(std::vector<Layer> flags) {
+// A stored policy acts on the CPU, so the device that it was trained on need not be here. It does
+// not learn, so its task needs no mirror.
+Request acting_request(const RunFolder& folder, std::vector<Layer> flags) {
   flags.insert(flags.begin(), {"the default --device", "", nest({"accelerator", "plugin"}, "cpu")});
-  return flags;
+  Request request{.flags = std::move(flags), .recorded = read_manifest(folder.manifest())};
+  Json& algorithm = request.recorded->values["algorithm"];
+  if (algorithm.contains("symmetry") && algorithm["symmetry"] == true)
+    algorithm["symmetry"] = false;
+  if (algorithm.contains("mirror_weight")) algorithm["mirror_weight"] = 0;
+  return request;
 }
 
-}  // namespace
-
-StoredPolicy::StoredPolicy(const fs::path& run, std::vector<Layer> flags,
-                           const std::string& command)
-    : folder(RunFolder::open(run)),
-      checkpoint(folder.read_checkpoint(command)),
-      session({folder.manifest(), on_cpu_unless_told(std::move(flags))}) {
-  session.learner.start();
-  session.load_weights(checkpoint.archive);
-}
-
-Json evaluate(const Session& session, int envs, const StopFlag& stop) {
-  const EnvOptions options = session.evaluation_options(envs);
-  require_memory(VectorEnv::bytes(session.task, options), "lower --envs");
-  Collector collector(session.task, session.learner, options);
+// For each environment, whether its first episode reached the time limit.
+std::vector<bool> run_episode(const Session& session, Collector& collector, const StopFlag& stop) {
+  const int envs = collector.env().envs();
   collector.env().start(stop);
   const auto policy = session.learner.snapshot();
   std::vector<uint8_t> first_ends(envs);
@@ -40,9 +35,48 @@ Json evaluate(const Session& session, int envs, const StopFlag& stop) {
       if (first_ends[env] == TANDEM_END_NONE) first_ends[env] = ends[env];
     }
   }
-  const auto survivors = std::count(first_ends.begin(), first_ends.end(), TANDEM_END_TRUNCATED);
+  std::vector<bool> survived(envs);
+  for (int env = 0; env < envs; ++env) survived[env] = first_ends[env] == TANDEM_END_TRUNCATED;
+  return survived;
+}
+
+}  // namespace
+
+StoredPolicy::StoredPolicy(const fs::path& run, std::vector<Layer> flags,
+                           const std::string& command)
+    : folder(RunFolder::open(run)),
+      checkpoint(folder.read_checkpoint(command)),
+      session(acting_request(folder, std::move(flags))) {
+  using enum Signature::Network;
+  session.signature.check(checkpoint.archive, kActor);
+  const bool has_same_critic = session.signature.mismatch(checkpoint.archive, kCritic).empty();
+  session.learner.start();
+  session.learner.load(checkpoint.archive,
+                       has_same_critic ? TANDEM_PART_WEIGHTS : TANDEM_PART_POLICY);
+  session.task.model.warn_of_fallback();
+}
+
+Json evaluate(const Session& session, int envs, const StopFlag& stop) {
+  const EnvOptions options = session.evaluation_options(envs);
+  require_memory(VectorEnv::bytes(session.task, options), "lower --envs");
+  Collector collector(session.task, session.learner, options);
+  std::vector<bool> survived = run_episode(session, collector, stop);
+  Tally tally = collector.env().take_tally();
+  Metrics driven;
+  if (session.task.velocity_command() != nullptr) {
+    const DriveResult drive = test_drive(session, envs, stop);
+    for (int env = 0; env < envs; ++env) survived[env] = survived[env] && !drive.failed[env];
+    tally.diverged += drive.tally.diverged;
+    tally.terminated += drive.tally.terminated;
+    for (size_t i = 0; i < tally.terminations.size(); ++i) {
+      tally.terminations[i] += drive.tally.terminations[i];
+    }
+    driven = drive.metrics;
+  }
+  const auto survivors = std::count(survived.begin(), survived.end(), true);
   Json result{{"survived", static_cast<double>(survivors) / envs}};
-  add_metrics(collector.env().take_tally().metrics(session.task), result);
+  add_metrics(tally.metrics(session.task), result);
+  add_metrics(driven, result);
   return result;
 }
 

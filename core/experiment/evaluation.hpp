@@ -16,7 +16,8 @@ struct StoredPolicy {
   Session session;
 };
 
-// Runs `envs` environments without exploration for the length of one episode.
+// Runs `envs` environments without exploration for the length of one episode. A task with a
+// velocity command also gets a test drive.
 Json evaluate(const Session& session, int envs, const StopFlag& stop);
 
 }  // namespace tandem

@@ -13,6 +13,16 @@ void add_published(const Term& term, Json& entry) {
   for (const auto& [key, text] : term.published) entry[key] = Json::parse(text);
 }
 
+// JSON has no infinity, so an end with no limit becomes null. An engine may not state the ranges.
+void add_limits(const std::string& name, const double* ranges, std::span<const int32_t> objects,
+                Json& policy) {
+  if (ranges == nullptr) return;
+  for (const ptrdiff_t object : objects) {
+    policy[name + "_low"].push_back(ranges[2 * object]);
+    policy[name + "_high"].push_back(ranges[2 * object + 1]);
+  }
+}
+
 // What the policy saw and did at the start of one episode.
 Json test_vectors(const Session& session) {
   constexpr int kSteps = 8;
@@ -45,11 +55,12 @@ Json describe_policy(const Task& task) {
               {"kp", task.robot.kp},
               {"kd", task.robot.kd},
               {"action", task.action.provider.offer->name}};
-  // JSON has no infinity, so a joint with no limit gets null.
-  for (const int joint : std::span(task.robot.view().joints, task.robot.joint_names.size())) {
-    policy["joint_low"].push_back(task.model.info().joint_range[ptrdiff_t{2} * joint]);
-    policy["joint_high"].push_back(task.model.info().joint_range[ptrdiff_t{2} * joint + 1]);
-  }
+  const TandemModelInfo& model = task.model.info();
+  const TandemRobot& robot = task.robot.view();
+  add_limits("joint", model.joint_range, {robot.joints, robot.joints + robot.joint_count}, policy);
+  const std::span actuators(robot.actuators, robot.joint_count);
+  add_limits("target", model.servo_target_range, actuators, policy);
+  add_limits("torque", model.servo_torque_range, actuators, policy);
   add_published(task.action, policy);
   for (const Term& term : task.actor.terms) {
     Json entry{
@@ -62,10 +73,13 @@ Json describe_policy(const Task& task) {
   return policy;
 }
 
-void export_policy(const Session& session, const fs::path& folder) {
+void export_policy(const Session& session, const RunFolder& run, int64_t iteration,
+                   const fs::path& folder) {
+  Json policy = describe_policy(session.task);
+  policy.update({{"run", fs::canonical(run.path()).filename().string()}, {"iteration", iteration}});
   fs::create_directories(folder);
   write_atomically(folder / "policy.onnx", onnx_model(session.learner, session.task));
-  write_atomically(folder / "policy.json", pretty(describe_policy(session.task)));
+  write_atomically(folder / "policy.json", pretty(policy));
   write_atomically(folder / "test_vectors.json", one_line(test_vectors(session)) + "\n");
 }
 

@@ -1,6 +1,7 @@
 // The two files that a robot's controller needs.
 #pragma once
 
+#include "experiment/run_folder.hpp"
 #include "experiment/session.hpp"
 
 namespace tandem {
@@ -8,7 +9,9 @@ namespace tandem {
 // The content of policy.json.
 Json describe_policy(const Task& task);
 
-// Writes policy.onnx and policy.json from the learner's present weights.
-void export_policy(const Session& session, const std::filesystem::path& folder);
+// Writes policy.onnx and policy.json from the learner's present weights, which are those of `run`
+// after `iteration`.
+void export_policy(const Session& session, const RunFolder& run, int64_t iteration,
+                   const fs::path& folder);
 
 }  // namespace tandem

@@ -1,6 +1,7 @@
 #include "experiment/job.hpp"
 
 #include "experiment/agreement.hpp"
+#include "experiment/run_files.hpp"
 #include "host/error.hpp"
 #include "host/machine.hpp"
 #include "pipeline/local_source.hpp"
@@ -26,7 +27,14 @@ std::vector<Layer> collector_layers(const Json& learners_manifest) {
 
 Job::Job(Cluster& cluster, Request request, const std::optional<fs::path>& resumed)
     : cluster_(cluster), resumes_(resumed.has_value()) {
-  take_recorded_manifest(request, resumed);
+  if (cluster.all().broadcast(resumes_ ? "resumes" : "").empty() == resumes_) {
+    throw bad_input("only some ranks have --resume; give it to all");
+  }
+  if (resumed) {
+    take_recorded_manifest(request, *resumed);
+  } else {
+    inherit_task(request);
+  }
   if (cluster.all().ranks() == 1) {
     session_.emplace(request);
   } else {
@@ -46,16 +54,26 @@ Job::Job(Cluster& cluster, Request request, const std::optional<fs::path>& resum
   }
 }
 
-void Job::take_recorded_manifest(Request& request, const std::optional<fs::path>& resumed) {
+Layer Job::share_manifest(const fs::path& run) {
   const Group& all = cluster_.all();
-  if (resumed && all.rank() == 0) folder_.emplace(RunFolder::open(*resumed));
-  const std::string text =
-      all.broadcast(folder_ ? one_line(read_json_object(folder_->manifest())) : "");
-  if (resumes_ == text.empty()) throw bad_input("only some ranks have --resume; give it to all");
-  if (!resumed) return;
+  std::optional<Layer> layer;
+  if (all.rank() == 0) layer = read_manifest(RunFolder::open(run).manifest());
+  if (all.ranks() == 1) return *layer;
+  const Json values = Json::parse(all.broadcast(layer ? one_line(layer->values) : ""));
+  const std::string files = all.broadcast(layer ? pack(pack_run_files(layer->folder)) : "");
+  if (layer) return *layer;
+  const fs::path& scratch = shared_files_.emplace().path();
+  unpack_run_files(unpack(files), scratch);
+  return {.origin = run / "manifest.json",
+          .folder = fs::absolute(run),
+          .values = values,
+          .copies = open_run_files(scratch)};
+}
 
-  request.manifest = folder_ ? folder_->manifest() : *resumed / "manifest.json";
-  Json& manifest = request.manifest_values.emplace(Json::parse(text));
+void Job::take_recorded_manifest(Request& request, const fs::path& resumed) {
+  const Group& all = cluster_.all();
+  if (all.rank() == 0) folder_.emplace(RunFolder::open(resumed));
+  Json& manifest = request.recorded.emplace(share_manifest(resumed)).values;
   // A time limit belongs to the command that gave it, and threads to the ranks that shared them.
   manifest.erase("max_seconds");
   const Json::json_pointer ranks("/cluster/ranks");
@@ -65,6 +83,26 @@ void Job::take_recorded_manifest(Request& request, const std::optional<fs::path>
     if (manifest.contains(ranks)) manifest["cluster"].erase("ranks");
   }
   if (!folder_) manifest.erase("versions");
+}
+
+void Job::inherit_task(Request& request) {
+  Config config;
+  for (const Layer& layer : user_layers(request)) config.add(layer);
+  const std::string own = names_task(config) ? "" : config.root().lazy_path("init_from");
+  const std::string source = cluster_.all().broadcast(own);
+  if (source.empty()) return;
+  Layer& layer = request.recorded.emplace(share_manifest(source));
+  Json inherited = Json::object();
+  for (const char* key :
+       {"plugin_path", "preset", "task", "physics", "algorithm", "envs", "iterations"}) {
+    if (layer.values.contains(key)) inherited[key] = layer.values[key];
+  }
+  layer.values = inherited;
+  const Json* preset = config.find({"preset"});
+  if (preset != nullptr && *preset != inherited.value("preset", Json())) {
+    config.root().warn("preset",
+                       "has no effect on the settings that --init-from brings; give --task too");
+  }
 }
 
 void Job::cast_roles(const Request& request) {

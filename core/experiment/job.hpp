@@ -36,7 +36,11 @@ class Job {
   void collect();
 
  private:
-  void take_recorded_manifest(Request& request, const std::optional<fs::path>& resumed);
+  // Collective. Rank 0 reads the run, and the others get its settings and files from there.
+  Layer share_manifest(const fs::path& run);
+  void take_recorded_manifest(Request& request, const fs::path& resumed);
+  // With "init_from" and no task, that run's settings go beneath the user's.
+  void inherit_task(Request& request);
   void cast_roles(const Request& request);
   void open_session(Request request);
   void check_session();
@@ -44,6 +48,7 @@ class Job {
   Cluster& cluster_;
   const bool resumes_;
   std::optional<RunFolder> folder_;
+  std::optional<TemporaryFolder> shared_files_;
   Roles roles_;
   std::optional<Session> session_;
 };

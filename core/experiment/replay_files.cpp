@@ -47,6 +47,15 @@ std::vector<std::pair<RowSpan, fs::path>> ReplayFiles::files() const {
   return found;
 }
 
+bool ReplayFiles::is_whole(int64_t iteration) const {
+  const RowSpan live = live_after(iteration);
+  int64_t covered = live.first;
+  for (const auto& [rows, file] : files()) {
+    if (rows.first <= covered && rows.end <= live.end) covered = std::max(covered, rows.end);
+  }
+  return covered == live.end;
+}
+
 int64_t ReplayFiles::load(int64_t iteration, const StopFlag& stop) {
   const RowSpan live = live_after(iteration);
   int64_t missing = live.size();

@@ -24,6 +24,8 @@ class ReplayFiles {
 
   const fs::path& path() const { return path_; }
 
+  // Whether the files' names cover the rows that were live after `iteration`.
+  bool is_whole(int64_t iteration) const;
   // Loads the rows that were live after `iteration`. Returns how many of them are missing.
   int64_t load(int64_t iteration, const StopFlag& stop);
   // Renames the files after `iteration`, which a resumed run is about to supersede.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "experiment/run_files.hpp"
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
@@ -48,27 +49,50 @@ void drop_replaced_sections(Json& manifest, const Json& flag) {
   }
 }
 
-// The manifest, then the flags, with "task": NAME spelt out as "task": {"from": NAME}.
+// Clips that ABI 1.0's release trained on were not checked, and their runs must still open.
+void migrate_recorded(Json& manifest) {
+  if (value_at(manifest, "versions", "abi") != "1.0") return;
+  if (!value_at(manifest, "task", "commands").is_object()) return;
+  for (Json& command : manifest["task"]["commands"]) {
+    if (command.is_object() && command.value("term", Json()) == "motion") {
+      command.emplace("strict", false);
+    }
+  }
+}
+
+}  // namespace
+
+Layer read_manifest(const fs::path& path) {
+  Layer layer{path, fs::absolute(path).parent_path(), read_json_object(path)};
+  migrate_recorded(layer.values);
+  if (path.filename() == "manifest.json" && layer.values.contains("versions")) {
+    layer.copies = open_run_files(layer.folder);
+  }
+  return layer;
+}
+
 std::vector<Layer> user_layers(const Request& request) {
   std::vector<Layer> layers;
-  if (const auto& path = request.manifest) {
-    layers.push_back(
-        {*path, fs::absolute(*path).parent_path(),
-         request.manifest_values ? *request.manifest_values : read_json_object(*path)});
-  }
+  if (request.recorded) layers.push_back(*request.recorded);
+  if (request.manifest) layers.push_back(read_manifest(*request.manifest));
+  const size_t manifests = layers.size();
   layers.insert(layers.end(), request.flags.begin(), request.flags.end());
-  for (Layer& layer : layers) {
-    if (layer.values.contains("task") && layer.values["task"].is_string()) {
-      layer.values["task"] = nest({"from"}, layer.values["task"]);
+  for (size_t i = 0; i < layers.size(); ++i) {
+    Json& values = layers[i].values;
+    if (values.contains("task") && values["task"].is_string()) {
+      values["task"] = nest({"from"}, values["task"]);
     }
-    if (request.manifest && &layer != layers.data()) {
-      drop_replaced_sections(layers.front().values, layer.values);
+    for (size_t earlier = 0; earlier < std::min(i, manifests); ++earlier) {
+      drop_replaced_sections(layers[earlier].values, values);
     }
   }
   return layers;
 }
 
-}  // namespace
+bool names_task(const Config& chosen) {
+  const Json* task = chosen.find({"task"});
+  return task != nullptr && (task->contains("from") || is_whole_task(*task));
+}
 
 void Request::set(const std::string& origin, const std::string& field, const std::string& value) {
   const bool is_json = Json::accept(value) || value.starts_with('{') || value.starts_with('[');
@@ -168,6 +192,11 @@ void RunConfig::add_task(Layer task, const Section& chosen) {
     const KeyPath field{"presets", preset_, name};
     config_.add({task.origin, task.folder, written.at(preset_).at(name), {}, field});
   }
+}
+
+bool RunConfig::reads_copy(const KeyPath& path) const {
+  const Json* text = given(path);
+  return text != nullptr && text->is_string() && config_.has_copy(path, text->get<std::string>());
 }
 
 Json RunConfig::resolved() const {

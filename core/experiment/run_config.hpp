@@ -14,7 +14,7 @@ inline constexpr int kManifestFormat = 1;
 struct Request {
   std::optional<std::filesystem::path> manifest{};
   std::vector<Layer> flags{};
-  std::optional<Json> manifest_values{};  // if it has been read already
+  std::optional<Layer> recorded{};  // a run's own settings, beneath the manifest and the flags
 
   // A flag such as `--seed 3` for the dotted `field`. `value` is JSON, or else text.
   void set(const std::string& origin, const std::string& field, const std::string& value);
@@ -23,6 +23,15 @@ struct Request {
   // `--set a.b=VALUE`
   void assign(const std::string& assignment, const std::string& origin = "--set");
 };
+
+// The settings in a manifest. If that lies in a run folder, they use the run's copies of files.
+Layer read_manifest(const std::filesystem::path& path);
+
+// From the weakest, with "task": NAME spelt out as "task": {"from": NAME}.
+std::vector<Layer> user_layers(const Request& request);
+
+// Whether such layers choose a task, rather than change one.
+bool names_task(const Config& chosen);
 
 class RunConfig {
  public:
@@ -33,6 +42,8 @@ class RunConfig {
   const std::string& preset() const { return preset_; }
   // The merged value as it was given, or null.
   const Json* given(const KeyPath& path) const { return config_.find(path); }
+  const std::vector<NamedFile>& named_files() const { return config_.named_files(); }
+  bool reads_copy(const KeyPath& path) const;
   // Training from this repeats the run. Complete once every section has been read.
   Json resolved() const;
 

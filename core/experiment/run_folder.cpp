@@ -94,6 +94,26 @@ std::map<int64_t, fs::path> RunFolder::checkpoints() const {
   return found;
 }
 
+fs::path RunFolder::export_folder_for(int64_t iteration) const {
+  int64_t newest = has_checkpoint() ? checkpoints().rbegin()->first : 0;
+  if (const fs::path file = export_folder() / "policy.json"; fs::is_regular_file(file)) {
+    const Json policy = Json::parse(read_file(file), nullptr, /*allow_exceptions=*/false);
+    if (policy.contains("iteration") && policy["iteration"].is_number_integer()) {
+      newest = std::max(newest, policy["iteration"].get<int64_t>());
+    }
+  }
+  return iteration >= newest ? export_folder() : path_ / fmt::format("export_{}", iteration);
+}
+
+std::optional<fs::path> RunFolder::prefer_checkpoint(const std::function<bool(int64_t)>& suits) {
+  const auto all = checkpoints();
+  const auto found =
+      std::find_if(all.rbegin(), all.rend(), [&](const auto& one) { return suits(one.first); });
+  if (chosen_checkpoint_ || found == all.rbegin() || found == all.rend()) return std::nullopt;
+  chosen_checkpoint_ = found->second;
+  return all.rbegin()->second;
+}
+
 Checkpoint RunFolder::read_checkpoint(const std::string& command) const {
   const auto all = checkpoints();
   if (all.empty()) {

@@ -1,6 +1,7 @@
 // A run's folder: where its files lie, and which checkpoints it keeps.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -26,6 +27,8 @@ class RunFolder {
   fs::path metrics() const { return path_ / "metrics.jsonl"; }
   fs::path report() const { return path_ / "report.html"; }
   fs::path export_folder() const { return path_ / "export"; }
+  // That folder, unless the run or its export has gone beyond `iteration`.
+  fs::path export_folder_for(int64_t iteration) const;
   fs::path replay_folder(int rank) const {
     return path_ / (rank == 0 ? "replay" : "replay/rank_" + std::to_string(rank));
   }
@@ -33,6 +36,9 @@ class RunFolder {
   bool has_checkpoint() const { return !checkpoints().empty(); }
   // Its iteration. The run has a checkpoint.
   int64_t oldest_checkpoint() const { return checkpoints().begin()->first; }
+  // Unless the user chose one, chooses the newest that `suits`, if any does. Returns the newest of
+  // all if it passed that over.
+  std::optional<fs::path> prefer_checkpoint(const std::function<bool(int64_t)>& suits);
   // If it is damaged, the error offers the newest earlier one that is whole, as `command` PATH.
   Checkpoint read_checkpoint(const std::string& command) const;
   // Then removes all but the newest `keep`.

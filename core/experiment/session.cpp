@@ -7,22 +7,6 @@
 #include "tandem/sdk/random.hpp"
 
 namespace tandem {
-namespace {
-
-constexpr const char* kInputs = "task/inputs";
-
-std::string input_order(const Task& task) {
-  std::string order;
-  for (const TermList* list : {&task.actor, &task.critic}) {
-    order += list == &task.actor ? "actor" : "; critic";
-    for (const Term& term : list->terms) {
-      order += fmt::format(" {}@{}", term.provider.offer->name, term.column);
-    }
-  }
-  return order;
-}
-
-}  // namespace
 
 ClusterSettings::ClusterSettings(const Section& cluster)
     : learners(cluster.integer("learners", 0, sdk::kNotNegative)),
@@ -66,6 +50,7 @@ Session::Session(const Request& request, const Seat& seat)
               {config.preset(), settings.seed, settings.envs}),
       pipeline(config.root().section("pipeline"), config.root().section("learner"),
                settings.threads, learner.plan(), device, seat.has_collectors),
+      signature(task, config.resolved().at("algorithm")),
       versions_(find_versions()) {
   device.bind(pipeline.learner_threads);
   settings.envs = learner.plan().envs;
@@ -84,26 +69,6 @@ EnvOptions Session::evaluation_options(int envs) const {
 
 FeedLayout Session::feed_layout() const {
   return {device, learner.plan(), learner.widths(), pipeline.lag, pipeline.replay};
-}
-
-void Session::record_inputs(Archive& archive) const {
-  const std::string order = input_order(task);
-  archive.put(kInputs, *sdk::TensorView(std::vector<uint8_t>(order.begin(), order.end())));
-}
-
-void Session::check_inputs(const Archive& archive) const {
-  const std::string& stored = archive.at(kInputs).bytes;
-  if (const std::string order = input_order(task); order != stored) {
-    throw bad_input(
-        "{} was trained on other observations; list task.observations as they were.\n  then: {}\n"
-        "  now:  {}",
-        archive.origin, stored, order);
-  }
-}
-
-void Session::load_weights(const Archive& archive) {
-  check_inputs(archive);
-  learner.load(archive, TANDEM_PART_WEIGHTS);
 }
 
 Json Session::find_versions() const {
@@ -125,6 +90,8 @@ Json Session::manifest() const {
 
 void Session::compare_versions(const Json& recorded) const {
   for (const auto& [name, version] : versions_.items()) {
+    // A run's copy has checksums of its own, and may have had its paths rewritten.
+    if (name == "model_crc32" && config.reads_copy({"task", "robot", "model"})) continue;
     if (recorded.contains(name) && recorded.at(name) != version) {
       warn(fmt::format("{} was {} when the manifest was written and is {} now; results may differ",
                        name, recorded.at(name).dump(), version.dump()));

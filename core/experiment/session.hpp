@@ -3,6 +3,7 @@
 
 #include "env/vector_env.hpp"
 #include "experiment/run_config.hpp"
+#include "experiment/signature.hpp"
 #include "host/machine.hpp"
 #include "pipeline/learner.hpp"
 #include "pipeline/pipeline_settings.hpp"
@@ -52,19 +53,13 @@ class Session {
   // Every resolved setting, and the versions of what runs.
   Json manifest() const;
 
-  // A checkpoint states the order of the networks' inputs, since weights that meet them in another
-  // order would load without complaint and act wrongly.
-  void record_inputs(Archive& archive) const;
-  void check_inputs(const Archive& archive) const;
-  // Gives the started learner a checkpoint's networks and normalisers.
-  void load_weights(const Archive& archive);
-
   RunConfig config;
   RunSettings settings;
   const Device device;  // first, because a runtime must be loaded by its accelerator
   const Task task;
   Learner learner;
   const PipelineSettings pipeline;
+  const Signature signature;
 
  private:
   Json find_versions() const;

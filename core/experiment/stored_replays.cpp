@@ -1,5 +1,7 @@
 #include "experiment/stored_replays.hpp"
 
+#include <algorithm>
+
 #include "host/error.hpp"
 
 namespace tandem {
@@ -46,6 +48,11 @@ void StoredReplays::for_each_learner(const std::function<void(ReplayFiles&)>& wo
     work(files_[rank]);
     if (rank > 0) all_.send(rank, Channel::kStorage, "");
   }
+}
+
+bool StoredReplays::is_whole(int64_t iteration) const {
+  return std::all_of(files_.begin(), files_.end(),
+                     [&](const ReplayFiles& files) { return files.is_whole(iteration); });
 }
 
 void StoredReplays::load(int64_t iteration, const StopFlag& stop) {

@@ -13,6 +13,8 @@ class StoredReplays {
   StoredReplays(const Roles& roles, const RunFolder* folder, Replay& replay,
                 int64_t rows_per_iteration);
 
+  // On rank 0.
+  bool is_whole(int64_t iteration) const;
   // Both are collective among the learners. `load` warns of missing rows.
   void load(int64_t iteration, const StopFlag& stop);
   void save(int64_t iteration, const StopFlag& skip);

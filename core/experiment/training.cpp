@@ -1,8 +1,10 @@
 #include "experiment/training.hpp"
 
+#include "experiment/changes.hpp"
 #include "experiment/export.hpp"
 #include "experiment/learner_states.hpp"
 #include "experiment/report.hpp"
+#include "experiment/run_files.hpp"
 #include "host/error.hpp"
 #include "host/machine.hpp"
 
@@ -10,6 +12,7 @@ namespace tandem {
 namespace {
 
 constexpr const char* kRuns = "runs";
+constexpr const char* kSettings = "task/settings";
 
 void require_room(const Session& session, const FeedLayout& layout) {
   const EnvOptions all{.envs = layout.plan.envs,
@@ -38,7 +41,8 @@ Training::Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out,
       session_(job_->session()),
       roles_(job_->roles()),
       folder_(job_->folder()),
-      abandon_(roles_.all.ranks() == 1 ? controls_.stop : never_) {
+      abandon_(roles_.all.ranks() == 1 ? controls_.stop : never_),
+      learning_settings_(one_line(learning_settings(session_.manifest()))) {
   // Other ranks may be waiting for this one, so a failure must not unwind.
   job_->cluster().guard([&] {
     if (controls_.trace && roles_.is_first()) {
@@ -71,12 +75,50 @@ void Training::allocate() {
   }
 }
 
-void Training::begin() {
-  if (const std::string& source = session_.settings.init_from;
-      !source.empty() && roles_.is_first()) {
-    session_.load_weights(
-        RunFolder::open(source).read_checkpoint("tandem train --init-from").archive);
+void Training::load_initial_weights(const std::string& source) {
+  const RunFolder run = RunFolder::open(source);
+  const Checkpoint checkpoint = run.read_checkpoint("tandem train --init-from");
+  session_.signature.check(checkpoint.archive, Signature::Network::kCritic);
+  session_.learner.load(checkpoint.archive, TANDEM_PART_WEIGHTS);
+  const std::vector<Change> changes = find_changes(
+      learning_settings(read_json_object(run.manifest())), Json::parse(learning_settings_));
+  notes_.push_back(fmt::format("Loaded the networks and normalisers of {}, iteration {}. {}",
+                               run.path().string(), checkpoint.progress.iteration,
+                               changes.empty() ? "The task and the algorithm are as in that run"
+                                               : "These settings differ from that run's:"));
+  for (const Change& change : changes) notes_.push_back("  " + change.text());
+}
+
+void Training::prefer_whole_replay() {
+  Replay* replay = pipeline_->replay();
+  if (replay == nullptr) return;
+  const StoredReplays stored(roles_, &*folder_, *replay,
+                             steps_per_iteration(session_.learner.plan()));
+  const auto passed_over = folder_->prefer_checkpoint(
+      [&](int64_t iteration) { return iteration > 0 && stored.is_whole(iteration); });
+  if (!passed_over) return;
+  warn(
+      fmt::format("the replay of {} is not whole, so the run goes on from an earlier checkpoint, "
+                  "exactly as it would have",
+                  passed_over->string()));
+}
+
+void Training::note_edits(const Archive& archive) {
+  if (!archive.tensors.contains(kSettings)) return;
+  for (const Change& change :
+       find_changes(Json::parse(archive.at(kSettings).bytes), Json::parse(learning_settings_))) {
+    if (change.field.starts_with("algorithm.initial_")) {
+      warn(fmt::format("{}: {} has no effect on a resumed run; start a new one",
+                       folder_->manifest().string(), change.field));
+    } else {
+      notes_.push_back("Changed since the checkpoint, and now in effect: " + change.text());
+    }
   }
+}
+
+void Training::begin() {
+  const std::string& source = session_.settings.init_from;
+  if (!source.empty() && roles_.is_first()) load_initial_weights(source);
   if (roles_.learners > 1) {
     Archive first;
     session_.learner.save(first, TANDEM_PART_ALL);
@@ -93,12 +135,14 @@ bool Training::restore() {
     std::error_code absent;
     const bool has_trained = fs::file_size(folder_->metrics(), absent) > 0 && !absent;
     if (folder_->has_checkpoint() || has_trained) {
+      prefer_whole_replay();
       all = folder_->read_checkpoint("tandem train --resume");
     }
   }
   if (!roles_.learning.any(all.has_value())) return false;
   if (all) {
-    session_.check_inputs(all->archive);
+    session_.signature.check(all->archive, Signature::Network::kCritic);
+    note_edits(all->archive);
     if (session_.settings.iterations < all->progress.iteration) {
       throw bad_input(
           "{} has done {} iterations already; --iterations counts from the start of the run",
@@ -125,6 +169,7 @@ void Training::attach_folder() {
 void Training::open_files() {
   folder_->set_aside_after(progress().iteration);
   write_atomically(folder_->manifest(), pretty(job_->manifest()));
+  store_run_files(session_.config, folder_->path());
   log_.emplace(*folder_, progress().iteration);
 }
 
@@ -146,7 +191,8 @@ Json Training::iterate(double seconds_before, const Stopwatch& watch) {
 
 void Training::remember(const Progress& progress) {
   Checkpoint completed{progress, {}};
-  session_.record_inputs(completed.archive);
+  session_.signature.record(completed.archive);
+  completed.archive.put_text(kSettings, learning_settings_);
   timeline_.time(Side::kLearner, "copy state", progress.iteration * session_.learner.plan().cycles,
                  [&] { pipeline_->save(completed.archive); });
   latest_ = std::move(completed);
@@ -242,7 +288,7 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
   }
   pipeline_->halt();
   if (!folder_) return ending;
-  export_policy(session_, folder_->export_folder());
+  export_policy(session_, *folder_, progress().iteration, folder_->export_folder());
   write_report(*folder_);
   return ending;
 }

@@ -43,6 +43,8 @@ class Training {
   // On rank 0.
   const RunFolder& folder() const { return *folder_; }
   const Progress& progress() const { return latest_.progress; }
+  // For the user: what was loaded, and which settings differ from those that it was trained with.
+  const sdk::Texts& notes() const { return notes_; }
   const Effort& effort() const { return pipeline_->effort(); }
 
  private:
@@ -53,6 +55,9 @@ class Training {
 
   void allocate();
   void begin();
+  void load_initial_weights(const std::string& source);
+  void prefer_whole_replay();
+  void note_edits(const Archive& archive);
   // False if the run ended before its first checkpoint was whole.
   bool restore();
   void attach_folder();
@@ -75,6 +80,8 @@ class Training {
   // Ranks stop together, between iterations, so work is abandoned only by a lone process.
   const StopFlag never_ = false;
   const StopFlag& abandon_;
+  const std::string learning_settings_;
+  sdk::Texts notes_;
   Timeline timeline_;
   std::optional<Pipeline> pipeline_;
   std::optional<StoredReplays> replays_;

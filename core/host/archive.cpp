@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <cstring>
+#include <utility>
+
 #include "host/error.hpp"
 #include "tandem/sdk/tensor.hpp"
 
@@ -45,6 +48,32 @@ void Archive::get(const std::string& name, const DLTensor& tensor) const {
         origin, name, stored.shape, stored.dtype.bits, sdk::shape_of(tensor), tensor.dtype.bits);
   }
   stored.bytes.copy(sdk::elements<char>(tensor), stored.bytes.size());
+}
+
+int64_t Archive::width(const std::string& name) const {
+  const std::vector<int64_t>& shape = at(name).shape;
+  return shape.empty() ? 1 : shape.back();
+}
+
+void Archive::get_padded(const std::string& name, const DLTensor& tensor) const {
+  const StoredTensor& stored = at(name);
+  std::vector<int64_t> shape = sdk::shape_of(tensor);
+  const int64_t wanted = std::exchange(shape.back(), width(name));
+  if (width(name) >= wanted || shape != stored.shape ||
+      !sdk::same_dtype(stored.dtype, tensor.dtype)) {
+    return get(name, tensor);
+  }
+  const size_t stored_row = width(name) * tensor.dtype.bits / 8;
+  char* row = sdk::elements<char>(tensor);
+  std::memset(row, 0, sdk::byte_size(tensor));
+  for (size_t first = 0; first < stored.bytes.size(); first += stored_row) {
+    stored.bytes.copy(row, stored_row, first);
+    row += wanted * tensor.dtype.bits / 8;
+  }
+}
+
+void Archive::put_text(const std::string& name, std::string text) {
+  tensors[name] = {{kDLUInt, 8, 1}, {std::ssize(text)}, std::move(text)};
 }
 
 void pack_into(std::string& bytes, const Archive& archive, Json fields) {

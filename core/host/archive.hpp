@@ -24,7 +24,12 @@ class Archive {
   void add(const Archive& other) { tensors.insert(other.tensors.begin(), other.tensors.end()); }
   // Fills `tensor`, whose type and shape must be the stored ones.
   void get(const std::string& name, const DLTensor& tensor) const;
+  // Likewise, but columns beyond the stored ones become zero.
+  void get_padded(const std::string& name, const DLTensor& tensor) const;
   const StoredTensor& at(const std::string& name) const;
+  // The length of the tensor's last axis.
+  int64_t width(const std::string& name) const;
+  void put_text(const std::string& name, std::string text);
 
   std::string origin = "the checkpoint";  // for messages
   std::map<std::string, StoredTensor> tensors;

@@ -45,7 +45,7 @@ void read_fields(Config& config, PluginManifest& plugin) {
     const Section files = fields.section("runtime_files");
     plugin.runtime_files = {files.texts("libraries", sdk::kRequired),
                             files.text("mark", sdk::kRequired), files.text("text", sdk::kRequired),
-                            files.text("source", plugin.runtime)};
+                            files.text("source", plugin.runtime), files.text("umbrella", "")};
   }
   plugin.priority = fields.integer("priority", 0, {});
   const Section built_against = fields.section("built_against");

@@ -29,6 +29,7 @@ struct RuntimeFiles {
   sdk::Texts libraries;    // none: the system's loader finds them
   std::string mark, text;  // a file, and what it holds in this build alone
   std::string source;      // for people
+  std::string umbrella;    // a library that loads all of the runtime's parts; may be empty
 };
 
 struct PluginManifest {

@@ -23,6 +23,7 @@ Outcome run_in_child(const std::function<std::string()>& work, unsigned seconds)
     TandemError text;
   } report{};
   if (child == 0) {
+    std::signal(SIGALRM, SIG_DFL);
     ::alarm(seconds);
     ::dup2(STDERR_FILENO, STDOUT_FILENO);
     report.status = sdk::guard(

@@ -92,7 +92,13 @@ std::string Config::locate(const KeyPath& path) const {
   return fmt::format("{}: {}", layer->origin, fmt::join(field, "."));
 }
 
+bool Config::has_copy(const KeyPath& path, const std::string& text) const {
+  const Layer* layer = source(path);
+  return layer != nullptr && layer->copies.contains(text);
+}
+
 fs::path Config::resolve_path(const KeyPath& path, const std::string& text) const {
+  if (has_copy(path, text)) return source(path)->copies.at(text);
   if (!text.starts_with(kPluginScheme)) {
     const Layer* layer = source(path);
     return fs::absolute((layer != nullptr ? layer->folder : "") / text);

@@ -11,6 +11,16 @@
 
 namespace tandem {
 
+// By a path as settings write it, the copy to read in its place.
+using FileCopies = std::map<std::string, std::filesystem::path>;
+
+// A setting that names a file or folder.
+struct NamedFile {
+  KeyPath field;
+  std::string text;            // as the manifest records it
+  std::filesystem::path path;  // that was read
+};
+
 // One source of settings.
 struct Layer {
   std::string origin;            // a file or a flag, for messages
@@ -18,6 +28,7 @@ struct Layer {
   Json values;
   KeyPath mount{};         // where `values` go in the merged settings
   KeyPath field_prefix{};  // where `values` stand in the origin
+  FileCopies copies{};
 };
 
 class Config {
@@ -46,6 +57,10 @@ class Config {
   std::string locate(const KeyPath& path) const;
   // The file that `text`, given at `path`, refers to.
   std::filesystem::path resolve_path(const KeyPath& path, const std::string& text) const;
+  // Whether that is a copy.
+  bool has_copy(const KeyPath& path, const std::string& text) const;
+  void add_named_file(NamedFile file) { named_files_.push_back(std::move(file)); }
+  const std::vector<NamedFile>& named_files() const { return named_files_; }
 
  private:
   // The last layer that has the most of `path`.
@@ -53,6 +68,7 @@ class Config {
 
   std::vector<Layer> layers_;
   std::map<std::string, std::filesystem::path> plugin_folders_;
+  std::vector<NamedFile> named_files_;
   Json merged_ = Json::object();
   Json resolved_ = Json::object();
 };

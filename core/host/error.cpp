@@ -36,6 +36,11 @@ void warn(const std::string& message) {
   std::fprintf(stderr, "warning: %s\n", message.c_str());
 }
 
+void forget_warnings() {
+  const std::lock_guard lock(warnings().mutex);
+  warnings().shown.clear();
+}
+
 void divert_warnings(std::function<void(const std::string&)> receiver) {
   const std::lock_guard lock(warnings().mutex);
   warnings().receiver = std::move(receiver);

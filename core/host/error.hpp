@@ -33,6 +33,8 @@ std::string printable(std::string text);
 
 // Prints to standard error, once for each distinct message. Any thread.
 void warn(const std::string& message);
+// Lets messages that were shown be shown again.
+void forget_warnings();
 // Gives later warnings to `receiver` instead, which must not warn. Null prints them again.
 void divert_warnings(std::function<void(const std::string&)> receiver);
 

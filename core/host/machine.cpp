@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cmath>
 #include <fstream>
 #include <limits>
+#include <vector>
 
 #include "host/error.hpp"
 
@@ -27,16 +28,23 @@ double number_in(const std::filesystem::path& path, const std::string& label = "
 }
 
 // Containers and batch schedulers limit the process's control group or one above it.
-double control_group_limit() {
-  double limit = number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes");
-  std::ifstream groups("/proc/self/cgroup");
+std::vector<std::filesystem::path> control_groups(const std::filesystem::path& root) {
+  std::vector<std::filesystem::path> folders;
+  std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     if (!line.starts_with("0::")) continue;
-    std::filesystem::path folder = "/sys/fs/cgroup";
+    std::filesystem::path folder = root / "sys/fs/cgroup";
     for (const auto& part : std::filesystem::path(line.substr(3))) {
-      folder /= part.relative_path();
-      limit = std::min(limit, number_in(folder / "memory.max"));
+      folders.push_back(folder /= part.relative_path());
     }
+  }
+  return folders;
+}
+
+double control_group_limit() {
+  double limit = number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes");
+  for (const auto& folder : control_groups("/")) {
+    limit = std::min(limit, number_in(folder / "memory.max"));
   }
   return limit;
 }
@@ -49,7 +57,24 @@ std::string machine_name() {
   return names.nodename;
 }
 
-int available_cores() { return tbb::info::default_concurrency(); }
+double cpu_quota(const std::filesystem::path& root) {
+  // Version 1 of control groups writes -1 for no limit, and version 2 "max".
+  const std::filesystem::path legacy = root / "sys/fs/cgroup/cpu";
+  double cores = number_in(legacy / "cpu.cfs_quota_us") / number_in(legacy / "cpu.cfs_period_us");
+  if (!(cores > 0)) cores = kUnlimited;
+  for (const auto& folder : control_groups(root)) {
+    double quota = 0;
+    double period = 0;
+    if (std::ifstream(folder / "cpu.max") >> quota >> period)
+      cores = std::min(cores, quota / period);
+  }
+  return cores;
+}
+
+int available_cores() {
+  static const double kQuota = std::max(1.0, std::round(cpu_quota("/")));
+  return static_cast<int>(std::min<double>(tbb::info::default_concurrency(), kQuota));
+}
 
 double available_memory() {
   rlimit address_space{};

@@ -1,6 +1,7 @@
 // What this machine has to give.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 namespace tandem {
@@ -8,7 +9,11 @@ namespace tandem {
 // Its host name.
 std::string machine_name();
 
-// The cores that this process may run on.
+// The cores' worth of time that a container or scheduler allows, from the kernel's files under
+// `root`. Infinite if there is no limit.
+double cpu_quota(const std::filesystem::path& root);
+
+// The cores that this process may run on, within that quota.
 int available_cores();
 
 // Bytes that can still be taken without swapping, within any container's limit.

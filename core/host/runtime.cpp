@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/dll/shared_library.hpp>
+#include <cstdlib>
 #include <fstream>
 
 #include "host/error.hpp"
@@ -11,6 +12,8 @@
 
 namespace tandem {
 namespace {
+
+bool owns_process = false;
 
 fs::path own_runtime_folder(const PluginManifest& plugin) {
   return installation_folder() / "runtimes" / plugin.runtime;
@@ -76,8 +79,28 @@ Error not_found(const PluginManifest& plugin) {
                   own_runtime_folder(plugin).string())};
 }
 
+// By default an idle GNU OpenMP thread spins 300,000 times before it sleeps. Beside busy processes,
+// it so takes the core from the thread that it waits for. The library reads this when it is loaded.
+class SpinLimit {
+ public:
+  SpinLimit() {
+    if (is_ours_) ::setenv(kVariable, "2000", /*overwrite=*/0);
+  }
+  SpinLimit(const SpinLimit&) = delete;
+  SpinLimit& operator=(const SpinLimit&) = delete;
+  ~SpinLimit() {
+    if (is_ours_) ::unsetenv(kVariable);
+  }
+
+ private:
+  static constexpr const char* kVariable = "GOMP_SPINCOUNT";
+  const bool is_ours_ =
+      std::getenv(kVariable) == nullptr && std::getenv("OMP_WAIT_POLICY") == nullptr;
+};
+
 void load_files(const PluginManifest& plugin) {
   const RuntimeFiles& files = plugin.runtime_files;
+  const SpinLimit spin_limit;
   // A second copy beside one that is loaded would register every operator twice, and abort.
   std::optional<fs::path> folder = loaded_from(files.libraries.front(), RTLD_NOLOAD);
   if (!folder) folder = find_runtime(plugin);
@@ -88,7 +111,11 @@ void load_files(const PluginManifest& plugin) {
         "{}: needs {}, but this process has another build, from {}; use the same for both",
         plugin.path.string(), files.source, folder->string());
   }
-  for (const std::string& library : files.libraries) {
+  std::vector<std::string> libraries = files.libraries;
+  // LibTorch looks for its GPU libraries once. Were they absent then, a program that embeds Tandem
+  // could not use its GPU afterwards.
+  if (!files.umbrella.empty() && !owns_process) libraries.insert(libraries.begin(), files.umbrella);
+  for (const std::string& library : libraries) {
     if (::dlopen(fs::absolute(*folder / library).c_str(), RTLD_LAZY) != nullptr) continue;
     throw bad_input("{}: cannot load its runtime: {}; reinstall {}", plugin.path.string(),
                     ::dlerror(), files.source);
@@ -96,6 +123,8 @@ void load_files(const PluginManifest& plugin) {
 }
 
 }  // namespace
+
+void claim_process() { owns_process = true; }
 
 bool has_runtime(const PluginManifest& plugin) {
   return plugin.runtime_files.libraries.empty() || find_runtime(plugin).has_value();

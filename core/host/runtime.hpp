@@ -5,6 +5,9 @@
 
 namespace tandem {
 
+// Says that no other code in this process will use a runtime, so only the parts in use are loaded.
+void claim_process();
+
 // Whether the plugin's runtime is in one of the searched folders, or it names none. Loads nothing.
 bool has_runtime(const PluginManifest& plugin);
 

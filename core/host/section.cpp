@@ -86,6 +86,9 @@ class Section::Reader {
       },
       [](void* self, const char* key, const char* text, TandemError* error) {
         return sdk::guard(error, [&] { throw static_cast<Reader*>(self)->problem(key, text); });
+      },
+      [](void* self, const char* key, const char* text) {
+        tandem::warn(static_cast<Reader*>(self)->problem(key, text).what());
       }};
 
  private:
@@ -143,7 +146,9 @@ class Section::Reader {
                                 file.string(), error.message()));
     }
     // A plugin's files move with the installation, so their paths stay symbolic.
-    if (!text.starts_with(kPluginScheme)) text = existing;
+    if (!text.starts_with(kPluginScheme) && !config.has_copy(at(setting.key), text))
+      text = existing;
+    config.add_named_file({at(setting.key), text, existing});
     return existing;
   }
 
@@ -176,6 +181,10 @@ Section Section::section(const std::string& key) const {
 
 bool Section::has(const std::string& key) const {
   return reader_->config.find(reader_->at(key)) != nullptr;
+}
+
+bool Section::was_read(const std::string& key) const {
+  return reader_->config.record(reader_->path).contains(key);
 }
 
 std::vector<std::string> Section::keys() const { return reader_->given_keys(); }

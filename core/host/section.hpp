@@ -21,6 +21,7 @@ class Section : public sdk::Settings {
   // An absent section reads as an empty one.
   Section section(const std::string& key) const;
   bool has(const std::string& key) const;
+  bool was_read(const std::string& key) const;
   // In the order of the file.
   std::vector<std::string> keys() const;
   // For counts beyond the range of int. Exact up to 2^53.

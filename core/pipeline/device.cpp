@@ -1,12 +1,16 @@
 #include "pipeline/device.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "host/error.hpp"
 #include "host/names.hpp"
 
 namespace tandem {
 namespace {
+
+// By the plugin's manifest.
+std::map<std::filesystem::path, Outcome> early_probes;
 
 Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& passed_over) {
   const std::string name = accelerator.text("plugin", "auto");
@@ -17,7 +21,9 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
   for (const Provider& candidate : candidates) {
     // The last one needs no probe: if it fails, its own error is the one to show.
     if (&candidate == &candidates.back()) return candidate;
-    const Outcome trial = try_in_child(*candidate.plugin);
+    const auto early = early_probes.find(candidate.plugin->path);
+    const Outcome trial =
+        early != early_probes.end() ? early->second : try_in_child(*candidate.plugin);
     if (trial.status == TANDEM_OK) return candidate;
     passed_over.push_back(candidate.offer->name + ": " + trial.message);
   }
@@ -25,6 +31,15 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
 }
 
 }  // namespace
+
+void probe_devices_early(const Catalog& catalog) {
+  sdk::Texts passed_over;
+  const std::vector<Provider> candidates = catalog.ranked("accelerator", passed_over);
+  for (size_t i = 0; i + 1 < candidates.size(); ++i) {
+    const PluginManifest& plugin = *candidates[i].plugin;
+    if ((early_probes[plugin.path] = try_in_child(plugin)).status == TANDEM_OK) return;
+  }
+}
 
 Device::Device(const Provider& provider, const Section& accelerator) : provider_(provider) {
   open(accelerator, 0);

@@ -6,6 +6,9 @@
 
 namespace tandem {
 
+// Runs now the forked probes that "auto" would run later. Call it before any thread starts.
+void probe_devices_early(const Catalog& catalog);
+
 class Device {
  public:
   // `accelerator` is the run manifest's section.

@@ -1,20 +1,21 @@
 #include "pipeline/pipeline.hpp"
 
+#include "env/divergence.hpp"
 #include "host/error.hpp"
 
 namespace tandem {
 namespace {
 
-void report_divergence(const Tally& tally) {
+void report_divergence(const Task& task, const Tally& tally) {
   if (tally.diverged == 0) return;
   if (tally.diverged >= tally.steps) {
-    throw failure("{} of {} steps diverged, too many to learn from; {}", tally.diverged,
-                  tally.diverged + tally.steps, kDivergenceRemedy);
+    throw failure("{} of {} steps diverged, too many to learn from. {}", tally.diverged,
+                  tally.diverged + tally.steps, explain_divergence(task, tally));
   }
   warn(fmt::format(
       "environments diverged; they were reset and those steps are not learned from. The metric "
-      "\"diverged\" counts them. If it stays high, {}",
-      kDivergenceRemedy));
+      "\"diverged\" counts them. {}",
+      explain_divergence(task, tally)));
 }
 
 std::string policy_prefix(int64_t version) { return fmt::format("policy_{}/", version); }
@@ -101,7 +102,7 @@ void Pipeline::collect(int64_t cycle, const StopFlag& stop) {
   effort.collect = time("collect", [&] {
     Harvest* harvest = cycles_left(cycle) == 1 ? &slot->harvest : nullptr;
     source_->collect(policy.get(), slot->rollout, harvest, stop);
-    if (harvest != nullptr) report_divergence(harvest->tally);
+    if (harvest != nullptr) report_divergence(task_, harvest->tally);
   });
   if (!device_.needs_one_thread()) {
     effort.feed = time("transfer", [&] { feed_.deliver(cycle, *slot); });
@@ -165,7 +166,7 @@ void Pipeline::add_other_learners(Report& report) const {
     metric->second = sums.back() / learners_.ranks();
     sums.pop_back();
   }
-  report.tally = Tally::from_sums(sums, report.tally.rewards.size());
+  report.tally = Tally::from_sums(sums, task_);
 }
 
 void Pipeline::add_network_metrics(Metrics& metrics) {

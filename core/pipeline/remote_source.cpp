@@ -66,7 +66,7 @@ Harvest RemoteSource::receive_harvest() {
     std::transform(total.begin(), total.end(), sums.begin(), total.begin(), std::plus());
     append_rows(state, part, share, learner_.plan().envs);
   }
-  return {Tally::from_sums(total, task_.rewards.width), std::move(state)};
+  return {Tally::from_sums(total, task_), std::move(state)};
 }
 
 std::optional<Traffic> RemoteSource::take_traffic() {

@@ -71,7 +71,7 @@ RowSpan Replay::draw_row(sdk::Random& random, int64_t live) const {
     const int64_t row = span->first + offset;
     if (scalars_.data<uint8_t>(kEnd)[place(row)] != TANDEM_END_DIVERGED) return {row, span->end};
   }
-  throw failure("nearly every step in replay diverged; {}", kDivergenceRemedy);
+  throw failure("nearly every step in replay diverged; the warning about divergence says why");
 }
 
 void Replay::draw(sdk::Random random, int64_t rows, int return_steps, double gamma,

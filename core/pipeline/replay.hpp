@@ -13,9 +13,6 @@
 
 namespace tandem {
 
-inline constexpr const char* kDivergenceRemedy =
-    "lower task.physics_dt, the gains or the randomisation, or raise task.divergence_limit";
-
 // Rows `first` to `end` - 1.
 struct RowSpan {
   int64_t first, end;

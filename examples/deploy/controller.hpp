@@ -20,7 +20,7 @@ class Controller {
   }
 
   // Call it every control_dt. `command` is the forward, sideways and turning speed.
-  const Numbers& step(const Robot& robot, const Numbers& command) {
+  Numbers step(const Robot& robot, const Numbers& command) {
     std::vector<float> observation;
     for (size_t i = 0; i < histories_.size(); ++i) {
       const nlohmann::json& term = description["observations"][i];
@@ -36,25 +36,35 @@ class Controller {
       observation.insert(observation.end(), history.begin(), history.end());
     }
     action_ = policy_.act(observation);
-    for (size_t i = 0; i < targets_.size(); ++i) targets_[i] = next_target(i);
+    Numbers sent(targets_.size());
+    for (size_t i = 0; i < targets_.size(); ++i) {
+      targets_[i] = next_target(i);
+      sent[i] = limited("target", i, targets_[i]);
+    }
     ++steps_;
-    return targets_;
+    return sent;
   }
 
   const nlohmann::json description;
 
  private:
+  // Within the joint's NAME_low and NAME_high, where policy.json has them.
+  double limited(const std::string& name, size_t i, double value) const {
+    const auto end = [&](const std::string& key, double none) {
+      const bool is_given = description.contains(key) && !description[key].at(i).is_null();
+      return is_given ? description[key][i].get<double>() : none;
+    };
+    return std::clamp(value, end(name + "_low", -HUGE_VAL), end(name + "_high", HUGE_VAL));
+  }
+
   double next_target(size_t i) const {
     const double scale = description.at("action_scale").at(i);
     if (description.at("action") == "joint_position") return home_[i] + scale * action_[i];
     if (description["action"] == "joint_residual")
       return clip_frame(description)[i] + scale * action_[i];
     if (description["action"] != "joint_increment") throw std::runtime_error("an unknown action");
-    const auto limit = [&](const char* key, double none) {
-      return description.at(key).at(i).is_null() ? none : description[key][i].get<double>();
-    };
-    return std::clamp(targets_[i] + scale * std::clamp(action_[i], -1.0F, 1.0F),
-                      limit("joint_low", -HUGE_VAL), limit("joint_high", HUGE_VAL));
+    const float clip = description.value("action_clip", 1.0F);
+    return limited("joint", i, targets_[i] + scale * std::clamp(action_[i], -clip, clip));
   }
 
   static Numbers in_axes_of(const Body& body, const std::array<double, 3>& world) {
@@ -112,7 +122,8 @@ class Controller {
       } else if (name == "joint_target") {
         values[i] = targets_[i] - home_[i];
       } else if (name == "command") {
-        values[i] = std::clamp<double>(command.at(i), term.at("low").at(i), term.at("high").at(i));
+        values[i] = std::clamp(command.at(i), std::min(term.at("low").at(i).get<double>(), 0.0),
+                               std::max(term.at("high").at(i).get<double>(), 0.0));
       } else if (name == "gait_phase") {
         const size_t count = values.size() / 2;
         const double time =

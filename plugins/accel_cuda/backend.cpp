@@ -42,7 +42,8 @@ int count() {
   const cudaError_t status = cudaGetDeviceCount(&devices);
   if (status == cudaErrorInsufficientDriver) {
     throw absent("the NVIDIA driver is for " + release_name(driver) + ", and LibTorch needs " +
-                 release_name(CUDART_VERSION) + "; update the driver");
+                 release_name(CUDART_VERSION) +
+                 "; update the driver, or build with TANDEM_BUILD=cuda12 as docs/devices.md says");
   }
   if (status == cudaErrorNoDevice) {
     throw absent("the NVIDIA driver finds no device; check nvidia-smi and CUDA_VISIBLE_DEVICES");

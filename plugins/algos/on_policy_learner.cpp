@@ -13,6 +13,7 @@
 namespace tandem::algos {
 namespace {
 
+constexpr const char* kConfiguredRate = "configured_learning_rate";
 constexpr double kLeastSigma = 1e-6;
 
 // The first ones are means over an update's minibatches.
@@ -112,6 +113,24 @@ NamedTensors OnPolicyLearner::list(TandemPart part) const {
   tensors.emplace_back("learning_rate", weights_->rate);
   tensors.emplace_back("updates", weights_->updates);
   return tensors;
+}
+
+void OnPolicyLearner::save(const TandemArchive& archive, TandemPart part) {
+  TorchLearner::save(archive, part);
+  if (part != TANDEM_PART_ALL) return;
+  save_tensors({{kConfiguredRate, at::full({}, settings_.learning_rate, at::kFloat)}}, archive);
+}
+
+// The stored learning rate has adapted from the configured one. If that was edited, it starts anew.
+void OnPolicyLearner::load(const TandemArchive& archive, TandemPart part) {
+  TorchLearner::load(archive, part);
+  if (part != TANDEM_PART_ALL) return;
+  const Tensor now = at::full({}, settings_.learning_rate, at::kFloat);
+  const Tensor before = now.clone();
+  if (archive.contains(archive.context, kConfiguredRate) != 0) {
+    load_tensors({{kConfiguredRate, before}}, archive);
+  }
+  if (settings_.kl_target == 0 || !before.equal(now)) weights_->rate.copy_(now);
 }
 
 std::unique_ptr<TandemPolicy> OnPolicyLearner::snapshot() const {

@@ -15,6 +15,8 @@ class OnPolicyLearner : public TorchLearner {
   OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous);
 
   void start(const TandemStartArgs& args) override;
+  void save(const TandemArchive& archive, TandemPart part) override;
+  void load(const TandemArchive& archive, TandemPart part) override;
   std::unique_ptr<TandemPolicy> snapshot() const override;
   void export_onnx(const TandemOnnxBuilder& builder) const override;
 

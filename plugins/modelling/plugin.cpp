@@ -14,12 +14,13 @@ const TandemWriterApi kApi{sizeof(TandemWriterApi),
                              return mujoco::guard(error, [&] { kWrite(sdk::upgrade(args)); });
                            }};
 
-const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
-                           [](const char* kind, const char* /*name*/) -> const void* {
-                             if (std::string_view(kind) == "scene") return &kApi<write_terrain>;
-                             return std::string_view(kind) == "draft" ? &kApi<write_walking_task>
-                                                                      : nullptr;
-                           }};
+const void* find_writer(const char* kind, const char* name) {
+  if (std::string_view(kind) == "draft") return &kApi<write_walking_task>;
+  if (std::string_view(kind) != "scene") return nullptr;
+  return std::string_view(name) == "standalone" ? &kApi<write_standalone> : &kApi<write_terrain>;
+}
+
+const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR, find_writer};
 
 }  // namespace
 }  // namespace tandem::modelling

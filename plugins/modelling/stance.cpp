@@ -1,9 +1,9 @@
 // Finding the pose in which a robot stands.
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "draft.hpp"
+#include "numbers.hpp"
 
 namespace tandem::modelling {
 namespace {
@@ -104,11 +104,8 @@ void apply_pose_flag(Draft& draft) {
   for (const std::string& part : split_at_commas(draft.flags.text("pose", ""))) {
     const size_t equals = std::min(part.rfind('='), part.size() - 1);
     const int joint = mj_name2id(&m, mjOBJ_JOINT, part.substr(0, equals).c_str());
-    double position = NAN;
-    const char* end = part.data() + part.size();
-    if (joint < 0 || m.jnt_type[joint] < mjJNT_SLIDE ||
-        std::from_chars(part.data() + equals + 1, end, position).ptr != end ||
-        !std::isfinite(position)) {
+    const double position = mujoco::to_number(part.substr(equals + 1)).value_or(NAN);
+    if (joint < 0 || m.jnt_type[joint] < mjJNT_SLIDE || !std::isfinite(position)) {
       draft.flags.reject("pose",
                          "\"" + part + "\": write a hinge or slide joint's name, = and a number");
     }

@@ -142,7 +142,8 @@ void write_terrain(const TandemWriteArgs& args) {
   ground->type = mjGEOM_HFIELD;
   mjs_setString(ground->hfieldname, "terrain");
   ground->pos[0] = ground->pos[1] = 0;
-  ground->pos[2] = *lowest;
+  const double floor_height = ground->pos[2];
+  ground->pos[2] += *lowest;
 
   // A foot whose centre sinks below the surface is caught between the field's cells.
   const double softest = settings.number("contact_seconds", 0.01, sdk::kPositive);
@@ -152,9 +153,9 @@ void write_terrain(const TandemWriteArgs& args) {
   }
 
   mjsNumeric* tiles = mjs_addNumeric(spec.get());
-  const std::array<double, 3> layout{static_cast<double>(plan.rows),
+  const std::array<double, 4> layout{static_cast<double>(plan.rows),
                                      static_cast<double>(plan.kinds.size()),
-                                     plan.cell * plan.tile_cells};
+                                     plan.cell * plan.tile_cells, floor_height};
   mjs_setName(tiles->element, "terrain_tiles");
   mjs_setDouble(tiles->data, layout.data(), layout.size());
   tiles->size = layout.size();

@@ -84,12 +84,18 @@ Json make_rewards(const Draft& draft) {
       {"ang_vel_xy", weighted(-0.1)},
       {"orientation", weighted(-15)},
       {"base_height", weighted(rounded(-10 / (height * height)), {{"target", rounded(height)}})},
-      {"action_rate", weighted(-0.005)},
+      {"action_rate", weighted(draft.legs.size() == 2 ? -0.01 : -0.02)},
       {"pose_squared", weighted(-0.3)},
       {"gait_contact", weighted(1.5, geoms)}};
   if (draft.legs.size() == 2) {
+    rewards["capture_point"] = weighted(3, {{"feet", soles["feet"]},
+                                            {"height", rounded(0.9 * height)},
+                                            {"sigma", rounded(0.05 * height * height)}});
     soles.update({{"height", rounded(height / 10)}, {"sigma", rounded(0.0035 * height * height)}});
     rewards.update({{"swing_load", weighted(-8, geoms)}, {"gait_arc", weighted(6, soles)}});
+    for (const char* term : {"gait_contact", "gait_arc", "stand_still"}) {
+      rewards[term]["braking_speed"] = 0.15;
+    }
   } else {
     soles.update({{"height", rounded(height / 4)}, {"sigma", rounded(0.1 * height * height)}});
     rewards["gait_swing"] = weighted(4, soles);
@@ -113,8 +119,8 @@ Json make_task(Draft& draft, const std::string& scene) {
 
   Json task = Json::parse(R"({
     "format": 1, "control_dt": 0.02, "robot": {}, "action": {"scale": 0.25},
-    "commands": {"velocity": {"x": [-0.6, 1.0], "y": [-0.4, 0.4], "yaw": [-0.8, 0.8],
-                              "resample_seconds": 5, "standing_fraction": 0.1},
+    "commands": {"velocity": {"x": [-0.7, 1.15], "y": [-0.4, 0.4], "yaw": [-0.8, 0.8],
+                              "resample_seconds": 3, "standing_fraction": 0.2},
                  "gait": {"term": "gait_clock"}},
     "events": {"reset_base": {"yaw": [-3.14, 3.14], "linear_velocity": [-0.3, 0.3]},
                "gains": {"kp": [0.9, 1.1], "kd": [0.9, 1.1]}},
@@ -134,6 +140,7 @@ Json make_task(Draft& draft, const std::string& scene) {
   if (is_biped) {
     task["action"]["scale"] = 0.4;
     task["presets"]["default"]["ppo"]["iterations"] = 2000;
+    task["presets"]["default"]["ppo"]["algorithm"]["gamma"] = 0.98;
   }
   return task;
 }

@@ -22,32 +22,53 @@ int driven_joint(const mjModel& m, ptrdiff_t actuator) {
   return m.jnt_type[joint] == mjJNT_HINGE || m.jnt_type[joint] == mjJNT_SLIDE ? joint : -1;
 }
 
-void scale_range(mjtNum* range, double factor) {
-  range[0] *= factor;
-  range[1] *= factor;
-  if (factor < 0) std::swap(range[0], range[1]);
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+using Range = std::array<mjtNum, 2>;
+constexpr Range kUnlimited{-kInfinity, kInfinity};
+
+Range range_of(bool is_limited, const mjtNum* ranges, ptrdiff_t i) {
+  return is_limited ? Range{ranges[2 * i], ranges[2 * i + 1]} : kUnlimited;
+}
+
+Range scaled(Range range, double factor) {
+  if (range == kUnlimited) return range;
+  return {range[factor < 0 ? 1 : 0] * factor, range[factor < 0 ? 0 : 1] * factor};
+}
+
+Range clipped(Range range, Range limit) {
+  return {mju_clip(range[0], limit[0], limit[1]), mju_clip(range[1], limit[0], limit[1])};
+}
+
+// In the joint's units, whatever the gear.
+struct ServoLimits {
+  Range target, torque;
+};
+
+ServoLimits servo_limits(const mjModel& m, ptrdiff_t i) {
+  Range ctrl = range_of(m.actuator_ctrllimited[i], m.actuator_ctrlrange, i);
+  Range force = range_of(m.actuator_forcelimited[i], m.actuator_forcerange, i);
+  if (m.actuator_biastype[i] == mjBIAS_NONE) {
+    // A motor's control range is its torque limit.
+    force = clipped(scaled(ctrl, m.actuator_gainprm[mjNGAIN * i]), force);
+    ctrl = kUnlimited;
+  }
+  if ((m.opt.disableflags & mjDSBL_CLAMPCTRL) != 0) ctrl = kUnlimited;
+  const mjtNum gear = m.actuator_gear[6 * i];
+  const int joint = driven_joint(m, i);
+  const Range of_joint =
+      range_of(joint >= 0 && m.jnt_actfrclimited[joint], m.jnt_actfrcrange, joint);
+  return {scaled(ctrl, 1 / gear), clipped(scaled(force, gear), of_joint)};
 }
 
 // Afterwards the control is a joint position and the force a joint torque, whatever the gear was.
 void make_servo(mjModel& m, const TandemServo& servo) {
   const ptrdiff_t i = servo.actuator;
-  mjtNum* force_range = m.actuator_forcerange + 2 * i;
-  mjtNum* ctrl_range = m.actuator_ctrlrange + 2 * i;
-  if (m.actuator_biastype[i] == mjBIAS_NONE && m.actuator_ctrllimited[i]) {
-    // A motor's control range is its torque limit.
-    std::array reach{ctrl_range[0], ctrl_range[1]};
-    scale_range(reach.data(), m.actuator_gainprm[mjNGAIN * i]);
-    if (m.actuator_forcelimited[i]) {
-      for (mjtNum& end : reach) end = mju_clip(end, force_range[0], force_range[1]);
-    }
-    mju_copy(force_range, reach.data(), 2);
-    m.actuator_forcelimited[i] = true;
-    m.actuator_ctrllimited[i] = false;
-  }
-  mjtNum& gear = m.actuator_gear[6 * i];
-  scale_range(force_range, gear);
-  scale_range(ctrl_range, 1 / gear);
-  gear = 1;
+  const auto [target, torque] = servo_limits(m, i);
+  m.actuator_ctrllimited[i] = target != kUnlimited;
+  m.actuator_forcelimited[i] = torque != kUnlimited;
+  if (target != kUnlimited) mju_copy(m.actuator_ctrlrange + 2 * i, target.data(), 2);
+  if (torque != kUnlimited) mju_copy(m.actuator_forcerange + 2 * i, torque.data(), 2);
+  m.actuator_gear[6 * i] = 1;
   m.actuator_biastype[i] = mjBIAS_AFFINE;
   m.actuator_biasprm[mjNBIAS * i] = 0;
   set_parameter(m, {TANDEM_FIELD_KP, servo.actuator, 0}, servo.kp);
@@ -98,12 +119,19 @@ TandemNames Model::names(mjtObj type, mjtSize count) {
 
 void Model::describe() {
   const mjModel& m = *model_;
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  for (ptrdiff_t i = 0; i < m.njnt; ++i) {
-    joint_range_.push_back(m.jnt_limited[i] ? m.jnt_range[2 * i] : -kInfinity);
-    joint_range_.push_back(m.jnt_limited[i] ? m.jnt_range[2 * i + 1] : kInfinity);
+  const auto append = [](std::vector<double>& ranges, Range range) {
+    ranges.insert(ranges.end(), range.begin(), range.end());
+  };
+  for (int i = 0; i < m.njnt; ++i) append(joint_range_, range_of(m.jnt_limited[i], m.jnt_range, i));
+  for (int i = 0; i < m.nu; ++i) {
+    actuator_joint_.push_back(driven_joint(m, i));
+    const auto [target, torque] = servo_limits(m, i);
+    append(target_range_, target);
+    append(torque_range_, torque);
   }
-  for (int i = 0; i < m.nu; ++i) actuator_joint_.push_back(driven_joint(m, i));
+  for (int i = 0; i < m.npair; ++i) {
+    pair_geoms_.insert(pair_geoms_.end(), {m.pair_geom1[i], m.pair_geom2[i]});
+  }
   zeros_.resize(m.nv + m.nu);
   info_ = {.struct_size = sizeof(TandemModelInfo),
            .timestep = m.opt.timestep,
@@ -124,7 +152,11 @@ void Model::describe() {
            .actuator_joint = actuator_joint_.data(),
            .home_qpos = m.nkey > 0 ? m.key_qpos : m.qpos0,
            .home_qvel = m.nkey > 0 ? m.key_qvel : zeros_.data(),
-           .home_ctrl = m.nkey > 0 ? m.key_ctrl : zeros_.data()};
+           .home_ctrl = m.nkey > 0 ? m.key_ctrl : zeros_.data(),
+           .pair_count = static_cast<int32_t>(m.npair),
+           .pair_geoms = pair_geoms_.data(),
+           .servo_target_range = target_range_.data(),
+           .servo_torque_range = torque_range_.data()};
 }
 
 double Model::nominal(TandemParameter parameter) const {

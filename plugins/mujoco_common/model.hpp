@@ -38,8 +38,8 @@ class Model {
   ModelPointer model_;
   TandemModelInfo info_{};
   std::list<std::vector<const char*>> names_;
-  std::vector<double> joint_range_, zeros_;
-  std::vector<int32_t> actuator_joint_;
+  std::vector<double> joint_range_, target_range_, torque_range_, zeros_;
+  std::vector<int32_t> actuator_joint_, pair_geoms_;
 };
 
 }  // namespace tandem::mujoco

@@ -21,6 +21,8 @@ std::array<mjtNum*, 2> parameter_slots(mjModel& m, TandemParameter parameter) {
       return {m.actuator_biasprm + mjNBIAS * i + 1, m.actuator_gainprm + mjNGAIN * i};
     case TANDEM_FIELD_KD:
       return {m.actuator_biasprm + mjNBIAS * i + 2};
+    case TANDEM_FIELD_PAIR_FRICTION:
+      return {m.pair_friction + 5 * i + parameter.component};
     default:
       return {m.opt.gravity + parameter.component};
   }

@@ -34,6 +34,10 @@ void Spec::save(const std::string& file) const {
     mjs_setString(folder, (home / mjs_getString(folder)).c_str());
   }
   compile();
+  write(file);
+}
+
+void Spec::write(const std::string& file) const {
   std::array<char, 1024> reason{};
   if (mj_saveXML(get(), file.c_str(), reason.data(), reason.size()) != 0) {
     throw sdk::Error(TANDEM_FAILED, file + ": MuJoCo cannot write it: " + reason.data());

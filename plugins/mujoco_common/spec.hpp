@@ -23,6 +23,8 @@ class Spec {
   ModelPointer compile() const;
   // As MJCF that finds its meshes and textures from any folder.
   void save(const std::string& file) const;
+  // As MJCF whose paths are as they stand.
+  void write(const std::string& file) const;
 
  private:
   [[noreturn]] void fail(const char* reason) const;

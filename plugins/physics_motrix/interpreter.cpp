@@ -1,6 +1,7 @@
 #include "interpreter.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -81,7 +82,13 @@ void start_python() {
 py::module_ adapter() { return py::module_::import(kPackage); }
 
 TandemStatus guard(TandemError* error, const std::function<void()>& body) noexcept {
+  static const pid_t kFirstProcess = ::getpid();
   return sdk::guard(error, [&] {
+    if (::getpid() != kFirstProcess) {
+      throw sdk::Error(TANDEM_UNSUPPORTED,
+                       "MotrixSim's threads do not survive a fork; start the process anew, as "
+                       "multiprocessing's \"spawn\" does, or use another engine");
+    }
     const py::gil_scoped_acquire gil;
     try {
       body();

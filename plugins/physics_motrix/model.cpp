@@ -32,7 +32,11 @@ TandemModel::TandemModel(const TandemModelArgs& args, const TandemHost& host) {
            .actuator_joint = integers("actuator_joint"),
            .home_qpos = numbers("home_qpos"),
            .home_qvel = numbers("home_qvel"),
-           .home_ctrl = numbers("home_ctrl")};
+           .home_ctrl = numbers("home_ctrl"),
+           .pair_count = static_cast<int32_t>(pybind11::len(python_.attr("pair_geoms")) / 2),
+           .pair_geoms = integers("pair_geoms"),
+           .servo_target_range = numbers("servo_target_range"),
+           .servo_torque_range = numbers("servo_torque_range")};
 }
 
 TandemNames TandemModel::names(const char* attribute) {

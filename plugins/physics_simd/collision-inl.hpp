@@ -123,7 +123,7 @@ HWY_NOINLINE inline void collide(State& s, int node, int index, Mask near, Conta
     };
     Capsule capsule = as_capsule(s, second, unrotate(field, centre));
     capsule.axis = unrotate(field, capsule.axis);
-    terrain_capsule(s.mechanism.terrains[first.terrain], capsule, pair.margin + pair.gap, near,
+    terrain_capsule(s.mechanism.terrains[first.terrain], capsule, pair.margin, near,
                     found_in_field);
   } else if (second.type == mjGEOM_BOX) {
     found(near, touch_sphere_box(origin, first.size[0], centre, find_axes(s, second), second.size));

@@ -23,6 +23,15 @@ void add_inertia(const Mount& frame, double mass, const mjtNum* principal, mjtNu
   }
 }
 
+// Between a very light body and a heavy one, a joint's effective inertia 1 / (M^-1)_ii is the small
+// difference of numbers near M_ii, which float32 cannot resolve. Such a joint gets M_ii / 10,000.
+mjtNum conditioned_armature(const mjModel& m, ptrdiff_t dof) {
+  constexpr mjtNum kMostRatio = 1e4;
+  if (m.jnt_type[m.dof_jntid[dof]] == mjJNT_FREE) return m.dof_armature[dof];
+  return m.dof_armature[dof] +
+         std::max(0.0, m.dof_M0[dof] / kMostRatio - 1 / m.dof_invweight0[dof]);
+}
+
 }  // namespace
 
 void write_constants(const mjModel& m, const Mechanism& mechanism, Lane lane) {
@@ -37,7 +46,10 @@ void write_constants(const mjModel& m, const Mechanism& mechanism, Lane lane) {
                 &inertias[ptrdiff_t{Layout::kInertiaSize} * frame.node]);
   }
   lane.write(layout.inertia, inertias.data(), std::ssize(inertias));
-  lane.write(layout.armature, m.dof_armature, m.nv);
+  for (ptrdiff_t dof = 0; dof < m.nv; ++dof) {
+    const mjtNum armature = conditioned_armature(m, dof);
+    lane.write(layout.armature + dof, &armature, 1);
+  }
   lane.write(layout.dof_mobility, m.dof_invweight0, m.nv);
 
   for (ptrdiff_t i = 0; i < std::ssize(mechanism.shapes); ++i) {
@@ -46,6 +58,7 @@ void write_constants(const mjModel& m, const Mechanism& mechanism, Lane lane) {
     lane.write(surface, m.geom_friction + 3 * geom, 3);
     lane.write(surface + 3, m.body_invweight0 + ptrdiff_t{2} * m.geom_bodyid[geom], 1);
   }
+  lane.write(layout.pair_friction, m.pair_friction, Layout::kPairFrictionSize * m.npair);
   for (ptrdiff_t i = 0; i < m.nu; ++i) {
     const ptrdiff_t gain = layout.gain + Layout::kGainSize * i;
     const bool has_bias = m.actuator_biastype[i] == mjBIAS_AFFINE;

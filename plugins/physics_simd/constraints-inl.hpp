@@ -63,10 +63,15 @@ HWY_INLINE Real find_friction(const State& s, const Pair& pair, int direction) {
   const ptrdiff_t column = s.mechanism.layout.surface + kColumns[direction];
   const Real first = s.number(column + ptrdiff_t{Layout::kSurfaceSize} * pair.first);
   const Real second = s.number(column + ptrdiff_t{Layout::kSurfaceSize} * pair.second);
-  const Real friction = pair.friction_from == FrictionFrom::kPair     ? pair.friction[direction]
-                        : pair.friction_from == FrictionFrom::kFirst  ? first
-                        : pair.friction_from == FrictionFrom::kSecond ? second
-                                                                      : max(first, second);
+  Real friction = first;
+  if (pair.friction_from == FrictionFrom::kPair) {
+    friction = s.number(s.mechanism.layout.pair_friction +
+                        ptrdiff_t{Layout::kPairFrictionSize} * pair.element + direction);
+  }
+  if (pair.friction_from == FrictionFrom::kSecond) friction = second;
+  if (pair.friction_from == FrictionFrom::kLarger) friction = max(first, second);
+  if (pair.friction_from == FrictionFrom::kSmaller) friction = min(first, second);
+  if (pair.friction_from == FrictionFrom::kGeometricMean) friction = sqrt(first * second);
   return max(friction, static_cast<float>(mjMINMU));
 }
 

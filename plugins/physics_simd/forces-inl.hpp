@@ -101,6 +101,10 @@ inline void find_joint_forces(State& s) {
   for (int i = 0; i < s.dof_count(); ++i) {
     const Dof& model = mechanism.dofs[i];
     DofState& dof = s.dofs[i];
+    // Actuators that the joint's limit saturates add no implicit damping.
+    const Mask is_unsaturated =
+        (dof.surplus > model.actuation.low) & (dof.surplus < model.actuation.high);
+    dof.damping = select(is_unsaturated, dof.damping, model.damping);
     dof.surplus = limit(dof.surplus, model.actuation) - model.damping * dof.velocity;
   }
   for (int i = 1; i < s.node_count(); ++i) {

@@ -121,7 +121,7 @@ FrameMount make_frame(const mjModel& m, const std::vector<Mount>& bodies, Tandem
   return {mount.node, to_floats<3>(mount.position.data()), to_floats<4>(mount.quaternion.data())};
 }
 
-Layout make_layout(const Mechanism& mechanism) {
+Layout make_layout(const mjModel& m, const Mechanism& mechanism) {
   Layout layout{};
   const auto reserve = [&](size_t count) {
     layout.size += static_cast<int>(count);
@@ -137,6 +137,7 @@ Layout make_layout(const Mechanism& mechanism) {
   layout.armature = reserve(dofs);
   layout.dof_mobility = reserve(dofs);
   layout.surface = reserve(Layout::kSurfaceSize * mechanism.shapes.size());
+  layout.pair_friction = reserve(Layout::kPairFrictionSize * m.npair);
   layout.gain = reserve(Layout::kGainSize * mechanism.actuators.size());
   layout.push_point = reserve(3 * mechanism.pushed_bodies.size());
   return layout;
@@ -170,7 +171,7 @@ Mechanism::Mechanism(const mjModel& m, const TandemBatchArgs& args)
     frames.push_back(make_frame(m, bodies, frame));
   }
   add_pairs(m, std::span(args.contacts, args.contact_count), *this);
-  layout = make_layout(*this);
+  layout = make_layout(m, *this);
 }
 
 }  // namespace tandem::simd

@@ -89,7 +89,7 @@ struct Shape {
   int terrain;
 };
 
-enum class FrictionFrom { kFirst, kSecond, kLarger, kPair };
+enum class FrictionFrom { kFirst, kSecond, kLarger, kSmaller, kGeometricMean, kPair };
 
 // A contact reading that a pair adds to, and the sign that the force on the group's node has there.
 struct Reading {
@@ -100,11 +100,11 @@ struct Reading {
 // Two shapes that can collide, in the order of their types.
 struct Pair {
   int first, second;
-  float margin, gap;
+  float margin;
   Softness softness;
   float friction_damping;
   FrictionFrom friction_from;
-  std::array<float, 5> friction;
+  int element;  // with FrictionFrom::kPair, the index of the <pair>
   std::vector<Reading> readings;
 };
 
@@ -121,12 +121,14 @@ struct Layout {
   static constexpr int kInertiaSize = 10;
   // Per shape: three frictions, then how readily its body moves.
   static constexpr int kSurfaceSize = 4;
+  // Per <pair>: sliding twice, torsional, and rolling twice.
+  static constexpr int kPairFrictionSize = 5;
   // Per actuator: the force for a unit of control, of length and of velocity.
   static constexpr int kGainSize = 3;
 
   int qpos, qvel, warm_start;
   int state_size;  // what follows changes only at a reset
-  int gravity, inertia, armature, dof_mobility, surface, gain, push_point;
+  int gravity, inertia, armature, dof_mobility, surface, pair_friction, gain, push_point;
   int size;
 };
 

@@ -22,19 +22,11 @@ bool bodies_collide(const mjModel& m, int first, int second) {
   return std::count(m.exclude_signature, m.exclude_signature + m.nexclude, signature) == 0;
 }
 
-// The first geom's share in the softness of a contact between equal priorities.
-double first_share(double first_mix, double second_mix) {
-  const double first = first_mix >= mjMINVAL ? first_mix : 0;
-  const double second = second_mix >= mjMINVAL ? second_mix : 0;
-  return first + second > 0 ? first / (first + second) : 0.5;
-}
-
 // Each returns the contact's dimension.
 int take_named_settings(const mjModel& m, ptrdiff_t i, Pair& pair) {
   const mjtNum* solimp = m.pair_solimp + mjNIMP * i;
   const mjtNum* friction_solref = m.pair_solreffriction + mjNREF * i;
   pair.margin = static_cast<float>(m.pair_margin[i]);
-  pair.gap = static_cast<float>(m.pair_gap[i]);
   pair.softness = make_softness(m, m.pair_solref + mjNREF * i, solimp);
   const bool has_own = (friction_solref[0] != 0 || friction_solref[1] != 0) &&
                        (friction_solref[0] > 0) == (friction_solref[1] > 0) &&
@@ -42,14 +34,15 @@ int take_named_settings(const mjModel& m, ptrdiff_t i, Pair& pair) {
   pair.friction_damping =
       has_own ? make_softness(m, friction_solref, solimp).damping : pair.softness.damping;
   pair.friction_from = FrictionFrom::kPair;
-  pair.friction = to_floats<5>(m.pair_friction + 5 * i);
+  pair.element = static_cast<int>(i);
   return m.pair_dim[i];
 }
 
 int mix_settings(const mjModel& m, ptrdiff_t a, ptrdiff_t b, Pair& pair) {
   pair.margin = static_cast<float>(m.geom_margin[a] + m.geom_margin[b]);
-  pair.gap = static_cast<float>(m.geom_gap[a] + m.geom_gap[b]);
-  pair.friction_from = FrictionFrom::kLarger;
+  pair.friction_from = m.opt.fricmix == mjFRICMIX_MAX   ? FrictionFrom::kLarger
+                       : m.opt.fricmix == mjFRICMIX_MIN ? FrictionFrom::kSmaller
+                                                        : FrictionFrom::kGeometricMean;
   if (m.geom_priority[a] > m.geom_priority[b]) {
     pair.friction_from = FrictionFrom::kFirst;
     b = a;
@@ -58,17 +51,16 @@ int mix_settings(const mjModel& m, ptrdiff_t a, ptrdiff_t b, Pair& pair) {
     a = b;
   }
 
-  const double share = first_share(m.geom_solmix[a], m.geom_solmix[b]);
   const bool are_times = m.geom_solref[mjNREF * a] > 0 && m.geom_solref[mjNREF * b] > 0;
   std::array<mjtNum, mjNREF> solref{};
   std::array<mjtNum, mjNIMP> solimp{};
   for (int i = 0; i < mjNREF; ++i) {
     const double first = m.geom_solref[mjNREF * a + i];
     const double second = m.geom_solref[mjNREF * b + i];
-    solref[i] = are_times ? share * first + (1 - share) * second : std::min(first, second);
+    solref[i] = are_times ? (first + second) / 2 : std::min(first, second);
   }
   for (int i = 0; i < mjNIMP; ++i) {
-    solimp[i] = share * m.geom_solimp[mjNIMP * a + i] + (1 - share) * m.geom_solimp[mjNIMP * b + i];
+    solimp[i] = (m.geom_solimp[mjNIMP * a + i] + m.geom_solimp[mjNIMP * b + i]) / 2;
   }
   pair.softness = make_softness(m, solref.data(), solimp.data());
   pair.friction_damping = pair.softness.damping;

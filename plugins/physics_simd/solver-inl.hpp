@@ -39,6 +39,9 @@ class Solver {
   // A line search is done when the slope is this share of what it was.
   static constexpr float kSlopeShare = 0.15F;
   static constexpr int kMostTrials = 20;
+  // Keeps the Hessian positive definite under float32's rounding of a stiff contact. It changes the
+  // steps, and not the minimum that they lead to.
+  static constexpr float kRegularization = 3e-7F;
 
   static HWY_INLINE Real largest(const State& s, Real DofState::*field) {
     Real result = 0;
@@ -81,9 +84,10 @@ class Solver {
       if (node.is_coupled) subtree.wrench = subtree.wrench + node.load;
       subtree.wrench = subtree.wrench + node.surplus;
     };
-    Real power = eliminate(s, add_loads, [](const DofState& dof) HWY_ATTR {
+    const auto joint_term = [](const DofState& dof) HWY_ATTR {
       return JointTerm{dof.armature + dof.stiffness, dof.surplus + dof.force};
-    });
+    };
+    Real power = eliminate(s, add_loads, joint_term, kRegularization);
     power = coupling_.correct(s, active, power);
     substitute(s);
     return power;

@@ -18,11 +18,21 @@ std::string in_options(const mjModel& m) {
   const mjOption& option = m.opt;
   if (option.integrator == mjINT_RK4) return "<option integrator=\"RK4\">";
   if (option.integrator == mjINT_IMPLICIT) return "<option integrator=\"implicit\">";
+  if (option.integrator != mjINT_EULER && option.integrator != mjINT_IMPLICITFAST) {
+    return "any <option integrator> but Euler and implicitfast";
+  }
+  if (option.solmix != mjSOLMIX_AVERAGE) return "<option solmix=\"series\">";
   if (option.noslip_iterations > 0) return "<option noslip_iterations>";
   if (option.density > 0) return "<option density>";
   if (option.viscosity > 0) return "<option viscosity>";
-  if ((option.enableflags & mjENBL_OVERRIDE) != 0) return "<flag override>";
-  if ((option.enableflags & mjENBL_DIAGEXACT) != 0) return "<flag diagexact>";
+  // These leave a step as it is. Any other, as a later MuJoCo may add, is refused.
+  constexpr int kHarmless = mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE;
+  for (int bit = 0; bit < mjNENABLE; ++bit) {
+    if ((option.enableflags & ~kHarmless & 1 << bit) == 0) continue;
+    std::string flag = mjENABLESTRING[bit];
+    std::transform(flag.begin(), flag.end(), flag.begin(), ::tolower);
+    return "<flag " + flag + ">";
+  }
   return "";
 }
 
@@ -60,6 +70,7 @@ std::string in_joints(const mjModel& m) {
         !mju_isZero(m.dof_dampingpoly + ptrdiff_t{mjNPOLY} * m.jnt_dofadr[i], mjNPOLY)) {
       return "polynomial stiffness or damping on " + joint;
     }
+    if (m.jnt_plasticadr[i] >= 0) return "springyield on " + joint;
     if (m.jnt_limited[i] && 2 * m.jnt_margin[i] > m.jnt_range[2 * i + 1] - m.jnt_range[2 * i]) {
       return "a margin of over half the range on " + joint;
     }

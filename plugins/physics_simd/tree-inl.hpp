@@ -19,9 +19,11 @@ struct JointTerm {
 };
 
 // The sweep from the leaves. `add_loads(node, subtree)` adds what acts on a node, and
-// `joint_term(dof)` gives what acts on a joint. Returns force times acceleration for the solution.
+// `joint_term(dof)` gives what acts on a joint. Each pivot grows by `regularization` times the
+// trace of its node's articulated inertia. Returns force times acceleration for the solution.
 template <class AddLoads, class JointTermOf>
-HWY_INLINE Real eliminate(State& s, AddLoads add_loads, JointTermOf joint_term) {
+HWY_INLINE Real eliminate(State& s, AddLoads add_loads, JointTermOf joint_term,
+                          float regularization = 0) {
   const Mechanism& mechanism = s.mechanism;
   Real power = 0;
   for (int i = s.node_count() - 1; i > 0; --i) {
@@ -32,13 +34,17 @@ HWY_INLINE Real eliminate(State& s, AddLoads add_loads, JointTermOf joint_term) 
     add_loads(i, subtree);
     Inertia inertia = subtree.inertia + self.inertia;
     Spatial wrench = subtree.wrench;
+    const Real angular_trace = inertia.angular.xx + inertia.angular.yy + inertia.angular.zz;
+    const Real linear_trace = inertia.linear.xx + inertia.linear.yy + inertia.linear.zz;
 
     for (int d = node.end_dof - 1; d >= node.first_dof; --d) {
       DofState& dof = s.dofs[d];
       const bool turns = mechanism.dofs[d].turns;
       const JointTerm term = joint_term(dof);
       const Spatial reaction = turns ? for_turn(inertia, dof.axis) : for_slide(inertia, dof.axis);
-      const Real compliance = 1 / max(part_along(reaction, turns, dof.axis) + term.inertia, kTiny);
+      const Real pivot = max(part_along(reaction, turns, dof.axis), 0) + term.inertia +
+                         regularization * (turns ? angular_trace : linear_trace);
+      const Real compliance = 1 / max(pivot, kTiny);
       const Real force = part_along(wrench, turns, dof.axis) + term.force;
       const Spatial coupling = -compliance * reaction;
       dof.coupling = coupling;

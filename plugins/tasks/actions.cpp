@@ -6,50 +6,6 @@
 namespace tandem::tasks {
 namespace {
 
-// Hands on each action some time late. The time is drawn for each episode, and a part of a step
-// blends the two actions around it.
-class Delay {
- public:
-  explicit Delay(const Setup& setup) : actions_(setup.robot().joint_count) {
-    constexpr double kMostSteps = 50;
-    const double step = setup.robot().control_dt;
-    const Bounds seconds = setup.interval("delay_seconds", Numbers{0, 0}, {0, kMostSteps * step});
-    steps_ = {seconds.low / step, seconds.high / step};
-    remembered_ = steps_.high > 0 ? static_cast<int>(steps_.high) + 2 : 0;
-  }
-
-  // The delay in steps, then the actions from the newest.
-  int state_width() const { return remembered_ > 0 ? 1 + remembered_ * actions_ : 0; }
-
-  void restart(const Env& env) const {
-    if (remembered_ == 0) return;
-    float* state = env.state(state_width());
-    std::fill_n(state, state_width(), 0);
-    *state = static_cast<float>(env.random().uniform(steps_.low, steps_.high));
-  }
-
-  // Calls `use(i, action)` for each action that arrives now.
-  template <class Use>
-  void pass(const Env& env, Use use) const {
-    if (remembered_ == 0) {
-      for (int i = 0; i < actions_; ++i) use(i, env.action()[i]);
-      return;
-    }
-    float* state = env.state(state_width());
-    std::shift_right(state + 1, state + state_width(), actions_);
-    std::copy_n(env.action().data(), actions_, state + 1);
-    const ptrdiff_t whole = std::min(static_cast<int>(*state), remembered_ - 2);
-    const float* newer = state + 1 + whole * actions_;
-    for (int i = 0; i < actions_; ++i) {
-      use(i, std::lerp(newer[i], newer[actions_ + i], *state - static_cast<float>(whole)));
-    }
-  }
-
- private:
-  int actions_, remembered_;
-  Bounds steps_;
-};
-
 // The joints' mirror, if the scales and the default pose have it too.
 Mirror mirror_if_even(const Setup& setup, const Numbers& scale) {
   const double* pose = setup.robot().default_pos;
@@ -70,17 +26,17 @@ Term servo_action(const Setup& setup, double default_scale, Target target) {
   const Numbers scale =
       setup.numbers("scale", Numbers(robot.joint_count, default_scale), robot.joint_count);
   setup.publish("action_scale", scale);
-  const Delay delay(setup);
+  if (std::count(scale.begin(), scale.end(), 0.0) == robot.joint_count) {
+    setup.warn("scale", "is 0, so actions have no effect; give a scale such as 0.25");
+  }
   const auto set_targets = [=](const Env& env) {
-    delay.pass(env, [&](int i, double action) {
+    for (int i = 0; i < robot.joint_count; ++i) {
       double& control = env.ctrl()[robot.actuators[i]];
-      control = target(env, i, control, action, scale[i]);
-    });
+      control = target(env, i, control, env.action()[i], scale[i]);
+    }
   };
   return {.width = robot.joint_count,
-          .state_width = delay.state_width(),
           .run = for_each_env(set_targets),
-          .reset = for_each_env([delay](const Env& env) { delay.restart(env); }),
           .mirror = mirror_if_even(setup, scale)};
 }
 
@@ -102,12 +58,14 @@ Term joint_residual(const Setup& setup) {
 }
 
 Term joint_increment(const Setup& setup) {
+  static constexpr double kClip = 1;
+  setup.publish("action_clip", kClip);
   return servo_action(setup, 0.04,
                       [&model = setup.model(), &robot = setup.robot()](
                           const Env& /*env*/, int i, double old, double action, double scale) {
                         const Bounds limits = joint_limits(model, robot, i);
-                        return std::clamp(old + scale * std::clamp(action, -1.0, 1.0), limits.low,
-                                          limits.high);
+                        return std::clamp(old + scale * std::clamp(action, -kClip, kClip),
+                                          limits.low, limits.high);
                       });
 }
 

@@ -85,12 +85,15 @@ Array parse_npy(std::string_view bytes, const std::string& origin) {
 
   std::smatch type;
   std::smatch shape;
-  if (!std::regex_search(header, type, std::regex(R"('descr': *'<([fi][48]|U(\d{1,4}))')")) ||
+  if (!std::regex_search(header, type, std::regex(R"('descr': *'[<|]([fi][48]|[US](\d{1,4}))')")) ||
       !std::regex_search(header, shape, std::regex(R"('shape': *\(([\d, ]*)\))"))) {
-    throw bad_file(origin, "save it as float32, float64, int32, int64 or str, and not as objects");
+    throw bad_file(origin,
+                   "save it as float32, float64, int32, int64, str or bytes, and not as objects");
   }
   Array array;
-  const size_t size = type[2].matched ? 4 * std::stoul(type[2]) : type.str(1)[1] - '0';
+  const std::string code = type[1];
+  const size_t size =
+      type[2].matched ? (code[0] == 'U' ? 4 : 1) * std::stoul(type[2]) : code[1] - '0';
   size_t count = 1;
   std::istringstream lengths(shape[1]);
   for (size_t length = 0; lengths >> length; lengths.ignore()) {
@@ -99,7 +102,6 @@ Array parse_npy(std::string_view bytes, const std::string& origin) {
   }
 
   const bool is_column_major = header.find("'fortran_order': True") != std::string::npos;
-  const std::string code = type[1];
   for (size_t i = 0; i < count; ++i) {
     const size_t at =
         header_start + header_size + size * (is_column_major ? column_major(i, array.shape) : i);
@@ -107,6 +109,10 @@ Array parse_npy(std::string_view bytes, const std::string& origin) {
     if (code == "f8") array.numbers.push_back(file.at<double>(at));
     if (code == "i4") array.numbers.push_back(file.at<int32_t>(at));
     if (code == "i8") array.numbers.push_back(static_cast<double>(file.at<int64_t>(at)));
+    if (code[0] == 'S') {
+      const std::string_view padded = file.part(at, size);
+      array.texts.emplace_back(padded.substr(0, padded.find('\0')));
+    }
     if (code[0] != 'U') continue;
     std::u32string text;
     for (size_t k = 0; k < size && file.at<char32_t>(at + k) != 0; k += 4)

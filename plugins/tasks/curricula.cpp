@@ -2,13 +2,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "errors.hpp"
 #include "terms.hpp"
 
 namespace tandem::tasks {
 namespace {
 
 void scale_penalties(const TandemTermCall& call, double factor) {
-  for (double& weight : std::span(call.reward_weights, call.reward_count)) {
+  const std::span weights(call.reward_weights, call.reward_count);
+  if (call.step == 0 && factor > 0 && *std::min_element(weights.begin(), weights.end()) >= 0) {
+    mujoco::warn(
+        "task.curricula: no reward has a negative weight, so there is no penalty to scale");
+  }
+  for (double& weight : weights) {
     if (weight < 0) weight *= factor;
   }
 }
@@ -57,7 +63,7 @@ Term penalty_ramp(const Setup& setup) {
   const int steps = setup.integer("steps", kRequired, {1});
   return {.merge = [=](const TandemTermCall& call) {
     const double progress = std::min(1.0, static_cast<double>(call.step) / steps);
-    scale_penalties(call, start + (1 - start) * progress);
+    scale_penalties(call, call.evaluating != 0 ? 1 : start + (1 - start) * progress);
   }};
 }
 

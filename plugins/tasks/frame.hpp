@@ -41,4 +41,8 @@ class Frame {
   int column_ = -1, qpos_ = 0, qvel_ = 0;
 };
 
+// Whether that frame is its own mirror image in the default pose: it lies on the base's x-z plane,
+// and its y axis is the base's.
+bool frame_is_symmetric(const Setup& setup);
+
 }  // namespace tandem::tasks

@@ -9,6 +9,28 @@
 namespace tandem::tasks {
 namespace {
 
+// Whether the robot is told to stand, and its base still moves faster than "braking_speed". A biped
+// needs further steps then, which no term should charge for.
+class Braking {
+ public:
+  Braking(const Setup& setup, Rest rests)
+      : rests_(rests), speed_(setup.number("braking_speed", 0, sdk::kNotNegative)) {
+    if (speed_ == 0) return;
+    if (!rests.is_possible()) setup.reject("braking_speed", "needs \"rests_with\"; give it too");
+    velocity_ = setup.free_base().base_qvel;
+  }
+
+  bool operator()(const Env& env) const {
+    const double* velocity = env.qvel() + velocity_;
+    return speed_ > 0 && rests_(env) && square(velocity[0]) + square(velocity[1]) > square(speed_);
+  }
+
+ private:
+  Rest rests_;
+  double speed_;
+  int velocity_ = 0;
+};
+
 class Gait {
  public:
   Gait(const Setup& setup, size_t feet)
@@ -16,6 +38,8 @@ class Gait {
         offsets_(setup.numbers("offsets", kRequired, feet)),
         stance_(setup.number("stance", 0.6, sdk::kFraction)),
         rests_(setup) {}
+
+  Rest rests() const { return rests_; }
 
   // How far the foot is through its swing, from 0 to 1. Negative in stance.
   double swing(const Env& env, int foot) const {
@@ -83,7 +107,9 @@ Term swing_load(const Setup& setup) {
 Term gait_contact(const Setup& setup) {
   const std::vector<std::vector<int>> counts = foot_contacts(setup);
   const Gait gait(setup, counts.size());
+  const Braking brakes(setup, gait.rests());
   const auto agrees = [=](const Env& env, int i) {
+    if (brakes(env)) return 1;
     const bool touches = std::any_of(counts[i].begin(), counts[i].end(), [&](int column) {
       return env.contacts()[column + TANDEM_CONTACT_COUNT] > 0;
     });
@@ -93,20 +119,27 @@ Term gait_contact(const Setup& setup) {
   return sum_of(feet, agrees, 1.0 / feet);
 }
 
+std::vector<int> foot_positions(const Setup& setup) {
+  std::vector<int> columns;
+  for (const std::string& foot : foot_names(setup)) {
+    columns.push_back(setup.frame("feet", foot) + TANDEM_FRAME_POSITION);
+  }
+  return columns;
+}
+
 // The mean over feet of value(swing, closeness), where closeness(share) says how near
 // the foot is to that share of the setting "height".
 template <class Value>
 Term by_foot_height(const Setup& setup, Value value) {
-  std::vector<int> positions;
-  for (const std::string& foot : foot_names(setup)) {
-    positions.push_back(setup.frame("feet", foot) + TANDEM_FRAME_POSITION);
-  }
+  const std::vector<int> positions = foot_positions(setup);
   const Gait gait(setup, positions.size());
   const Ground ground(setup);
   const double height = setup.number("height", kRequired);
   const double sigma = setup.number("sigma", 0.01, sdk::kPositive);
+  const Braking brakes(setup, gait.rests());
   const auto part = [=](const Env& env, int i) {
     return value(gait.swing(env, i), [&](double share) {
+      if (brakes(env)) return 1.0;
       return std::exp(-square(ground.clearance(env.frames() + positions[i]) - share * height) /
                       sigma);
     });
@@ -126,11 +159,39 @@ Term gait_arc(const Setup& setup) {
   });
 }
 
+// The capture point of a linear inverted pendulum, x + (v - command) sqrt(height / g), lies between
+// the feet when the robot can hold the commanded velocity without a fall (Pratt et al., 2006).
+Term capture_point(const Setup& setup) {
+  constexpr double kGravity = 9.81;
+  const std::vector<int> feet = foot_positions(setup);
+  const TandemRobot& robot = setup.free_base();
+  const int command = setup.command("velocity", 3).column;
+  const double time_constant =
+      std::sqrt(setup.number("height", kRequired, sdk::kPositive) / kGravity);
+  const double sigma = setup.number("sigma", 0.02, sdk::kPositive);
+  return scalar_term([=](const Env& env) {
+    const double* pose = env.qpos() + robot.base_qpos;
+    const float* local = env.commands() + command;
+    const double yaw = heading(pose + 3);
+    const std::array wanted{std::cos(yaw) * local[0] - std::sin(yaw) * local[1],
+                            std::sin(yaw) * local[0] + std::cos(yaw) * local[1]};
+    double squared_distance = 0;
+    for (int i = 0; i < 2; ++i) {
+      double offset = pose[i] + time_constant * (env.qvel()[robot.base_qvel + i] - wanted[i]);
+      for (const int foot : feet)
+        offset -= env.frames()[foot + i] / static_cast<double>(feet.size());
+      squared_distance += square(offset);
+    }
+    return std::exp(-squared_distance / sigma);
+  });
+}
+
 Term stand_still(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
   const Rest rests(setup, "command", "velocity");
-  return sum_of(robot.joint_count, [robot, rests](const Env& env, int i) {
-    return rests(env) ? std::abs(env.qvel()[robot.qvel[i]]) : 0;
+  const Braking brakes(setup, rests);
+  return sum_of(robot.joint_count, [robot, rests, brakes](const Env& env, int i) {
+    return rests(env) && !brakes(env) ? std::abs(env.qvel()[robot.qvel[i]]) : 0;
   });
 }
 
@@ -142,6 +203,7 @@ MakersByKind gait_terms() {
             {"gait_swing", gait_swing},
             {"gait_arc", gait_arc},
             {"swing_load", swing_load},
+            {"capture_point", capture_point},
             {"stand_still", stand_still}}}};
 }
 

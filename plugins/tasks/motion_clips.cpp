@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "arrays.hpp"
-#include "compiled.hpp"
-#include "motion_file.hpp"
+#include "motion_checks.hpp"
 #include "rotation.hpp"
 
 namespace tandem::tasks {
@@ -40,27 +39,12 @@ Numbers velocity_between(const Numbers& from, const Numbers& now, const Numbers&
   return velocity;
 }
 
-void place_bodies(const Setup& setup, Clips& clips) {
-  const std::shared_ptr<const mjModel> model = compiled_model(setup);
-  const mjModel* m = model.get();
-  const mujoco::DataPointer data(mj_makeData(m), mj_deleteData);
-  mjData* d = data.get();
-  std::vector<ptrdiff_t> joints;
-  for (int i = 0; i < setup.robot().joint_count; ++i)
-    joints.push_back(compiled_joint(setup, *m, i));
-  const int base = m->body_jntadr[m->body_rootid[m->jnt_bodyid[joints[0]]]];
-  mj_resetDataKeyframe(m, d, 0);
-
+void place_bodies(const PosedRobot& robot, Clips& clips) {
+  const mjModel* m = &robot.model();
+  const mjData* d = &robot.data();
   for (Clips::Frame& frame : clips.frames) {
-    std::copy_n(frame.qpos.data(), 7, d->qpos + m->jnt_qposadr[base]);
-    std::copy_n(frame.qvel.data(), 6, d->qvel + m->jnt_dofadr[base]);
-    for (size_t i = 0; i < joints.size(); ++i) {
-      d->qpos[m->jnt_qposadr[joints[i]]] = frame.qpos[7 + i];
-      d->qvel[m->jnt_dofadr[joints[i]]] = frame.qvel[6 + i];
-    }
-    mj_kinematics(m, d);
-    mj_comPos(m, d);
-    mj_comVel(m, d);
+    robot.set_pose(frame.qpos);
+    robot.set_velocity(frame.qvel);
     frame.bodies.resize(clips.bodies.size() * TANDEM_FRAME_WIDTH);
     double* row = frame.bodies.data();
     for (const std::string& name : clips.bodies) {
@@ -88,9 +72,18 @@ Clips::Clips(const Setup& setup) : bodies(setup.texts("bodies", kRequired)) {
   const double given_rate = setup.number("frames_per_second", 0, {0, 1e4});
   const sdk::Texts files = setup.paths("files", kRequired);
   if (files.empty()) setup.reject("files", "is empty; list at least one clip");
+  const bool is_strict = setup.flag("strict", true);
 
+  const mujoco::EngineScope scope;
+  const PosedRobot posed(setup);
+  const Ground ground(setup);
   for (const std::string& file : files) {
-    const Recording recording = read_recording(file, names);
+    Recording recording = read_recording(file, names);
+    check_recording(file, posed, ground, recording);
+    for (const std::string& doubt : recording.doubts) {
+      if (is_strict) throw bad_file(file, doubt + ". To use it as it is, set \"strict\": false");
+      mujoco::warn(bad_file(file, doubt).what());
+    }
     const double stride =
         robot.control_dt * (given_rate > 0 ? given_rate : recording.frames_per_second);
     const double steps =
@@ -111,8 +104,7 @@ Clips::Clips(const Setup& setup) : bodies(setup.texts("bodies", kRequired)) {
                                         (after - before) * robot.control_dt);
     }
   }
-  const mujoco::EngineScope scope;
-  place_bodies(setup, *this);
+  place_bodies(posed, *this);
 }
 
 }  // namespace tandem::tasks

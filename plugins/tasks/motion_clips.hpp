@@ -7,7 +7,7 @@ namespace tandem::tasks {
 
 class Clips {
  public:
-  // Reads the settings "files", "frames_per_second" and "bodies".
+  // Reads the settings "files", "frames_per_second", "strict" and "bodies".
   explicit Clips(const Setup& setup);
 
   struct Frame {

@@ -31,8 +31,9 @@ void write_relative_pose(const double* anchor, const double* pose, float* output
 
 class Player {
  public:
-  // The frame it started at, the one it is at, and one more than the bin of a failure to count.
-  enum State { kStart, kNow, kFailedBin, kStateWidth };
+  // State of one environment: start frame, current frame, 1 + the bin where its last episode failed
+  // (0: none pending), and control steps since the last merge.
+  enum State { kStart, kNow, kFailedBin, kStepsSinceMerge, kStateWidth };
 
   explicit Player(const Setup& setup)
       : clips_(setup),
@@ -73,11 +74,14 @@ class Player {
 
   // Each bin's score is a fading count of the failures in it.
   void merge(const TandemTermCall& call) const {
-    constexpr double kKept = 0.98;
-    for (double& score : std::span(call.shared, bins_)) score *= kKept;
+    constexpr double kTimeConstant = 800;  // control steps
+    const double kept =
+        std::exp(-Env(call, 0).state(kStateWidth)[kStepsSinceMerge] / kTimeConstant);
+    for (double& score : std::span(call.shared, bins_)) score *= kept;
     for (int env = 0; env < call.range.count; ++env) {
-      const auto failed =
-          static_cast<int>(std::exchange(Env(call, env).state(kStateWidth)[kFailedBin], 0));
+      float* state = Env(call, env).state(kStateWidth);
+      state[kStepsSinceMerge] = 0;
+      const auto failed = static_cast<int>(std::exchange(state[kFailedBin], 0));
       if (failed > 0) call.shared[std::min(failed, bins_) - 1] += 1;
     }
   }
@@ -209,12 +213,15 @@ Setup::Command motion_command(const Setup& setup) {
 
 Term motion(const Setup& setup) {
   const auto player = std::make_shared<const Player>(setup);
-  const auto compare = for_each_env([player](const Env& env) { player->compare(env); });
+  const auto advance = [player](const Env& env) {
+    env.state(Player::kStateWidth)[Player::kStepsSinceMerge] += 1;
+    player->compare(env);
+  };
   return {.width = player->width(),
           .state_width = Player::kStateWidth,
           .shared_width = player->bins(),
-          .run = compare,
-          .reset = compare,
+          .run = for_each_env(advance),
+          .reset = for_each_env([player](const Env& env) { player->compare(env); }),
           .merge = [player](const TandemTermCall& call) { player->merge(call); },
           .place = for_each_env([player](const Env& env) { player->place(env); })};
 }

@@ -1,15 +1,24 @@
-// Reading a recorded motion: an npz file, or a CSV file in Unitree's or BONES-SEED's layout.
+// Reading a recorded motion: an npz or a CSV file. docs/motions.md gives the layouts.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "arrays.hpp"
+
 namespace tandem::tasks {
 
+inline constexpr size_t kBaseColumns = 7;
+
 struct Recording {
-  double frames_per_second;
+  double frames_per_second = 0;
   // For each frame: the base's position and wxyz quaternion, then each joint.
-  std::vector<std::vector<double>> poses;
+  std::vector<std::vector<double>> poses{};
+  bool names_joints = false, names_quaternion = false, names_joint_units = false;
+  // [frames, bodies, 3] and [frames, bodies, 4], where the file has them.
+  Array body_positions{}, body_quaternions{};
+  // What suggests that the file is read wrongly, each with its fix.
+  std::vector<std::string> doubts{};
 };
 
 struct RecordedRobot {
@@ -18,5 +27,18 @@ struct RecordedRobot {
 };
 
 Recording read_recording(const std::string& path, const RecordedRobot& robot);
+Recording read_csv_motion(const std::string& path, std::string text, const RecordedRobot& robot);
+Recording read_npz_motion(const std::string& path, const std::string& bytes,
+                          const RecordedRobot& robot);
+
+// In lower case, with letters and digits alone.
+std::string plain_name(const std::string& name);
+// For each of the robot's joints, the columns that have its name.
+std::vector<std::vector<size_t>> find_joints(const RecordedRobot& robot,
+                                             const std::vector<std::string>& names);
+// By name if any joint is named, or else in order from `first`. `names` has one for each column.
+std::vector<size_t> joint_columns(const std::string& path, const RecordedRobot& robot,
+                                  const std::vector<std::string>& names, size_t first,
+                                  Recording& recording);
 
 }  // namespace tandem::tasks

@@ -20,7 +20,9 @@ Term frame_vector(const Setup& setup, const Mirror& mirror, Measure measure) {
     const Vector vector = measure(frame, env);
     for (int i = 0; i < 3; ++i) env.output()[i] = static_cast<float>(vector[i]);
   };
-  return {.width = 3, .run = for_each_env(write), .mirror = mirror};
+  return {.width = 3,
+          .run = for_each_env(write),
+          .mirror = frame_is_symmetric(setup) ? mirror : Mirror{}};
 }
 
 Term base_ang_vel(const Setup& setup) {

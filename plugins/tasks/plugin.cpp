@@ -8,14 +8,17 @@ namespace tandem::tasks {
 namespace {
 
 sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
-  static const std::array<MakersByKind, 5> groups{MakersByKind{{"action", actions()},
+  static const std::array<MakersByKind, 6> groups{MakersByKind{{"action", actions()},
                                                                {"command", commands()},
                                                                {"curriculum", curricula()},
                                                                {"event", events()},
                                                                {"observation", observations()},
                                                                {"reward", rewards()},
                                                                {"termination", terminations()}},
-                                                  gait_terms(), hand_terms(), motion_terms(),
+                                                  gait_terms(),
+                                                  hand_terms(),
+                                                  motion_terms(),
+                                                  randomisation_terms(),
                                                   terrain_terms()};
   for (const MakersByKind& kinds : groups) {
     if (kinds.contains(kind) && kinds.at(kind).contains(name)) return kinds.at(kind).at(name);

@@ -33,6 +33,7 @@ using MakersByKind = std::map<std::string_view, Makers>;
 MakersByKind gait_terms();
 MakersByKind hand_terms();
 MakersByKind motion_terms();
+MakersByKind randomisation_terms();
 MakersByKind terrain_terms();
 
 // The sum over i < count of part(env, i), times `factor`.

@@ -10,22 +10,25 @@ struct Tiles {
   Tiles(const Setup& setup, const Ground& ground) {
     const mjModel* m = ground.model();
     const int numeric = m != nullptr ? mj_name2id(m, mjOBJ_NUMERIC, "terrain_tiles") : -1;
-    if (numeric < 0 || m->numeric_size[numeric] != 3) {
+    if (numeric < 0 || m->numeric_size[numeric] < 3) {
       setup.reject("", R"(needs tiles; give the task "scene": {"plugin": "terrain"})");
     }
     const mjtNum* values = m->numeric_data + m->numeric_adr[numeric];
     rows = static_cast<int>(values[0]);
     columns = static_cast<int>(values[1]);
     size = values[2];
+    floor = m->numeric_size[numeric] > 3 ? values[3] : 0;
   }
 
   double centre(double index, int count) const { return (index + 0.5 - count / 2.0) * size; }
 
   int rows, columns;
   double size;
+  double floor;  // the height of the plane that they replace
 };
 
-// Starts each episode on a tile, in a harder row after one in which the robot got far.
+// Starts each episode on a tile, in a harder row after one in which the robot left its tile or
+// followed its command.
 Term terrain_start(const Setup& setup) {
   const int base = setup.free_base().base_qpos;
   const Ground ground(setup);
@@ -33,8 +36,10 @@ Term terrain_start(const Setup& setup) {
   const int command = setup.command("velocity", 3).column;
   const bool has_curriculum = setup.flag("curriculum", true);
   const double control_dt = setup.robot().control_dt;
-  // Where it started, how far from there it has been, and how far it was told to walk.
-  enum State { kRow, kX, kY, kReach, kAsked, kWidth };
+  const int base_qvel = setup.free_base().base_qvel;
+  // Where it started and how far from there it has been; the distance that its commands asked for,
+  // and that it went along them; and the time.
+  enum State { kRow, kX, kY, kReach, kAsked, kProgress, kSeconds, kWidth };
 
   const auto follow = [=](const Env& env) {
     float* state = env.state(kWidth);
@@ -43,13 +48,22 @@ Term terrain_start(const Setup& setup) {
         static_cast<float>(std::hypot(position[0] - state[kX], position[1] - state[kY]));
     const float* velocity = env.commands() + command;
     state[kReach] = std::max(state[kReach], distance);
-    state[kAsked] += static_cast<float>(control_dt) * std::hypot(velocity[0], velocity[1]);
+    state[kSeconds] += static_cast<float>(control_dt);
+    const double speed = std::hypot(velocity[0], velocity[1]);
+    if (speed == 0) return;
+    const Vector own = into_frame(position + 3, env.qvel() + base_qvel);
+    state[kAsked] += static_cast<float>(control_dt * speed);
+    state[kProgress] +=
+        static_cast<float>(control_dt * (own[0] * velocity[0] + own[1] * velocity[1]) / speed);
   };
   const auto next_row = [=](const Env& env, sdk::Random& random) -> int64_t {
     if (!has_curriculum || env.is_evaluating()) return random.below(tiles.rows);
     const float* state = env.state(kWidth);
     const auto row = static_cast<int>(state[kRow]);
-    if (state[kReach] > tiles.size / 2) {
+    constexpr double kEnoughProgress = 0.7;
+    const bool followed = env.end() == TANDEM_END_TRUNCATED && state[kSeconds] >= 1 &&
+                          state[kProgress] >= kEnoughProgress * state[kAsked];
+    if (followed || state[kReach] > tiles.size / 2) {
       return row + 1 < tiles.rows ? row + 1
                                   : tiles.rows / 2 + random.below(tiles.rows - tiles.rows / 2);
     }
@@ -69,8 +83,8 @@ Term terrain_start(const Setup& setup) {
         highest = std::max(highest, ground.height(position[0] + x, position[1] + y));
       }
     }
-    position[2] += highest;
-    const std::array<double, kWidth> state{row, position[0], position[1], 0, 0};
+    position[2] += highest - tiles.floor;
+    const std::array<double, kWidth> state{row, position[0], position[1]};
     std::copy(state.begin(), state.end(), env.state(kWidth));
   };
   return {.state_width = kWidth, .run = for_each_env(follow), .reset = for_each_env(start)};
@@ -103,6 +117,8 @@ Term height_scan(const Setup& setup) {
   setup.publish("points", Numbers(points.begin(), points.end()));
   setup.publish("spacing", spacing);
   setup.publish("offset", offset);
+  constexpr double kClip = 1;
+  setup.publish("clip", kClip);
   if (const std::string name = setup.text("frame", ""); !name.empty()) setup.publish("frame", name);
 
   const int along = points[0];
@@ -119,7 +135,7 @@ Term height_scan(const Setup& setup) {
         const double y = j - (across - 1) / 2.0;
         const double below =
             ground.height(position[0] + c * x - s * y, position[1] + s * x + c * y);
-        *output++ = static_cast<float>(std::clamp(position[2] - offset - below, -1.0, 1.0));
+        *output++ = static_cast<float>(std::clamp(position[2] - offset - below, -kClip, kClip));
       }
     }
   };
@@ -127,7 +143,9 @@ Term height_scan(const Setup& setup) {
   for (auto row = mirror.source.begin(); row != mirror.source.end(); row += across) {
     std::reverse(row, row + across);
   }
-  return {.width = along * across, .run = for_each_env(scan), .mirror = mirror};
+  return {.width = along * across,
+          .run = for_each_env(scan),
+          .mirror = frame_is_symmetric(setup) ? mirror : Mirror{}};
 }
 
 }  // namespace

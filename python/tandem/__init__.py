@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tandem._program import PREFIX
-from tandem.errors import InputError, TandemError
+from tandem.errors import InputError, TandemError, TandemWarning
 
 if TYPE_CHECKING:
     from tandem._capi import __version__
@@ -36,6 +36,7 @@ __all__ = [
     "InputError",
     "Physics",
     "TandemError",
+    "TandemWarning",
     "TrainResult",
     "VectorEnv",
     "__version__",

@@ -3,15 +3,17 @@
 import ctypes
 import sys
 import threading
+import warnings
 from ctypes import POINTER, c_char_p, c_double, c_int32, c_size_t, c_void_p
 from typing import Any, ClassVar
 
 from tandem._program import PREFIX
-from tandem.errors import InputError, TandemError
+from tandem.errors import InputError, TandemError, TandemWarning
 
 _name = "libtandem.1.dylib" if sys.platform == "darwin" else "libtandem.so.1"
 library = ctypes.CDLL(str(PREFIX / "lib" / _name))
 library.tandem_version.restype = c_char_p
+library.tandem_collect_warnings()
 __version__: str = library.tandem_version().decode()
 
 END_TERMINATED, END_TRUNCATED, END_DIVERGED = 1, 2, 3
@@ -103,7 +105,11 @@ library.tandem_env_describe.restype = POINTER(EnvInfo)
 def call(name: str, *args: Any) -> None:
     """Calls a function whose last parameter is its TandemError, and raises if it fails."""
     error = ctypes.create_string_buffer(_MESSAGE_BYTES)
-    if status := getattr(library, name)(*args, error):
+    status = getattr(library, name)(*args, error)
+    warning = ctypes.create_string_buffer(_MESSAGE_BYTES)
+    while library.tandem_take_warning(warning):
+        warnings.warn(warning.value.decode(errors="replace"), TandemWarning, stacklevel=4)
+    if status:
         raise _EXCEPTIONS.get(status, TandemError)(error.value.decode(errors="replace"))
 
 

@@ -7,3 +7,7 @@ class TandemError(RuntimeError):
 
 class InputError(TandemError, ValueError):
     """A file, name, setting or shape is wrong. The message says which, and the fix."""
+
+
+class TandemWarning(UserWarning):
+    """A file or setting is valid, and unlikely to do what was meant."""

@@ -1,6 +1,7 @@
 """Training from Python."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -53,7 +54,8 @@ def _run(arguments: list[str | bytes], quiet: bool) -> Any:
             stdout=output,
             stderr=subprocess.PIPE,
             errors="replace",
-            env=environment() | {"TANDEM_COMM": "none"},  # under a launcher too, it is one run
+            # Under a launcher too, it is one run. It saves and stops if this process is killed.
+            env=environment() | {"TANDEM_COMM": "none", "TANDEM_PARENT": str(os.getpid())},
             start_new_session=True,
         ) as process,
     ):

@@ -158,6 +158,33 @@ void disturb(const Tensor& parameters) {
   parameters.detach().add_(noise(parameters.sizes(), 7) / 20);
 }
 
+TEST(SquashedPolicy, AddsHeldNoiseOfItsDeviationBeforeTheTanh) {
+  constexpr int kRows = 2000, kActions = 2, kLongestHold = 2;
+  const Normalizer normalizer(3, false, at::kCPU);
+  const Mlp network({{3, 8, 2 * kActions}, Activation::kElu}, sdk::Random(1), at::kCPU);
+  disturb(network.parameters());
+  const Tensor observation = noise({kRows, 3}, 2);
+  const Tensor output = network(observation).rows.detach();
+  const Tensor mean = output.slice(1, 0, kActions);
+  const Tensor sigma = (-3 + (output.slice(1, kActions).tanh() + 1)).exp();
+  const Tensor scale = of({0.5, 2});
+  const SquashedPolicy policy(network.freeze(normalizer), to_vector(scale), {-3, -1}, kLongestHold);
+  Actor actor(kRows, kActions, FrozenNetwork::scratch_width(8));
+
+  EXPECT_THAT(to_vector(actor.act(policy, observation, false)),
+              near(to_vector(scale * mean.tanh()), 1e-5));
+  const Tensor action = actor.act(policy, observation, true);
+  const Tensor first = actor.state.slice(1, 0, kActions).clone();
+  EXPECT_THAT(to_vector(action), near(to_vector(scale * (mean + sigma * first).tanh()), 1e-5));
+  EXPECT_NEAR(first.std().item<float>(), 1, 0.05);
+
+  // It is held for a second step with the chance (1/4) / (1 + 1/4).
+  actor.advance();
+  actor.act(policy, observation, true);
+  const Tensor held = actor.state.select(1, 0) == first.select(1, 0);
+  EXPECT_NEAR(held.to(at::kFloat).mean().item<float>(), 0.2, 0.03);
+}
+
 TEST(FrozenNetwork, AgreesWithTheLearnersMlpEvenOnANearlyConstantFeature) {
   sdk::Random random(1);
   for (int trial = 0; trial < 30; ++trial) {

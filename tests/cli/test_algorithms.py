@@ -68,7 +68,11 @@ def test_the_export_acts_as_the_collector_did(algorithm):
     scale = json.loads(Path("run/manifest.json").read_text())["algorithm"]["action_scale"]
     noise = read_checkpoint(Path("run/checkpoints/000000012.ckpt"))["collector/policy_state"]
     offset = np.arctanh(explored / scale * 0.999999) - np.arctanh(exported / scale * 0.999999)
-    assert (offset * noise[:, :-1] > -1e-4).all()
+    is_clear = (np.abs(noise[:, :-1]) > 0.1) & (np.abs(explored / scale) < 0.99)
+    sigma = (offset / noise[:, :-1])[is_clear]
+    low, high = np.exp({"fastsac": (-5, 0), "flashsac": (-10, 2)}[algorithm])
+    assert is_clear.mean() > 0.5 and low < sigma.min() < sigma.max() < high
+    assert np.median(sigma) > 0.005
 
 
 @pytest.mark.parametrize("algorithm", OVERLAPPED)

@@ -15,6 +15,7 @@ DEPLOY = BUILD / "bin/deploy"
 needs_deploy = pytest.mark.skipif(not DEPLOY.exists(), reason="ONNX Runtime's headers are missing")
 CLOCK = {"gait": {"random_start": False}}
 WALKING = {"x": 0.5, "y": -0.2, "yaw": 0.3, "standing_fraction": 0}
+BLIND = dict.fromkeys(["base_ang_vel", "projected_gravity", "joint_pos", "joint_vel"])
 # With nothing drawn at random, both sides start from the model's keyframe.
 CASES = {
     "walking": ("go2_joystick_flat", "go2", {"commands": CLOCK | {"velocity": WALKING}}),
@@ -24,6 +25,16 @@ CASES = {
         {"commands": CLOCK | {"velocity": {"standing_fraction": 1}}},
     ),
     "hand": ("allegro_inhand", "allegro", {"observations": {"actor": {"joint_pos": {"noise": 0}}}}),
+    "delayed": (
+        "go2_joystick_flat",
+        "go2",
+        {
+            "commands": CLOCK | {"velocity": WALKING},
+            # The example's robot has no delay, so the policy sees nothing that it would change.
+            "action": {"delay_seconds": 0.05},
+            "observations": {"actor": BLIND | {"joint_target": {}}},
+        },
+    ),
     "motion": (
         "g1_motion_tracking",
         "g1",
@@ -48,7 +59,7 @@ def test_the_example_drives_the_robot_as_the_task_does(case):
     fields = {"task": {"from": name, "events": dict.fromkeys(events), **changes}}
     Path("run.json").write_text(json.dumps(fields))
     run("train", "run.json", "--iterations", 0, "--out", "run")
-    command = [0.5, -0.2, 0.3] if case == "walking" else []
+    command = [0.5, -0.2, 0.3] if case in ("walking", "delayed") else []
     words = [DEPLOY, "run/export", TASKS / f"robots/{robot}.xml", 0.5, *command]
     lines = subprocess.check_output(list(map(str, words))).splitlines()
 
@@ -56,10 +67,14 @@ def test_the_example_drives_the_robot_as_the_task_does(case):
     env = tandem.make(fields["task"], sim="mujoco", settings=critic)
     obs = env.reset(seed=1)[0]
     home = np.array(env.policy_description["default_pos"])
+    low, high = (
+        np.array(env.policy_description[f"target_{end}"], float) for end in ("low", "high")
+    )
     for line in lines[:10]:
         obs, *_, info = env.step(run_onnx("run", obs))
         targets = info["critic_obs"][0, -len(home) :]
-        assert json.loads(line)["targets"] == pytest.approx(home + targets, abs=1e-3)
+        sent = np.fmin(np.fmax(home + targets, low), high)
+        assert json.loads(line)["targets"] == pytest.approx(sent, abs=1e-3)
     assert np.abs(targets).max() > 0.01
     assert "tandem" not in subprocess.check_output(["ldd", DEPLOY], text=True)
 

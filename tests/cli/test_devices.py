@@ -212,9 +212,23 @@ def test_the_host_and_the_algorithms_name_no_vendor():
     assert sources and [path for path in sources if vendors.search(path.read_text())] == []
 
 
-def test_the_gpu_benchmark_runs():
-    command = [sys.executable, ROOT / "bench/gpu.py", "out", "--device", "simulated"]
-    command += ["--stages", "cycles", "scaling", "--algos", "appo", "--timed-iterations", "1"]
-    command += ["--envs", "8", "--set=algorithm.epochs=1"]
-    said = subprocess.check_output(command, text=True)
+def test_the_gpu_kit_runs_from_anywhere_and_keeps_its_results_when_time_is_up():
+    simulated = next(BUILD.glob("**/simulated_gpu/plugin.json")).parent
+    subprocess.run(
+        [sys.executable, ROOT / "bench/gpu_kit.py", "kit", "--add", simulated], check=True
+    )
+    kit = Path("kit").rename("moved")
+    assert sum(file.stat().st_size for file in kit.rglob("*") if file.is_file()) < 64 << 20
+    for library in [kit / "bin/tandem", *kit.glob("lib/tandem/plugins/*/*.so")]:
+        assert str(ROOT) not in subprocess.check_output(["readelf", "-d", library], text=True)
+
+    command = [sys.executable, kit / "bench/gpu.py", "out", "--device", "simulated"]
+    command += ["--algos", "appo", "--timed-iterations", "1", "--envs", "8"]
+    command += ["--set=algorithm.epochs=1"]
+    env = {"PATH": "/usr/bin:/bin"}
+    said = subprocess.check_output([*command, "--stages", "cycles", "scaling"], text=True, env=env)
     assert said.count("ms a cycle") == 5 and "the slower side is" in said and "1 threads" in said
+    late = [*command, "--stages", "walking", "--iterations", "1000000", "--stage-seconds", "3"]
+    assert subprocess.run(late, env=env).returncode == 1
+    kept = Path("out/results.txt").read_text()
+    assert said in kept and "out of time" in kept

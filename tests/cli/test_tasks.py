@@ -59,12 +59,15 @@ def test_a_history_lists_frames_from_the_oldest_and_restarts_with_each_episode()
     assert not np.array_equal(frames[0], frames[2])
 
 
-@pytest.mark.parametrize(
-    ("seconds", "expected"), [(0, [1, 1, 1, 1]), (0.04, [0, 0, 1, 1]), (0.025, [0, 0.75, 1, 1])]
-)
-def test_an_action_arrives_after_its_delay(seconds, expected):
-    env, _ = observing(FLAT, {"joint_target": {"scale": 4}}, action__delay_seconds=seconds)
-    assert [step(env, 1)[0, -1] for _ in expected] == pytest.approx(expected, abs=1e-5)
+@pytest.mark.parametrize(("seconds", "arriving"), [(0.04, [0, 0, 1, 1]), (0.025, [0, 0.75, 1, 1])])
+def test_a_target_arrives_after_its_delay_and_is_observed_at_once(seconds, arriving):
+    terms = {"joint_pos": {}, "joint_target": {"scale": 4}}
+    delayed, _ = observing(FLAT, terms, action__delay_seconds=seconds)
+    prompt, _ = observing(FLAT, terms)
+    for action in arriving:
+        obs = step(delayed, 1)
+        assert obs[:, -12:] == pytest.approx(1)
+        assert obs[:, -24:-12] == pytest.approx(step(prompt, action)[:, -24:-12], abs=1e-5)
 
 
 def test_increments_are_clipped_and_stop_at_the_joints_limits():

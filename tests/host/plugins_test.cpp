@@ -56,7 +56,7 @@ TEST_F(Plugins, AFaultWhileLoadingStaysInTheChild) {
               HasSubstr("failed while loading"));
   ::setenv("TEST_FAULT", "abi", 1);
   EXPECT_THAT(try_in_child(*select(catalog, "faulty").plugin).message,
-              HasSubstr("built for ABI 2.0"));
+              HasSubstr("built for ABI 2."));
 }
 
 TEST_F(Plugins, AShorterTableLacksItsLastFunctions) {

@@ -118,7 +118,7 @@ TEST(Terms, ScoresAndTiltMatchTheirFormulas) {
 
 TEST(Terms, RandomisationFillsItsRangeAndDoesNotBuildUp) {
   constexpr int kEnvs = 100;
-  TestEnv test({"task.episode_seconds=0.02", "task.events.gains=null",
+  TestEnv test({"task.episode_seconds=0.02", "task.events.gains=null", "task.events.friction=null",
                 R"(task.events={"mass": {"add": [1, 2]}, "gravity": {"z": [-1, 0]},
                    "friction": {"geoms": "FL", "scale": [1, 3]}, "armature": {"scale": [2, 3]}})"},
                {.envs = kEnvs});

@@ -65,9 +65,9 @@ class RandomModel {
     text += " priority='" + pick({"0", "0", "1"}) + "'";
     text += " friction='" + numbers(1, 0.2, 1.2);
     text += numbers(2, 0.002, 0.03) + "'";
+    text += maybe("density", 500, 1500);
     text += maybe("margin", 0, 0.01);
     text += maybe("gap", 0, 0.01);
-    text += maybe("solmix", 0, 3);
     return text + softness("");
   }
 

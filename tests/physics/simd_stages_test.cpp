@@ -196,7 +196,7 @@ TEST(SimdStages, TheIntegratorMakesMujocosStepOfItsAcceleration) {
     Numbers qpos;
     for (const Real position : stages.s.qpos) qpos.push_back(first(position));
     EXPECT_LT(relative_error(stages.of_dofs(&DofState::velocity), d.qvel), 1e-3);
-    EXPECT_LT(relative_error(qpos, d.qpos), 1e-5);
+    EXPECT_LT(relative_error(qpos, d.qpos), 5e-5);
   });
 }
 

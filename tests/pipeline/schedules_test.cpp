@@ -94,9 +94,12 @@ TEST_P(Overlapped, ASecondSignalSkipsReplayAndTheRunStillResumes) {
   const auto stop_twice = [&](const Json& line) { skip_replay = stop = line.at("iteration") == 3; };
   Training(with(), path("cut"), controls).run(stop_twice);
   skip_replay = stop = false;
+  fs::copy(path("cut"), path("named"), fs::copy_options::recursive);
   resume("cut");
   EXPECT_THAT(logged("cut", "iteration"), ElementsAre(1, 2, 3, 4, 5, 6));
-  EXPECT_NE(policy("cut"), policy("whole"));
+  EXPECT_EQ(policy("cut"), policy("whole"));
+  resume("named/checkpoints/000000003.ckpt");
+  EXPECT_NE(policy("named"), policy("whole"));
 }
 
 TEST_P(Overlapped, IfEitherSideFailsBothEndAndTheCheckpointStands) {

@@ -14,6 +14,11 @@ extern "C" {
 /* The release, as in "0.1.0". */
 const char* tandem_version(void);
 
+/* Since 1.1. Later warnings wait for `tandem_take_warning`, and are no longer printed. */
+void tandem_collect_warnings(void);
+/* Moves the oldest waiting warning of the process into `warning`. Returns 0 if there is none. */
+int32_t tandem_take_warning(TandemError* warning);
+
 /* A run manifest and changes to it. Each call reads the keys that apply to it. */
 typedef struct TandemOptions {
   size_t struct_size;

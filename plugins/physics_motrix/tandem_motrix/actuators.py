@@ -6,28 +6,20 @@ import numpy as np
 
 from .abi import Arrays, Doubles, Field, Indices, Layout
 from .engine import motrixsim
-from .model import Model
+from .model import Model, servo_limits
 
 
-def scaled(limits: list[float], factor: float) -> Any:
-    low, high = sorted(limit * factor for limit in limits)
-    return motrixsim.msd.Range(low, high) if np.isfinite([low, high]).any() else None
+def as_range(limits: list[float]) -> Any:
+    return motrixsim.msd.Range(*limits) if np.isfinite(limits).any() else None
 
 
 def make_servo(actuator: Any, drive: Any, kp: float, kd: float) -> None:
     """Afterwards the control is a position and the force a joint torque, whatever the gear."""
     msd = motrixsim.msd
-    gear, force_range, ctrl_range = drive.gear[0], drive.force_range, drive.control_range
-    if drive.stiffness == drive.damping == drive.bias == 0:
-        # A motor's control range is its torque limit.
-        reach = sorted(limit * drive.gain for limit in ctrl_range)
-        force_range = np.clip(reach, *force_range).tolist()
-        ctrl_range = [-np.inf, np.inf]
     gains = msd.PositionParam()
     gains.kp, gains.damping_value, gains.damping_type = kp, kd, msd.DampingType.Kv
     actuator.actuator_type = msd.ActuatorType.position(gains)
-    actuator.forcerange = scaled(force_range, gear)
-    actuator.ctrlrange = scaled(ctrl_range, 1 / gear)
+    actuator.ctrlrange, actuator.forcerange = map(as_range, servo_limits(drive))
     actuator.gear = [1.0, 0.0, 0.0, 0.0, 0.0, 0.0]
 
 

@@ -12,6 +12,7 @@ from .engine import is_panic, motrixsim, use_threads
 from .frames import Frames
 from .model import Model
 from .variation import Variation
+from .warm_start import WarmStart
 
 # MuJoCo's limit. Beyond it, or not finite, a state has diverged.
 LARGEST = 1e10
@@ -40,6 +41,7 @@ class Batch:
         self.forces = Forces(model, self.built, layout)
         self.frames = Frames(model, layout)
         self.variation = Variation(model, self.built, layout)
+        self.warm_start = WarmStart(model, self.built)
         self.everyone = np.arange(len(arrays.diverged))
         self.data = motrixsim.SceneData(self.built, batch=[len(self.everyone)])
 
@@ -55,7 +57,12 @@ class Batch:
         self._check_inputs(rows)
         if self.layout.contacts:
             # Only a step finds contacts.
-            arrays.contacts[rows] = self.contacts(self.built, self._advance_copy(rows, 1))
+            trial = self.data[mask != 0]
+            self._place(trial, rows)
+            if not self._advance(trial, rows, 1):
+                trial = self._advance_copy(rows, 1)
+                self.data = self._copy(self.everyone)
+            arrays.contacts[rows] = self.contacts(self.built, trial)
         chosen = self.data[mask != 0]
         self._place(chosen, rows)
         self._read_out(chosen, rows, 0)
@@ -71,12 +78,13 @@ class Batch:
             arrays.contacts[:] = self.contacts(self.built, self.data)
         if not (sound := are_sound(arrays.qpos, arrays.qvel)).all():
             arrays.diverged[~sound] = 1
-            self.restart()
+            self.data = self._copy(rows)  # The warm start may not be finite.
         self._read_out(self.data, rows, self.layout.timestep)
 
     def restart(self) -> None:
-        """From the arrays alone. It is the only way to clear the solver's warm start."""
-        self.data = self._copy(self.everyone)
+        """From the arrays alone."""
+        self.warm_start.clear(self.data)
+        self._place(self.data, self.everyone)
 
     def _check_inputs(self, rows: Indices) -> None:
         arrays = self.arrays

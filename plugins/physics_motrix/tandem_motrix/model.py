@@ -59,6 +59,17 @@ def has_plain_force(actuator: Any) -> bool:
     )
 
 
+def servo_limits(drive: Any) -> tuple[list[float], list[float]]:
+    """Of the target and of the torque, in the joint's units whatever the gear."""
+    gear, force_range, ctrl_range = drive.gear[0] or 1, drive.force_range, drive.control_range
+    if drive.stiffness == drive.damping == drive.bias == 0:
+        # A motor's control range is its torque limit.
+        reach = sorted(limit * drive.gain for limit in ctrl_range)
+        force_range = np.clip(reach, *force_range).tolist()
+        ctrl_range = [-np.inf, np.inf]
+    return sorted(end / gear for end in ctrl_range), sorted(end * gear for end in force_range)
+
+
 def decimal(value: float) -> float:
     """The shortest number that rounds to this float32: 0.01, and not 0.009999999776."""
     return float(str(np.float32(value)))
@@ -90,6 +101,11 @@ class Model:
         self.joint_qvel = [joint.qvel for joint in joints]
         self.joint_range = [decimal(limit) for joint in joints for limit in joint.limits]
         self.actuator_joint = [self._driven_joint(actuator) for actuator in self.world.actuators]
+        limits = [servo_limits(drive) for drive in built.low.actuators]
+        self.servo_target_range = [decimal(end) for target, _ in limits for end in target]
+        self.servo_torque_range = [decimal(end) for _, torque in limits for end in torque]
+        pairs = self.world.contact_pairs.pairs
+        self.pair_geoms = [self.geoms.index(name) for pair in pairs for name in pair.geoms]
 
         # The columns of each quaternion, and where the engine's xyzw keeps each of the ABI's wxyz.
         starts = [joint.qpos + 3 for joint in joints if joint.type == Joint.FREE]

@@ -55,7 +55,7 @@ class Variation:
                 self.overrides[field, index] = made
             self.overrides[field, index].components.append(component)
             self.overrides[field, index].columns.append(column)
-            if field == Field.MASS:
+            if field == Field.MASS and nominal[field][index][0] > 0:
                 self.masses[column] = model.bodies[index]
 
     def apply(self, data: Any, parameters: Doubles) -> None:

@@ -57,6 +57,14 @@ typedef struct TandemModelInfo {
   const double* home_qpos;       /* the first keyframe, or else the model's rest state */
   const double* home_qvel;
   const double* home_ctrl;
+
+  /* Since 1.1, and optional. */
+  int32_t pair_count;        /* of contact pairs that have a friction of their own */
+  const int32_t* pair_geoms; /* [pairs, 2] */
+  /* [actuators, 2]; infinite where unlimited. As a servo, an actuator clips its control to the
+   * first, and its torque to the second, which includes the joint's own limit. */
+  const double* servo_target_range;
+  const double* servo_torque_range;
 } TandemModelInfo;
 
 typedef struct TandemModelArgs {
@@ -75,7 +83,8 @@ enum {
   TANDEM_FIELD_ARMATURE = 3, /* of a hinge or slide joint */
   TANDEM_FIELD_KP = 4,       /* of an actuator that the batch makes a servo */
   TANDEM_FIELD_KD = 5,
-  TANDEM_FIELD_GRAVITY = 6 /* object 0: x, y, z */
+  TANDEM_FIELD_GRAVITY = 6,      /* object 0: x, y, z */
+  TANDEM_FIELD_PAIR_FRICTION = 7 /* since 1.1; of a pair: sliding twice, torsional, rolling twice */
 };
 
 /* One number of the model. */
@@ -87,7 +96,7 @@ typedef struct TandemParameter {
 /* ---- Batches ---- */
 
 /* Makes an actuator exert kp (ctrl - q) - kd qdot on its joint at every substep, within the
- * torque limit that it has in the model. */
+ * limits that it and its joint have in the model. */
 typedef struct TandemServo {
   int32_t actuator;
   double kp, kd;

@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 #define TANDEM_ABI_MAJOR 1
-#define TANDEM_ABI_MINOR 0
+#define TANDEM_ABI_MINOR 1
 
 /* ---- Errors ---- */
 
@@ -78,6 +78,8 @@ typedef struct TandemSettings {
                        TandemError* error);
   /* Words `problem` with the key's file and field, and returns TANDEM_BAD_INPUT. */
   TandemStatus (*reject)(void* context, const char* key, const char* problem, TandemError* error);
+  /* Since 1.1. Words `problem` likewise, and shows it as a warning. */
+  void (*warn)(void* context, const char* key, const char* problem);
 } TandemSettings;
 
 /* ---- Environments ---- */

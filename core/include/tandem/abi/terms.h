@@ -6,8 +6,10 @@
  * of the other terms, and fresh observations.
  *
  *   kind           `run` writes
- *   action         physics->ctrl, from `action`; `width` is the number of actions
- *   event          physics->wrenches; `reset` may also write qpos, qvel and parameters
+ *   action         physics->ctrl, from `action`; `width` is the number of actions. The host
+ *                  applies "delay_seconds" for the engine alone, unless the term reads that key
+ *   event          its own columns of physics->wrenches, which the host sums for each body;
+ *                  `reset` may also write qpos, qvel and parameters
  *   command        `width` outputs, which `reset` writes too, and which persist between steps
  *   termination    one output: not 0 ends the episode
  *   reward         one output, before its weight
@@ -15,7 +17,8 @@
  *   curriculum     nothing but its state; `merge` acts on that
  *
  * A term is constant once created. What changes lives in `state` and `shared`, which the host
- * owns and checkpoints. */
+ * owns and checkpoints. A later version of a term may append to both: columns that a checkpoint
+ * lacks start at zero. */
 #ifndef TANDEM_ABI_TERMS_H_
 #define TANDEM_ABI_TERMS_H_
 
@@ -73,6 +76,12 @@ typedef struct TandemTermSetup {
    * created. A column whose mirror is not known has the source -1. */
   TandemMirror action_mirror, command_mirror;
   const char* model_path; /* the MJCF file that is simulated */
+
+  /* Since 1.1. */
+  const char* ground; /* the geom that the task's "ground" names, or NULL */
+  /* The lowest and highest value that the events so far can give a column of `parameters`; at first
+   * its nominal value twice. An event that varies the column updates both while it is created. */
+  double* (*parameter_range)(void* context, int32_t column);
 } TandemTermSetup;
 
 typedef struct TandemTermInfo {

@@ -94,6 +94,12 @@ class Settings {
     throw Error(status, error.message);
   }
 
+  // For a setting that is valid, and unlikely to do what was meant. A 1.0 host shows nothing.
+  void warn(const char* key, const std::string& problem) const {
+    const TandemSettings table = upgrade(table_);
+    if (table.warn != nullptr) table.warn(table.context, key, problem.c_str());
+  }
+
  protected:
   double scalar(const char* key, TandemValueType type, std::optional<double> fallback,
                 Bounds bounds) const {

@@ -28,6 +28,8 @@ class Setup : public Settings {
   const TandemModelInfo& model() const { return *setup_.model; }
   const TandemRobot& robot() const { return *setup_.robot; }
   const char* model_path() const { return setup_.model_path; }
+  // The geom that the task calls its ground; empty if it names none.
+  std::string ground() const { return setup_.ground != nullptr ? setup_.ground : ""; }
   int action_width() const { return setup_.action_width; }
   Mirror joint_mirror() const { return Mirror::part_of(robot().mirror, 0, robot().joint_count); }
   Mirror action_mirror() const { return Mirror::part_of(setup_.action_mirror, 0, action_width()); }
@@ -59,6 +61,11 @@ class Setup : public Settings {
   int wrench(int body) const { return ask(setup_.wrench, body); }
   int parameter(TandemField field, int object, int component = 0) const {
     return ask(setup_.parameter, TandemParameter{field, object, component});
+  }
+  // The lowest and highest value so far of a column that `parameter` gave. Needs ABI 1.1.
+  std::span<double, 2> parameter_range(int column) const {
+    if (setup_.parameter_range == nullptr) reject("", "needs ABI 1.1; upgrade Tandem");
+    return std::span<double, 2>(setup_.parameter_range(setup_.context, column), 2);
   }
 
   struct Command {

@@ -1,0 +1,257 @@
+"""Measures every figure of docs/benchmarks.md and of the README, and writes them there.
+
+Each stage's text is kept in OUT as it ends, so the same command goes on after an interruption.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import median
+
+import accuracy
+import learning
+import numpy as np
+import physics
+import ranks
+import versus_unilab
+from common import ROOT, ratio_quartiles, tandem, train_metrics
+
+GO2_TASK = "go2_joystick_flat"
+SEEDS = range(1, 6)
+UNILAB_SEEDS = range(1, 4)
+RUNNERS = {
+    "simd": "`--sim simd`",
+    "mujoco": "`--sim mujoco`",
+    "rollout": "`mujoco.rollout`",
+    "motrix": "MotrixSim",
+}
+
+# By the name of the markers that a text goes between.
+Blocks = dict[str, str]
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in [header, *rows]]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+
+
+def spread(quartiles: Sequence[float], digits: int) -> str:
+    low, middle, high = (f"{value:.{digits}f}" for value in quartiles)
+    return f"{middle} ({low} to {high})"
+
+
+class Stages:
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.out: Path = args.out.absolute()
+        self.unilab_python: Path | None = args.unilab_python
+        self.scenes = learning.scenes_of(args)
+        self.models = {"Go2": self.scenes[GO2_TASK], "G1": self.scenes["g1_walk_flat"]}
+
+    def fresh(self, name: str) -> Path:
+        shutil.rmtree(self.out / "runs" / name, ignore_errors=True)
+        return self.out / "runs" / name
+
+    def train(self, task: str, *flags: object) -> learning.Outcome:
+        name = "_".join(map(str, [task, *flags]))
+        return learning.train(task, self.fresh(name), self.scenes, *flags)
+
+    def runs(self, header: str, outcomes: dict[str, learning.Outcome]) -> str:
+        rows = [
+            (
+                name,
+                f"{one.steps / 1e6:.2f}M",
+                f"{one.seconds:.0f} s",
+                one.result,
+                "yes" if one.passes else "**no**",
+            )
+            for name, one in outcomes.items()
+        ]
+        return table([header, "Steps", "Time", "Result", "Passes"], rows)
+
+    def go2(self) -> Blocks:
+        outcomes = {
+            f"{threads}, {seed}": self.train(GO2_TASK, "--threads", threads, "--seed", seed)
+            for threads in (1, 2)
+            for seed in SEEDS
+        }
+        both = [outcomes[f"2, {seed}"] for seed in SEEDS]
+        scores = [one.score for one in both if one.score]
+        seconds = median(one.seconds for one in both)
+        linear = median(one.linear_error for one in scores)
+        yaw = median(one.yaw_error for one in scores)
+        headline = (
+            f"On two CPU cores, the default run takes {seconds:.0f} s. Its Go2 then follows"
+            f" commands within {linear:.3f} m/s and {yaw:.3f} rad/s in stock MuJoCo, on a model"
+            f" that it never saw, and stops from a sprint. These are medians of {len(both)} seeds,"
+            f" of which {sum(one.passes for one in both)} pass."
+        )
+        return {"go2": self.runs("Threads, seed", outcomes), "go2_headline": headline}
+
+    def algorithms(self) -> Blocks:
+        names = ["APPO", "FastSAC", "FastTD3", "FlashSAC"]
+        outcomes = {name: self.train(GO2_TASK, "--threads", 1, "--algo", name) for name in names}
+        return {"algorithms": self.runs("Algorithm", outcomes)}
+
+    def tasks(self) -> Blocks:
+        outcomes = {f"`{task}`": self.train(task, "--threads", 1) for task in learning.TASKS[1:]}
+        g1 = outcomes["`g1_walk_flat`"]
+        verb = "walks and stops" if g1.passes else "does not pass"
+        headline = f"A G1 humanoid {verb} after {g1.seconds / 60:.0f} minutes on one core."
+        return {"tasks": self.runs("Task", outcomes), "tasks_headline": headline}
+
+    def physics(self) -> Blocks:
+        pythons: dict[str, str | None] = {"rollout": sys.executable, "motrix": sys.executable}
+        rows, gains = [], []
+        for robot, model in self.models.items():
+            rates = physics.measure(model, 128, 2, 7, pythons)
+            for runner, name in RUNNERS.items():
+                ratio = ratio_quartiles(rates[runner], rates["rollout"])
+                shown = "" if runner == "rollout" else spread(ratio, 1 if runner == "simd" else 2)
+                rows.append((robot, name, f"{round(median(rates[runner]), -2):,.0f}", shown))
+            gains.append(
+                f"a {robot} {ratio_quartiles(rates['simd'], rates['rollout'])[1]:.0f} times"
+            )
+        header = ["Model", "Runner", "Steps a second", "Times `mujoco.rollout` (quartiles)"]
+        headline = f"The `simd` engine steps {' and '.join(gains)} as fast as `mujoco.rollout`."
+        return {"physics": table(header, rows), "physics_headline": headline}
+
+    def accuracy(self) -> Blocks:
+        rows = []
+        for robot, model in self.models.items():
+            found = accuracy.measure(model, "simd", 0)
+            shares = f"{np.mean(found['contacts'] > 0):.0%}, {np.mean(found['limits'] > 0):.0%}"
+            errors = np.percentile(found["error"], [50, 99])
+            rows.append((robot, shares, *(f"{error:.1e}" for error in errors)))
+        header = ["Model", "States with contacts, at limits", "Median", "99th percentile"]
+        return {"accuracy": table(header, rows)}
+
+    def environments(self) -> Blocks:
+        rows = []
+        for envs in (4096, 12288, 40960):
+            found = tandem("bench", "env", "--envs", envs, "--steps", 16, "--threads", 2)
+            rate, size = round(found["steps_per_s"], -3), found["bytes_per_env"] / 1000
+            rows.append((f"{envs:,}", f"{rate:,.0f}", f"{found['overhead']:.0%}", f"{size:.1f} KB"))
+        return {
+            "environments": table(["Environments", "Steps/s", "Overhead", "Memory for each"], rows)
+        }
+
+    def busy(self) -> Blocks:
+        def seconds(neighbours: int) -> float:
+            others = [
+                subprocess.Popen([sys.executable, "-c", "while True: pass"])
+                for _ in range(neighbours)
+            ]
+            try:
+                return train_metrics("--device", "cpu", "--threads", 2, "--iterations", 30)[-1][
+                    "seconds"
+                ]
+            finally:
+                for process in others:
+                    process.kill()
+                    process.wait()
+
+        beside, alone = zip(*((seconds(2), seconds(0)) for _ in range(5)), strict=True)
+        ratio = spread(ratio_quartiles(beside, alone), 1)
+        return {"busy": f"Beside two busy processes, two threads take {ratio} times as long."}
+
+    def ranks(self) -> Blocks:
+        rates = ranks.scaling(5, ["--iterations", "30"])
+        gain, share = (
+            spread(ratio_quartiles(rates["two ranks"], rates[other]), 2)
+            for other in ("one rank", "two apart")
+        )
+        return {
+            "ranks": f"Two ranks make {gain} times the steps a second of one, and {share} of"
+            " what two unrelated processes make together."
+        }
+
+    def unilab(self) -> Blocks:
+        if self.unilab_python is None:
+            sys.exit("The stage unilab needs --unilab-python.")
+        python, model = self.unilab_python.absolute(), self.scenes[GO2_TASK]
+        ours, theirs = versus_unilab.compare_iterations(python, model, self.fresh("unilab"))
+        equal = sum(theirs) / sum(ours)
+        parts = (" + ".join(f"{part:.2f}" for part in side) + " s" for side in (ours, theirs))
+        rows = [
+            ("an iteration at UniLab's own settings: collecting + learning", *parts, f"{equal:.1f}")
+        ]
+        ratios = []
+        for seed in UNILAB_SEEDS:
+            own, peer = versus_unilab.compare_walking(
+                python, model, self.fresh(f"unilab{seed}"), seed
+            )
+            ratios += [peer / own] if own and peer else []
+            times = (f"{seconds:.0f} s" if seconds else "none" for seconds in (own, peer))
+            rows.append(
+                (
+                    f"time to a passing policy, seed {seed}",
+                    *times,
+                    f"{peer / own:.1f}" if own and peer else "",
+                )
+            )
+        headline = (
+            f"At UniLab's own settings, an iteration is {equal:.1f} times as fast as UniLab's."
+        )
+        if ratios:
+            headline += (
+                f" Given most of Tandem's tuning, UniLab takes a median {median(ratios):.1f} times"
+                f" as long to a passing policy, over the {len(ratios)} of {len(UNILAB_SEEDS)} seeds"
+                " on which both pass."
+            )
+        return {
+            "unilab": table(["PPO", "Tandem", "UniLab", "Ratio"], rows),
+            "unilab_headline": headline,
+        }
+
+
+def write_blocks(page: Path, folder: Path) -> None:
+    def filled(marked: re.Match[str]) -> str:
+        text = (folder / f"{marked[1]}.md").read_text()
+        return f"<!-- {marked[1]} -->\n{text}\n<!-- end -->"
+
+    page.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, page.read_text(), flags=re.S))
+
+
+def main() -> None:
+    names = [
+        "go2",
+        "physics",
+        "accuracy",
+        "environments",
+        "busy",
+        "ranks",
+        "unilab",
+        "algorithms",
+        "tasks",
+    ]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path, help="a folder for the runs and the results")
+    parser.add_argument("--stages", nargs="+", choices=names, default=names)
+    parser.add_argument("--unilab-python", type=Path, help="with unilab[mujoco] and rsl-rl-lib<6")
+    learning.add_scene_flags(parser)
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+
+    def is_done(name: str) -> bool:
+        return bool((args.out / f"{name}.md").exists())
+
+    for name in args.stages:
+        start = time.monotonic()
+        for block, text in ({} if is_done(name) else getattr(Stages(args), name)()).items():
+            (args.out / f"{block}.md").write_text(text)
+            print(text, flush=True)
+        print(f"{name} took {time.monotonic() - start:.0f} s", flush=True)
+    if missing := [name for name in names if not is_done(name)]:
+        print("The pages are written once these have run too:", *missing)
+        return
+    for page in ("README.md", "docs/benchmarks.md"):
+        write_blocks(ROOT / page, args.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+#include "env/divergence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tandem {
+
+std::string explain_divergence(const Task& task, const Tally& tally) {
+  const std::vector<const Term*> terms = task.all_terms();
+  const auto& counts = tally.divergences;
+  const auto cause = std::max_element(counts.begin(), counts.end()) - counts.begin();
+  if (cause == std::ssize(terms)) {
+    const bool is_single_precision = task.model.provider().offer->name == "simd";
+    return fmt::format(
+        "The simulation became unstable. {}Give the model <option integrator=\"implicitfast\">, "
+        "and "
+        "its light links' joints an armature such as 0.01; check that no episode starts with geoms "
+        "inside each other; or lower task.physics_dt or task.robot.kp",
+        is_single_precision ? "If --sim mujoco holds, single precision was the cause. " : "");
+  }
+  if (terms[cause] == &task.action) {
+    return "The policy's actions were not finite, or were over task.divergence_limit. Lower "
+           "algorithm.learning_rate";
+  }
+  return fmt::format(
+      "The term {} was not finite, or was over task.divergence_limit ({}). Lower its {}, or raise "
+      "that limit",
+      terms[cause]->id, task.divergence_limit,
+      terms[cause]->provider.offer->kind == "reward" ? "weight" : "scale");
+}
+
+}  // namespace tandem

@@ -1,0 +1,11 @@
+// What to tell the user about steps that diverged.
+#pragma once
+
+#include "env/statistics.hpp"
+
+namespace tandem {
+
+// The most frequent cause among the tally's divergences, and what helps against it.
+std::string explain_divergence(const Task& task, const Tally& tally);
+
+}  // namespace tandem

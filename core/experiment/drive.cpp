@@ -1,0 +1,98 @@
+#include "experiment/drive.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "pipeline/collector.hpp"
+#include "tandem/sdk/random.hpp"
+
+namespace tandem {
+namespace {
+
+enum DrivePhase { kStanding, kStarting, kSprinting, kStopping };
+constexpr std::array kPhaseNames{"stand", "start", "sprint", "stop"};
+constexpr double kDriveSeconds = 13;
+// Of the last stop, which leaves at least 2.5 s to come to rest.
+constexpr double kRestSeconds = 1;
+
+using Velocity = std::array<float, 3>;
+
+// One environment's commands. Its stops come at any point of the stride.
+class DriveScript {
+ public:
+  DriveScript(const Term& command, sdk::Random random) {
+    const auto low = Json::parse(command.published.at("low")).get<Velocity>();
+    const auto high = Json::parse(command.published.at("high")).get<Velocity>();
+    for (int i = 0; i < 3; ++i) walk_[i] = static_cast<float>(random.uniform(low[i], high[i]));
+    sprint_[0] = high[0] > 0 ? high[0] : low[0];
+    first_stop_ = random.uniform(4, 5);
+    second_stop_ = kSprintStart + random.uniform(1.5, 2.5);
+  }
+
+  DrivePhase phase(double seconds) const {
+    if (seconds < kWalkStart) return kStanding;
+    if (seconds < first_stop_) return kStarting;
+    return seconds >= kSprintStart && seconds < second_stop_ ? kSprinting : kStopping;
+  }
+  Velocity velocity(double seconds) const {
+    return std::array{Velocity{}, walk_, sprint_, Velocity{}}[phase(seconds)];
+  }
+
+ private:
+  static constexpr double kWalkStart = 2, kSprintStart = 7;
+  Velocity walk_{}, sprint_{};
+  double first_stop_, second_stop_;
+};
+
+}  // namespace
+
+DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
+  const Task& task = session.task;
+  const auto steps = static_cast<int>(std::ceil(kDriveSeconds / task.control_dt));
+  EnvOptions options = session.evaluation_options(envs);
+  options.seed = sdk::derive_key(options.seed, "drive");
+  options.episode_steps = steps + 1;
+  std::vector<DriveScript> scripts;
+  scripts.reserve(envs);
+  for (int env = 0; env < envs; ++env) {
+    scripts.emplace_back(*task.velocity_command(), sdk::Random(options.seed, env));
+  }
+  Collector collector(task, session.learner, options);
+  Table<float>& commands = collector.env().hold_command(*task.velocity_command());
+  collector.env().start(stop);
+  const auto policy = session.learner.snapshot();
+
+  DriveResult result{std::vector<bool>(envs), {}, {}};
+  std::array<double, kPhaseNames.size()> falls{};
+  double speed_sum = 0;
+  double speed_count = 0;
+  std::vector<uint8_t> ends(envs);
+  Transitions record{};
+  record.end = ends.data();
+  const int base = task.robot.view().base_qvel;
+  for (int step = 0; step < steps; ++step) {
+    const double seconds = step * task.control_dt;
+    for (int env = 0; env < envs; ++env) {
+      std::copy_n(scripts[env].velocity(seconds).begin(), 3, commands[env]);
+    }
+    collector.exploit(*policy, 1, stop, &record);
+    for (int env = 0; env < envs; ++env) {
+      if (ends[env] == TANDEM_END_TERMINATED) falls[scripts[env].phase(seconds)] += 1;
+      if (ends[env] == TANDEM_END_TERMINATED || ends[env] == TANDEM_END_DIVERGED) {
+        result.failed[env] = true;
+      }
+      if (result.failed[env] || base < 0 || seconds < kDriveSeconds - kRestSeconds) continue;
+      const double* velocity = row(collector.env().physics().qvel, env) + base;
+      speed_sum += std::hypot(velocity[0], velocity[1]);
+      speed_count += 1;
+    }
+  }
+  result.tally = collector.env().take_tally();
+  for (size_t i = 0; i < falls.size(); ++i) {
+    result.metrics.emplace_back(std::string("drive/falls_at_") + kPhaseNames[i], falls[i]);
+  }
+  if (speed_count > 0) result.metrics.emplace_back("drive/standing_speed", speed_sum / speed_count);
+  return result;
+}
+
+}  // namespace tandem

@@ -1,0 +1,73 @@
+// A copy of a model that needs no file outside its own folder.
+#include <filesystem>
+#include <fstream>
+#include <regex>
+
+#include "spec.hpp"
+#include "tandem/sdk/error.hpp"
+#include "writers.hpp"
+
+namespace tandem::modelling {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Any include or asset that a model loads is in an attribute whose name starts with "file".
+bool names_files(const fs::path& model) {
+  std::ifstream file(model);
+  static const std::regex kAttribute(R"(\bfile[a-z]{0,8}\s{0,80}=)");
+  const std::string text(std::istreambuf_iterator<char>(file), {});
+  return std::regex_search(text, kAttribute);
+}
+
+// One MJCF file, with its includes written out and its assets beside it.
+void flatten(const fs::path& model, const fs::path& output) {
+  const mujoco::Spec spec(model);
+  spec.compile();  // which names the assets after their files
+  int count = 0;
+  const auto move = [&](mjsElement* asset, bool is_texture,
+                        const std::string& file) -> std::string {
+    if (file.empty()) return file;
+    const mjsCompiler& compiler = *mjs_getCompiler(asset);
+    const fs::path home =
+        model.parent_path() / mjs_getString(mjs_getOriginSpec(asset)->modelfiledir);
+    const fs::path folder =
+        home / mjs_getString(is_texture ? compiler.texturedir : compiler.meshdir);
+    const fs::path name = fs::path(file).filename();
+    const fs::path source = folder / (spec.get()->strippath ? name : fs::path(file));
+    if (!fs::is_regular_file(source)) {
+      throw sdk::Error(TANDEM_UNSUPPORTED, "cannot find " + source.string());
+    }
+    const std::string copy = std::to_string(count++) + "_" + name.string();
+    fs::copy_file(source, output.parent_path() / copy);
+    return copy;
+  };
+  const auto move_field = [&](mjsElement* asset, bool is_texture, mjString* file) {
+    mjs_setString(file, move(asset, is_texture, mjs_getString(file)).c_str());
+  };
+  for (mjsElement* one : spec.all(mjOBJ_MESH)) move_field(one, false, mjs_asMesh(one)->file);
+  for (mjsElement* one : spec.all(mjOBJ_HFIELD)) move_field(one, false, mjs_asHField(one)->file);
+  for (mjsElement* one : spec.all(mjOBJ_SKIN)) move_field(one, false, mjs_asSkin(one)->file);
+  for (mjsElement* one : spec.all(mjOBJ_TEXTURE)) {
+    move_field(one, true, mjs_asTexture(one)->file);
+    mjStringVec* faces = mjs_asTexture(one)->cubefiles;
+    for (int i = 0; mjs_getInStringVec(faces, i) != nullptr; ++i) {
+      mjs_setInStringVec(faces, i, move(one, true, mjs_getInStringVec(faces, i)).c_str());
+    }
+  }
+  mjsCompiler& compiler = spec.get()->compiler;
+  mjs_setString(compiler.meshdir, "");
+  mjs_setString(compiler.texturedir, "");
+  compiler.savecompiled = compiler.savecanonical = false;
+  spec.write(output);
+  mujoco::Spec(output).compile();
+}
+
+}  // namespace
+
+void write_standalone(const TandemWriteArgs& args) {
+  if (names_files(args.model)) return flatten(args.model, args.output);
+  fs::copy_file(args.model, args.output);
+}
+
+}  // namespace tandem::modelling

@@ -1,0 +1,207 @@
+// Events that draw physical parameters for each episode.
+#include <algorithm>
+
+#include "compiled.hpp"
+#include "events.hpp"
+#include "friction_check.hpp"
+#include "rotation.hpp"
+
+namespace tandem::tasks {
+namespace {
+
+// Parameters that share one draw: value = value * scale + share * add.
+struct Variation {
+  struct Target {
+    int column;
+    double share = 1;
+  };
+  std::vector<Target> targets{};
+  Bounds scale{1, 1};
+  Bounds add{0, 0};
+
+  bool only_scales() const {
+    return (scale.low != 1 || scale.high != 1) && add.low == 0 && add.high == 0;
+  }
+};
+
+void widen_ranges(const Setup& setup, const Variation& variation) {
+  const auto [scale, add] = std::pair{variation.scale, variation.add};
+  for (const auto [column, share] : variation.targets) {
+    const std::span<double, 2> range = setup.parameter_range(column);
+    range[0] = std::min(range[0] * scale.low, range[0] * scale.high) +
+               std::min(share * add.low, share * add.high);
+    range[1] = std::max(range[1] * scale.low, range[1] * scale.high) +
+               std::max(share * add.low, share * add.high);
+  }
+}
+
+Term vary(const Setup& setup, const std::vector<Variation>& variations) {
+  for (const Variation& variation : variations) widen_ranges(setup, variation);
+  return {.reset = for_each_env([=](const Env& env) {
+            sdk::Random random = env.random();
+            for (const Variation& variation : variations) {
+              const double scale = draw(random, variation.scale);
+              const double add = draw(random, variation.add);
+              for (const auto [column, share] : variation.targets) {
+                env.parameters()[column] = env.parameters()[column] * scale + share * add;
+              }
+            }
+          })};
+}
+
+// A field of each of the robot's joints or actuators. `key` is the setting that scales it.
+Variation for_each_joint(const Setup& setup, TandemField field, const int32_t* objects,
+                         const char* key, Bounds add, const std::string& remedy) {
+  Variation variation{.scale = setup.interval(key, kOne, sdk::kNotNegative), .add = add};
+  std::string zeros;
+  for (int i = 0; i < setup.robot().joint_count; ++i) {
+    const int column = setup.parameter(field, objects[i]);
+    variation.targets.push_back({column});
+    if (setup.parameter_range(column)[1] > 0) continue;
+    zeros.append(zeros.empty() ? "" : ", ")
+        .append(setup.model().joints.names[setup.robot().joints[i]]);
+  }
+  if (variation.only_scales() && !zeros.empty()) {
+    setup.warn(key, "has no effect on " + zeros + ", where it multiplies 0; " + remedy);
+  }
+  return variation;
+}
+
+Term gains(const Setup& setup) {
+  const int32_t* actuators = setup.robot().actuators;
+  return vary(
+      setup,
+      {for_each_joint(setup, TANDEM_FIELD_KP, actuators, "kp", {0, 0}, "set task.robot.kp"),
+       for_each_joint(setup, TANDEM_FIELD_KD, actuators, "kd", {0, 0}, "set task.robot.kd")});
+}
+
+Term armature(const Setup& setup) {
+  const Bounds add = setup.interval("add", kZero, sdk::kNotNegative);
+  return vary(setup, {for_each_joint(setup, TANDEM_FIELD_ARMATURE, setup.robot().joints, "scale",
+                                     add, "use \"add\"")});
+}
+
+struct MassPart {
+  int body;
+  double share = 1;             // of the mass
+  Quaternion turn{1, 0, 0, 0};  // its axes, in those of the body that was named
+};
+
+// The body; or, if that is a nearly massless link, as a URDF's root often is, all that is fixed to
+// it.
+std::vector<MassPart> mass_parts(const Setup& setup, int body) {
+  constexpr double kMasslessShare = 0.01;
+  const std::shared_ptr<const mjModel> m = compiled_model_if_any(setup);
+  if (!m) return {{body}};
+  const mujoco::DataPointer d = home_pose(setup, *m);
+  const TandemNames names = setup.model().bodies;
+  const ptrdiff_t named = compiled_id(*m, mjOBJ_BODY, names, body);
+  std::vector<MassPart> parts;
+  double total = 0;
+  for (int other = 1; other < names.count; ++other) {
+    const ptrdiff_t id = compiled_id(*m, mjOBJ_BODY, names, other);
+    if (m->body_weldid[id] != m->body_weldid[named]) continue;
+    parts.push_back({other, m->body_mass[id],
+                     product(inverse(d->xquat + 4 * named).data(), d->xquat + 4 * id)});
+    total += m->body_mass[id];
+  }
+  if (m->body_mass[named] >= kMasslessShare * total) return {{body}};
+  for (MassPart& part : parts) part.share /= total;
+  return parts;
+}
+
+Term mass(const Setup& setup) {
+  const int body = chosen_body(setup);
+  Variation variation{.scale = setup.interval("scale", kOne, sdk::kPositive),
+                      .add = setup.interval("add", kZero)};
+  for (const MassPart& part : mass_parts(setup, body)) {
+    variation.targets.push_back({setup.parameter(TANDEM_FIELD_MASS, part.body), part.share});
+  }
+  Term term = vary(setup, {variation});
+  Bounds total{0, 0};
+  for (const Variation::Target& target : variation.targets) {
+    total.low += setup.parameter_range(target.column)[0];
+    total.high += setup.parameter_range(target.column)[1];
+  }
+  const std::string name = '"' + std::string(setup.model().bodies.names[body]) + '"';
+  if (total.low <= 0 && variation.add.low < 0) {
+    setup.reject("add",
+                 "can give the body " + name + " a mass of " + std::to_string(total.low) +
+                     " kg; a zero or negative mass cannot be simulated, so narrow the range");
+  }
+  if (total.high == 0)
+    setup.warn("scale", "has no effect, since " + name + " has no mass; use \"add\"");
+  return term;
+}
+
+Term center_of_mass(const Setup& setup) {
+  const std::vector<MassPart> parts = mass_parts(setup, chosen_body(setup));
+  const auto shift = axis_ranges(setup);
+  std::vector<Variation> variations(3);
+  for (int axis = 0; axis < 3; ++axis) {
+    variations[axis].add = shift[axis];
+    Vector direction{};
+    direction[axis] = 1;
+    for (const MassPart& part : parts) {
+      const Vector own = into_frame(part.turn.data(), direction.data());
+      for (int i = 0; i < 3; ++i) {
+        variations[axis].targets.push_back(
+            {setup.parameter(TANDEM_FIELD_COM, part.body, i), own[i]});
+      }
+    }
+  }
+  return vary(setup, variations);
+}
+
+// The sliding friction of the geoms, and of each <pair> that names one of them.
+Term friction(const Setup& setup) {
+  std::vector<int> geoms;
+  for (const int geom : setup.objects("geoms", TANDEM_OBJECT_GEOM)) {
+    if (std::count(geoms.begin(), geoms.end(), geom) == 0) geoms.push_back(geom);
+  }
+  Variation variation{.scale = setup.interval("scale", kRequired, sdk::kPositive)};
+  for (const int geom : geoms) {
+    variation.targets.push_back({setup.parameter(TANDEM_FIELD_FRICTION, geom)});
+  }
+  const TandemModelInfo& model = setup.model();
+  for (int pair = 0; pair < model.pair_count; ++pair) {
+    const std::span members(model.pair_geoms + ptrdiff_t{2} * pair, 2);
+    if (std::find_first_of(members.begin(), members.end(), geoms.begin(), geoms.end()) ==
+        members.end()) {
+      continue;
+    }
+    for (const int tangent : {0, 1}) {
+      variation.targets.push_back({setup.parameter(TANDEM_FIELD_PAIR_FRICTION, pair, tangent)});
+    }
+  }
+  warn_of_overridden_friction(setup, geoms, variation.scale);
+  return vary(setup, {variation});
+}
+
+Term gravity(const Setup& setup) {
+  const std::shared_ptr<const mjModel> m = compiled_model_if_any(setup);
+  if (m && (m->opt.disableflags & mjDSBL_GRAVITY) != 0) {
+    setup.warn("", "has no effect; remove gravity=\"disable\" from the model's <flag>");
+  }
+  const auto shift = axis_ranges(setup);
+  std::vector<Variation> variations(3);
+  for (int axis = 0; axis < 3; ++axis) {
+    variations[axis] = {.targets = {{setup.parameter(TANDEM_FIELD_GRAVITY, 0, axis)}},
+                        .add = shift[axis]};
+  }
+  return vary(setup, variations);
+}
+
+}  // namespace
+
+MakersByKind randomisation_terms() {
+  return {{"event",
+           {{"gains", gains},
+            {"mass", mass},
+            {"center_of_mass", center_of_mass},
+            {"friction", friction},
+            {"armature", armature},
+            {"gravity", gravity}}}};
+}
+
+}  // namespace tandem::tasks
