@@ -46,6 +46,12 @@ class DriveScript {
 
 }  // namespace
 
+bool can_drive(const Task& task) {
+  constexpr double kShortestEpisode = 3;
+  return task.velocity_command() != nullptr &&
+         task.episode_steps >= std::lround(kShortestEpisode / task.control_dt);
+}
+
 DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
   const Task& task = session.task;
   const auto steps = static_cast<int>(std::ceil(kDriveSeconds / task.control_dt));

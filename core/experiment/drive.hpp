@@ -11,7 +11,8 @@ struct DriveResult {
   Metrics metrics;  // falls by phase, and the speed while told to stand
 };
 
-// The task has a velocity command.
+// It needs a velocity command, and episodes long enough to have held a start and a stop.
+bool can_drive(const Task& task);
 DriveResult test_drive(const Session& session, int envs, const StopFlag& stop);
 
 }  // namespace tandem

@@ -63,7 +63,7 @@ Json evaluate(const Session& session, int envs, const StopFlag& stop) {
   std::vector<bool> survived = run_episode(session, collector, stop);
   Tally tally = collector.env().take_tally();
   Metrics driven;
-  if (session.task.velocity_command() != nullptr) {
+  if (can_drive(session.task)) {
     const DriveResult drive = test_drive(session, envs, stop);
     for (int env = 0; env < envs; ++env) survived[env] = survived[env] && !drive.failed[env];
     tally.diverged += drive.tally.diverged;

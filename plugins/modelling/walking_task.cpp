@@ -84,7 +84,7 @@ Json make_rewards(const Draft& draft) {
       {"ang_vel_xy", weighted(-0.1)},
       {"orientation", weighted(-15)},
       {"base_height", weighted(rounded(-10 / (height * height)), {{"target", rounded(height)}})},
-      {"action_rate", weighted(draft.legs.size() == 2 ? -0.01 : -0.02)},
+      {"action_rate", weighted(-0.01)},
       {"pose_squared", weighted(-0.3)},
       {"gait_contact", weighted(1.5, geoms)}};
   if (draft.legs.size() == 2) {
@@ -103,6 +103,15 @@ Json make_rewards(const Draft& draft) {
   return rewards;
 }
 
+bool has_damped_servos(const Draft& draft, const Json& robot) {
+  if (robot.contains("kd")) return robot["kd"] != 0;
+  const mjModel& m = *draft.model;
+  for (ptrdiff_t i = 0; i < m.nu; ++i) {
+    if (m.actuator_biasprm[mjNBIAS * i + 2] == 0) return false;
+  }
+  return true;
+}
+
 Json make_task(Draft& draft, const std::string& scene) {
   const bool is_biped = draft.legs.size() == 2;
   Json robot{{"model", scene}};
@@ -119,7 +128,7 @@ Json make_task(Draft& draft, const std::string& scene) {
 
   Json task = Json::parse(R"({
     "format": 1, "control_dt": 0.02, "robot": {}, "action": {"scale": 0.25},
-    "commands": {"velocity": {"x": [-0.7, 1.15], "y": [-0.4, 0.4], "yaw": [-0.8, 0.8],
+    "commands": {"velocity": {"x": [-0.6, 1.0], "y": [-0.4, 0.4], "yaw": [-0.8, 0.8],
                               "resample_seconds": 3, "standing_fraction": 0.2},
                  "gait": {"term": "gait_clock"}},
     "events": {"reset_base": {"yaw": [-3.14, 3.14], "linear_velocity": [-0.3, 0.3]},
@@ -131,9 +140,10 @@ Json make_task(Draft& draft, const std::string& scene) {
       "actor": {"base_ang_vel": {}, "projected_gravity": {}, "joint_pos": {}, "joint_vel": {},
                 "last_action": {}, "command": {}, "gait_phase": {"rests_with": "velocity"}},
       "critic": {"actor": {}, "base_lin_vel": {}}},
-    "presets": {"default": {"ppo": {"envs": 512, "iterations": 300, "algorithm": {"gamma": 0.96,
+    "presets": {"default": {"ppo": {"envs": 512, "iterations": 400, "algorithm": {"gamma": 0.96,
       "learning_rate": 0.001, "kl_target": 0.04}}}}})");
   task["robot"] = robot;
+  if (!has_damped_servos(draft, robot)) task["events"]["gains"].erase("kd");
   task["commands"]["gait"]["frequency"] = frequency;
   task["terminations"]["low_base"]["height"] = rounded(draft.height * (is_biped ? 0.7 : 0.5));
   task["rewards"] = make_rewards(draft);

@@ -2,7 +2,6 @@
 
 import sys
 
-import pytest
 import toy
 from conftest import GO2, ROOT, tandem, tandem_json
 
@@ -18,18 +17,16 @@ def test_the_default_go2_walks_sprints_and_stops():
     assert stock.passes(walking.QUADRUPED), stock
 
 
-@pytest.mark.parametrize(("gravity", "phase"), [(3, "stand"), (0.02, "stop")])
-def test_eval_counts_falls_by_cause_and_by_what_the_robot_was_told(gravity, phase):
-    """It sinks, and is too low after 0.8 s or after 10 s. The task's own episode is shorter."""
+def test_eval_counts_falls_by_cause_and_by_what_the_robot_was_told():
+    """It sinks, and is too low after 10 s: in the last stop, and beyond the task's episode."""
     task = toy.write(
-        episode_seconds=0.2,
+        episode_seconds=3,
         commands={"velocity": {"x": [0.5, 1], "y": 0, "yaw": 0}},
-        events={"reset_base": {"z": 2}, "gravity": {"z": 9.81 - gravity}},
+        events={"reset_base": {"z": 2}, "gravity": {"z": 9.81 - 0.02}},
         terminations={"low_base": {"height": 1 + toy.HEIGHT}, "tilt": {"degrees": 180}},
     )
     tandem("train", "--task", task, "--iterations", 0, "--out", "run")
     score = tandem_json("eval", "run", "--envs", 4)
-    falls = sum(count for key, count in score.items() if key.startswith("drive/falls"))
-    assert score["survived"] == 0 == score["terminations/tilt"]
-    assert score["terminated"] == score["terminations/low_base"] == falls
-    assert score[f"drive/falls_at_{phase}"] == (8 if phase == "stand" else 4)
+    assert score["survived"] == 0 == score["terminations/tilt"] == score["drive/falls_at_sprint"]
+    assert score["terminated"] == score["terminations/low_base"] == 4
+    assert score["drive/falls_at_stop"] == 4

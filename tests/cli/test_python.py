@@ -222,6 +222,7 @@ def test_train_gives_what_the_command_line_does(finished, capsys):
     assert capsys.readouterr().err == "" and result.finished and len(result.metrics()) == 6
     assert policy(result.run) == policy(finished)
     description = json.loads((result.export / "policy.json").read_text())
+    assert (description.pop("run"), description.pop("iteration")) == ("a run", 6)
     assert tandem.make(TASK).policy_description == description
 
 

@@ -49,8 +49,7 @@ TEST_F(Runs, EvaluationCountsEpisodesUnderChangedSettings) {
       path("run"),
       request_with({"accelerator.plugin=staged", "task.terminations.low_base.height=1"}).flags, "");
   const Json result = evaluate(stored.session, 3, stop);
-  // Each step fails: 10 of the episode, and 650 of the drive.
-  EXPECT_EQ(result.at("terminated"), 3 * (10 + 650));
+  EXPECT_EQ(result.at("terminated"), 3 * 10);
   EXPECT_EQ(result.at("episode_seconds"), 0.02);
 }
 
