@@ -16,7 +16,7 @@ from common import tandem, train_metrics
 BENCH = Path(__file__).resolve().parent
 TIMED_ITERATIONS = 8
 SAVE_INTERVAL = 20
-MOST_ITERATIONS = 301
+MOST_ITERATIONS = 401
 
 
 def run_unilab(python: Path, model: Path, folder: Path, settings: list[str]) -> str:
@@ -80,6 +80,7 @@ def as_unilab_settings(manifest: Any) -> list[str]:
         "env.commands.twist.resampling_time_range": [velocity["resample_seconds"]] * 2,
         "env.commands.twist.rel_standing_envs": velocity["standing_fraction"],
         "reward.action_rate.weight": rewards["action_rate"]["weight"],
+        "reward.similar_to_default.weight": rewards["pose"]["weight"],
         "reward.contact.func": "unilab_parts.GaitContact",
         "reward.contact.weight": rewards["gait_contact"]["weight"],
         "reward.swing_feet_z.func": "unilab_parts.GaitSwing",

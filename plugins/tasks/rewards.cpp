@@ -38,7 +38,29 @@ Term distance(SquaredError error) {
   return scalar_term([=](const Env& env) { return std::sqrt(error(env)); });
 }
 
-Term track_lin(const Setup& setup) { return closeness(setup, linear_tracking(setup)); }
+// With "acceleration", the target moves from the velocity at the reset toward the command at that
+// rate. A target that jumps pays for braking so hard that the robot tips over.
+Term track_lin(const Setup& setup) {
+  const double most_change =
+      setup.number("acceleration", 0, sdk::kNotNegative) * setup.robot().control_dt;
+  if (most_change == 0) return closeness(setup, linear_tracking(setup));
+  const Frame frame(setup);
+  const int command = setup.command("velocity", 3).column;
+  Term term = closeness(setup, [=](const Env& env) {
+    const float* wanted = env.commands() + command;
+    float* target = env.state(2);
+    const double gap = std::hypot(wanted[0] - target[0], wanted[1] - target[1]);
+    const double share = most_change / std::max(gap, most_change);
+    for (int i = 0; i < 2; ++i) target[i] += static_cast<float>(share * (wanted[i] - target[i]));
+    const Vector velocity = frame.linear_velocity(env);
+    return square(target[0] - velocity[0]) + square(target[1] - velocity[1]);
+  });
+  term.state_width = 2;
+  term.reset = for_each_env(
+      [=](const Env& env) { std::copy_n(frame.linear_velocity(env).begin(), 2, env.state(2)); });
+  return term;
+}
+
 Term track_yaw(const Setup& setup) { return closeness(setup, yaw_tracking(setup)); }
 Term linear_error(const Setup& setup) { return distance(linear_tracking(setup)); }
 Term yaw_error(const Setup& setup) { return distance(yaw_tracking(setup)); }

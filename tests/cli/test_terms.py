@@ -156,6 +156,21 @@ def test_the_delay_holds_back_a_clips_pose_too():
     assert hip(0) - hip(0.2) == pytest.approx(0.5 * 0.2, abs=0.01)
 
 
+def test_the_tracked_velocity_follows_a_command_at_the_given_acceleration():
+    """The robot drifts at a velocity that is 1 m/s from the command, for two episodes."""
+    env, _ = toy.make(
+        control_dt=0.02,
+        episode_seconds=1,
+        commands={"velocity": {"x": -0.3, "y": -0.5, "yaw": 0}},
+        events={"gravity": {"z": 9.81}, "reset_base": {"z": 1, "linear_velocity": 0.3}},
+        scores={"track_lin": {"sigma": 1, "acceleration": 2}},
+    )
+    for step in range(100):
+        toy.run(env, 1)
+        error = min(2 * 0.02 * (step % 50 + 1), 1)
+        assert env.metrics()["scores/track_lin"] == pytest.approx(np.exp(-(error**2)), abs=1e-4)
+
+
 def test_gait_terms_leave_a_robot_free_to_step_while_it_brakes():
     gait = {"feet": toy.FEET, "offsets": 0, "rests_with": "velocity"}
     scores = {

@@ -68,7 +68,7 @@ def test_keys_steer_the_robot_in_a_window_and_escape_closes_it(finished):
         timeout=100,
         check=True,
     )
-    # It stands still while told to go at up to 1 m/s.
+    # It stands still while told to go at up to 1.15 m/s.
     assert 0.5 < json.loads(result.stdout)["scores/linear_error"] < 1.15
 
 
