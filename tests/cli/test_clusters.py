@@ -339,6 +339,29 @@ def test_a_lone_process_loads_no_mpi():
     assert "liblinear_learner" in loaded and "libmpi" not in loaded
 
 
+FORK_LOGGER = r"""
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+static void log_fork(void) {
+  void* mpi = dlopen("libmpi.so.40", RTLD_LAZY | RTLD_NOLOAD);
+  int initialized = 0;
+  if (mpi) ((int (*)(int*))dlsym(mpi, "MPI_Initialized"))(&initialized);
+  fprintf(stderr, "fork %s MPI_Init\n", initialized ? "after" : "before");
+}
+__attribute__((constructor)) static void start(void) { pthread_atfork(log_fork, NULL, NULL); }
+"""
+
+
+@pytest.mark.skipif(not (PLUGINS / "accel_cuda").exists(), reason="there is no GPU to probe for")
+def test_devices_are_probed_before_mpi_starts():
+    Path("logger.c").write_text(FORK_LOGGER)
+    subprocess.run(["cc", "-shared", "-fPIC", "logger.c", "-o", "logger.so"], check=True)
+    preload = f"LD_PRELOAD={Path('logger.so').absolute()}"
+    said = finish("-x", preload, *ranks(2, *small("ppo"), "--iterations", 1)).stderr
+    assert "fork before MPI_Init" in said and "fork after MPI_Init" not in said
+
+
 def test_ranks_that_mpi_cannot_join_are_refused_or_train_apart():
     flags = ["train", *LINEAR, "--iterations", 1]
     launched = {"SLURM_STEP_NUM_TASKS": "2", "OMPI_MCA_ess_singleton_isolated": "1"}

@@ -129,10 +129,12 @@ def test_a_curriculum_with_no_penalty_to_scale_says_so():
 def test_failure_counts_fade_with_steps_whatever_the_rollouts_length(steps):
     def counted_after(iterations):
         run("train", "--resume", "run", "--iterations", iterations)
-        return read_checkpoint(max(Path("run/checkpoints").iterdir()))["shared/commands/motion"].sum()
+        newest = max(Path("run/checkpoints").iterdir())
+        return read_checkpoint(newest)["shared/commands/motion"].sum()
 
     flags = settings(algorithm__steps=steps, task__terminations__motion_lost__height=1e-9)
-    run("train", *flags, "--task", "g1_motion_tracking", "--envs", 4, "--iterations", 1, "--out", "run")
+    flags += ["--task", "g1_motion_tracking", "--envs", 4, "--iterations", 1]
+    run("train", *flags, "--out", "run")
     manifest = json.loads(Path("run/manifest.json").read_text())
     del manifest["task"]["terminations"]["motion_lost"]
     Path("run/manifest.json").write_text(json.dumps(manifest))
