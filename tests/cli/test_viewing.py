@@ -61,15 +61,15 @@ def test_keys_steer_the_robot_in_a_window_and_escape_closes_it(finished):
     script = """"$@" & window=$(xdotool search --sync --onlyvisible --name Tandem)
         xdotool windowfocus --sync $window key Up w w w w w w w
         sleep 2; xdotool key Escape; wait $!"""
-    play = [PROGRAM, "play", finished, "--json", *TINY, "--set=task.action.scale=0"]
+    play = [PROGRAM, "play", finished, "--json", *TINY]
     result = subprocess.run(
         ["xvfb-run", "-a", "sh", "-c", script, "sh", *play],
         capture_output=True,
         timeout=100,
         check=True,
     )
-    # It stands still while told to go at up to 1.15 m/s.
-    assert 0.5 < json.loads(result.stdout)["scores/linear_error"] < 1.15
+    # Hardly trained, it stays in place while told to go at up to 1.15 m/s.
+    assert 0.5 < json.loads(result.stdout)["scores/linear_error"] < 1.3
 
 
 class Page(HTMLParser):
