@@ -28,9 +28,9 @@ def test_the_default_go2_walks_sprints_and_stops():
 def test_a_go2_that_sinks_onto_its_belly_has_fallen_in_eval_alone(task):
     flags = ["--task", task, "--set=task.robot.kp=0.01", "--envs", 4, "--iterations", 4]
     tandem("train", *flags, "--out", "run")
-    assert not any(row["terminations/low_base"] for row in metrics("run"))
+    assert not any(row["terminations/collapse"] for row in metrics("run"))
     score = tandem_json("eval", "run", "--envs", 4)
-    assert score["survived"] == 0 and score["terminations/low_base"] >= 4
+    assert score["survived"] == 0 and score["terminations/collapse"] >= 4
 
 
 def test_eval_counts_falls_by_cause_and_by_what_the_robot_was_told():
