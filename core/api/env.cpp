@@ -64,12 +64,12 @@ struct TandemEnv {
                                      .end = outputs.end,
                                      .next_observation = outputs.final_observation,
                                      .next_critic_observation = outputs.final_critic_observation};
-    const auto decide = [&, width = ptrdiff_t{info.action_width}](const tandem::Decision& shard) {
+    const auto decide = [&, width = ptrdiff_t{info.action_width}](const tandem::ActionRequest& shard) {
       const ptrdiff_t first = shard.range.first * width;
       std::copy_n(actions + first, shard.range.count * width, shard.action + first);
     };
     tandem::VectorEnv& env = started();
-    advance(outputs, [&] { env.roll(1, decide, &record, never); });
+    advance(outputs, [&] { env.rollout(1, decide, &record, never); });
   }
 
   tandem::VectorEnv& started() {
@@ -117,7 +117,7 @@ TandemStatus tandem_env_metrics(TandemEnv* env, const char** json, TandemError* 
   using tandem::api::required;
   return tandem::sdk::guard(error, [&] {
     tandem::Json line = tandem::Json::object();
-    tandem::add_metrics(required(env, "env")->started().take_tally().metrics(env->task), line);
+    tandem::add_metrics(required(env, "env")->started().take_stats().metrics(env->task), line);
     env->metrics = tandem::pretty(line);
     *required(json, "json") = env->metrics.c_str();
   });

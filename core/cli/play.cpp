@@ -104,13 +104,13 @@ int play(const Arguments& arguments) {
       steering.press(key);
     }
     if (is_window) steering.apply(env);
-    collector.exploit(*policy, 1, never);
+    collector.run_deterministic(*policy, 1, never);
     if (is_window) std::this_thread::sleep_until(due);
   }
   sdk::call(api.finish, view.get());
   Json result{{"frames", frame}};
   if (!is_window) result["video"] = video;
-  add_metrics(env.take_tally().metrics(task), result);
+  add_metrics(env.take_stats().metrics(task), result);
   print_result(result, arguments.json);
   return stop ? status_after_signal() : 0;
 }

@@ -51,10 +51,10 @@ void announce(const Training& training, FILE* stream) {
 }
 
 // Shows which side limited the `seconds` of training, and returns the same as fields.
-Json report_limit(const Effort& effort, double seconds, FILE* stream) {
+Json report_limit(const Timings& timings, double seconds, FILE* stream) {
   if (seconds <= 0) return Json::object();
-  const double collector = effort.collector_busy() / seconds;
-  const double learner = effort.learn / seconds;
+  const double collector = timings.collector_busy() / seconds;
+  const double learner = timings.learn / seconds;
   const char* side = collector >= learner ? "collector" : "learner";
   print_line(fmt::format("The {} limited the run: the collector was busy {:.0f}% of the time and "
                          "the learner {:.0f}%",
@@ -87,7 +87,7 @@ int train_and_report(Training& training, const Arguments& arguments) {
                          outcome, progress.iteration, progress.env_steps,
                          clock_time(progress.seconds), diverged, folder.export_folder().string()),
              stream);
-  const Json limit = report_limit(training.effort(), progress.seconds - seconds_before, stream);
+  const Json limit = report_limit(training.timings(), progress.seconds - seconds_before, stream);
   print_line(fmt::format(fmt::runtime(ending == Ending::kFinished
                                           ? "To score it: tandem eval {}"
                                           : "To continue: tandem train --resume {}"),

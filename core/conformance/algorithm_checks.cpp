@@ -15,7 +15,7 @@ using Actions = std::vector<float>;
 constexpr Acting kGreedily{.range = Subject::kEveryone, .explore = false};
 
 // Through any warm-up and `updates` updates. Returns the next cycle.
-int64_t practise(Subject& subject, int64_t cycle, int updates) {
+int64_t train_for(Subject& subject, int64_t cycle, int updates) {
   for (; updates > 0; ++cycle) {
     subject.invent_rollout(cycle);
     updates -= subject.learn(cycle) ? 1 : 0;
@@ -31,7 +31,7 @@ Actions greedy_actions(const Subject& subject) {
 
 void check_acting(const MakeSubject& make) {
   const auto subject = make();
-  practise(*subject, 0, 1);
+  train_for(*subject, 0, 1);
   const Handle<TandemPolicy> policy = subject->learner.snapshot();
   for (const bool explore : {true, false}) {
     const auto act = [&](TandemRange range, uint64_t key = 1) {
@@ -44,7 +44,7 @@ void check_acting(const MakeSubject& make) {
 
     constexpr ptrdiff_t kFirst = 5, kEnd = 12;
     Actions expected(whole.size(), 99);
-    std::copy(expected.begin(), expected.end(), subject->parcel.rollout.data(kAction));
+    std::copy(expected.begin(), expected.end(), subject->slot.rollout.data(kAction));
     std::copy(&whole[kFirst * Subject::kActions], &whole[kEnd * Subject::kActions],
               &expected[kFirst * Subject::kActions]);
     expect(act({kFirst, kEnd - kFirst, 1}) == expected,
@@ -56,14 +56,14 @@ void check_snapshots(const MakeSubject& make) {
   const auto subject = make();
   const Handle<TandemPolicy> first = subject->learner.snapshot();
   const Actions before = greedy_actions(*subject);
-  practise(*subject, 0, 2);
+  train_for(*subject, 0, 2);
   expect(greedy_actions(*subject) != before, "two updates left the policy as it was");
   expect(subject->act(*first, kGreedily) == before, "an update changed an earlier snapshot");
 }
 
 void check_saving(const MakeSubject& make) {
   const auto original = make();
-  const int64_t cycle = practise(*original, 0, 2);
+  const int64_t cycle = train_for(*original, 0, 2);
   for (const TandemPart part : {TANDEM_PART_WEIGHTS, TANDEM_PART_POLICY}) {
     Archive archive;
     // A checkpoint is whole when only its weights are loaded.
@@ -76,9 +76,9 @@ void check_saving(const MakeSubject& make) {
   // Both learn from one feed, since replay is the host's to save.
   const auto restored = make();
   restored->learner.load(original->state(), TANDEM_PART_ALL);
-  practise(*original, cycle, 1);
+  train_for(*original, cycle, 1);
   const StopFlag never = false;
-  original->parcel.teach(restored->learner, restored->device, never);
+  original->slot.run_update(restored->learner, restored->device, never);
   expect(greedy_actions(*restored) == greedy_actions(*original),
          "a loaded learner went on differently; save every optimiser's state and counter");
 }

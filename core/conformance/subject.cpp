@@ -9,14 +9,14 @@ Subject::Subject(const Provider& provider, const Section& algorithm, const Devic
       learner(provider, algorithm, {kObservations, kCriticObservations, kActions, {}}, device,
               {"default", 1, kEnvs}),
       layout(device, learner.plan(), learner.widths(), 0, ReplayPlace::kAuto),
-      parcel(device, layout),
+      slot(device, layout),
       feed(device, layout, 1) {
   learner.start();
 }
 
 void Subject::invent_rollout(int64_t cycle) const {
   sdk::Random random(1, 0, cycle);
-  const Columns& rollout = parcel.rollout;
+  const Columns& rollout = slot.rollout;
   for (const Column column :
        {kObservation, kCriticObservation, kNextObservation, kNextCriticObservation}) {
     std::generate_n(rollout.data(column), sdk::byte_size(rollout[column].tensor()) / sizeof(float),
@@ -38,9 +38,9 @@ void Subject::invent_rollout(int64_t cycle) const {
 
 bool Subject::learn(int64_t cycle) {
   const StopFlag never = false;
-  feed.deliver(cycle, parcel);
-  sdk::call(device.api().synchronize, parcel.arrived.get());
-  return parcel.teach(learner, device, never).has_value();
+  feed.deliver(cycle, slot);
+  sdk::call(device.api().synchronize, slot.arrived.get());
+  return slot.run_update(learner, device, never).has_value();
 }
 
 Archive Subject::state() const {
@@ -53,7 +53,7 @@ std::vector<float> Subject::act(const TandemPolicy& policy, const Acting& how,
                                 int64_t rollout_step) const {
   const TandemPlan& plan = learner.plan();
   const auto rows = [&](Column column) {
-    return sdk::elements<float>(*parcel.rollout[column].rows(rollout_step * kEnvs, kEnvs));
+    return sdk::elements<float>(*slot.rollout[column].rows(rollout_step * kEnvs, kEnvs));
   };
   const std::vector<int32_t> episode_step(kEnvs);
   std::vector<float> state(size_t{kEnvs} * plan.state_width);

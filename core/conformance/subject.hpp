@@ -25,20 +25,20 @@ struct Subject {
   Subject& operator=(const Subject&) = delete;
   ~Subject() { device.drain(); }
 
-  // Fills the parcel with random observations, and rewards that the policy's actions can raise.
+  // Fills the slot with random observations, and rewards that the policy's actions can raise.
   void invent_rollout(int64_t cycle) const;
-  // From the parcel's rollout. Returns whether there was an update.
+  // From the slot's rollout. Returns whether there was an update.
   bool learn(int64_t cycle);
   Archive state() const;
 
-  // Acts on one step of the parcel's rollout, and writes the actions there. Returns them all.
+  // Acts on one step of the slot's rollout, and writes the actions there. Returns them all.
   std::vector<float> act(const TandemPolicy& policy, const Acting& how,
                          int64_t rollout_step = 0) const;
 
   const Device& device;
   Learner learner;
   const FeedLayout layout;
-  Parcel parcel;
+  ExperienceSlot slot;
   Feed feed;
 };
 

@@ -111,12 +111,12 @@ class Watcher {
 };
 
 // Rolls on under random actions. Returns all that a checkpoint would hold.
-std::string roll_and_save(VectorEnv& env, const Task& task, int steps, Archive& archive) {
+std::string rollout_and_save(VectorEnv& env, const Task& task, int steps, Archive& archive) {
   const StopFlag never = false;
-  const Decide at_random = [&](const Decision& decision) {
-    act_at_random(decision, task.action_width(), 1);
+  const ActionCallback at_random = [&](const ActionRequest& request) {
+    act_at_random(request, task.action_width(), 1);
   };
-  env.roll(steps, at_random, nullptr, never);
+  env.rollout(steps, at_random, nullptr, never);
   env.save(archive);
   std::string bytes;
   for (const auto& [name, tensor] : archive.tensors) bytes += tensor.bytes;
@@ -145,21 +145,21 @@ void run_task(const Provider& provider, Layer entry, const std::vector<Layer>& s
       }
     }
     plain.start(never);
-    roll_and_save(plain, task, kTermSteps / 2, midway);
-    expected = roll_and_save(plain, task, kTermSteps / 2, last);
+    rollout_and_save(plain, task, kTermSteps / 2, midway);
+    expected = rollout_and_save(plain, task, kTermSteps / 2, last);
   }
-  const Tally tally = plain.take_tally();
-  expect(tally.diverged == 0, "environments diverged under small random actions");
+  const RolloutStats stats = plain.take_stats();
+  expect(stats.diverged == 0, "environments diverged under small random actions");
 
   VectorEnv split(task, {.envs = kTermEnvs, .threads = 2});
   split.start(never);
-  roll_and_save(split, task, kTermSteps / 2, last);
+  rollout_and_save(split, task, kTermSteps / 2, last);
   expect(
-      roll_and_save(split, task, kTermSteps / 2, last) == expected && split.take_tally() == tally,
+      rollout_and_save(split, task, kTermSteps / 2, last) == expected && split.take_stats() == stats,
       "results depend on the shards or on earlier runs; keep what changes in `state`, and draw "
       "random numbers from the call's key");
   split.restore(midway);
-  expect(roll_and_save(split, task, kTermSteps / 2, last) == expected,
+  expect(rollout_and_save(split, task, kTermSteps / 2, last) == expected,
          "a restored run went on differently; keep what changes in `state` or `shared`");
 }
 

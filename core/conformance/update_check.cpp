@@ -63,7 +63,7 @@ void compare_inference(const Subject& subject, double tolerance) {
     return Values(found.begin(), found.end());
   };
   Inference inference(subject.device, subject.learner, subject.device.stream());
-  const float* observations = subject.parcel.rollout.data(kObservation);
+  const float* observations = subject.slot.rollout.data(kObservation);
   inference.begin(*policy, 0, {0, 24, 0}, observations);
   inference.begin(*policy, 1, {24, Subject::kEnvs - 24, 0}, observations);
   inference.finish(0);
@@ -96,7 +96,7 @@ std::string check_updates(const Catalog& catalog, const Device& device,
     const Archive origin = reference.state();
     cpu.bind(1);
     reference.invent_rollout(cycle);
-    reference.parcel.rollout.copy_to(tested.parcel.rollout, reference.layout.rollout_rows(),
+    reference.slot.rollout.copy_to(tested.slot.rollout, reference.layout.rollout_rows(),
                                      cpu.stream());
     updates += reference.learn(cycle) ? 1 : 0;
     device.bind(1);

@@ -82,15 +82,15 @@ Json bench_env(const Task& task, const EnvOptions& options, int steps, const Sto
   VectorEnv env(task, options);
   env.start(stop);
 
-  const Decide at_random = [&](const Decision& decision) {
-    act_at_random(decision, task.action_width(), options.seed);
+  const ActionCallback at_random = [&](const ActionRequest& request) {
+    act_at_random(request, task.action_width(), options.seed);
   };
   const double physics_before = env.physics_seconds();
   const Stopwatch watch;
   double diverged = 0;
   for (int done = 0; done < steps; done += kRolloutSteps) {
-    env.roll(std::min(kRolloutSteps, steps - done), at_random, nullptr, stop);
-    diverged += env.take_tally().diverged;
+    env.rollout(std::min(kRolloutSteps, steps - done), at_random, nullptr, stop);
+    diverged += env.take_stats().diverged;
   }
   const double seconds = watch.seconds();
 

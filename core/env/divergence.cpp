@@ -6,9 +6,9 @@
 
 namespace tandem {
 
-std::string explain_divergence(const Task& task, const Tally& tally) {
+std::string explain_divergence(const Task& task, const RolloutStats& stats) {
   const std::vector<const Term*> terms = task.all_terms();
-  const auto& counts = tally.divergences;
+  const auto& counts = stats.divergences;
   const auto cause = std::max_element(counts.begin(), counts.end()) - counts.begin();
   if (cause == std::ssize(terms)) {
     const bool is_single_precision = task.model.provider().offer->name == "simd";

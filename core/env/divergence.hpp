@@ -5,7 +5,7 @@
 
 namespace tandem {
 
-// The most frequent cause among the tally's divergences, and what helps against it.
-std::string explain_divergence(const Task& task, const Tally& tally);
+// The most frequent cause among the stats's divergences, and what helps against it.
+std::string explain_divergence(const Task& task, const RolloutStats& stats);
 
 }  // namespace tandem

@@ -10,7 +10,7 @@ enum Count { kSteps, kDiverged, kEpisodes, kTerminated, kReturn, kLength, kTerms
 
 }  // namespace
 
-std::vector<double> Tally::sums() const {
+std::vector<double> RolloutStats::sums() const {
   std::vector sums{steps, diverged, episodes, terminated, episode_return, episode_steps};
   for (const auto* part : {&rewards, &scores, &terminations, &divergences}) {
     sums.insert(sums.end(), part->begin(), part->end());
@@ -18,7 +18,7 @@ std::vector<double> Tally::sums() const {
   return sums;
 }
 
-Tally Tally::from_sums(const std::vector<double>& sums, const Task& task) {
+RolloutStats RolloutStats::from_sums(const std::vector<double>& sums, const Task& task) {
   const auto scores = sums.begin() + kTerms + task.rewards.width;
   const auto terminations = scores + task.scores.width;
   const auto divergences = terminations + task.terminations.width;
@@ -34,7 +34,7 @@ Tally Tally::from_sums(const std::vector<double>& sums, const Task& task) {
           .divergences = {divergences, sums.end()}};
 }
 
-Metrics Tally::metrics(const Task& task) const {
+Metrics RolloutStats::metrics(const Task& task) const {
   Metrics metrics{{"diverged", diverged}, {"episodes", episodes}, {"terminated", terminated}};
   for (const Term& term : task.terminations.terms) {
     metrics.emplace_back(term.id, terminations[term.column]);
@@ -86,12 +86,12 @@ void Statistics::count_divergence(int env, int cause) {
   counts(env)[first_divergence_ + cause] += 1;
 }
 
-Tally Statistics::take() {
+RolloutStats Statistics::take() {
   std::vector<double> sum(width_);
   for (size_t first = 0; first < counts_.size(); first += width_) {
     for (int i = 0; i < width_; ++i) sum[i] += std::exchange(counts_[first + i], 0);
   }
-  return Tally::from_sums(sum, task_);
+  return RolloutStats::from_sums(sum, task_);
 }
 
 }  // namespace tandem

@@ -11,7 +11,7 @@ namespace tandem {
 using Metrics = std::vector<std::pair<std::string, double>>;
 
 // Sums over environments. Steps that diverged count in `diverged` alone.
-struct Tally {
+struct RolloutStats {
   double steps = 0, diverged = 0;
   double episodes = 0, terminated = 0, episode_return = 0, episode_steps = 0;
   std::vector<double> rewards{};  // weighted, and per second of simulated time
@@ -21,9 +21,9 @@ struct Tally {
 
   // Every field in order, for adding tallies up.
   std::vector<double> sums() const;
-  static Tally from_sums(const std::vector<double>& sums, const Task& task);
+  static RolloutStats from_sums(const std::vector<double>& sums, const Task& task);
 
-  bool operator==(const Tally&) const = default;
+  bool operator==(const RolloutStats&) const = default;
   // Means. Those over episodes are left out if none ended.
   Metrics metrics(const Task& task) const;
 };
@@ -39,7 +39,7 @@ class Statistics {
   void count_divergence(int env, int cause);
 
   // Sums and clears the counts.
-  Tally take();
+  RolloutStats take();
 
  private:
   double* counts(int env) { return &counts_[static_cast<size_t>(env) * width_]; }

@@ -29,7 +29,7 @@ int32_t slot(std::vector<Item>& items, const Item& item) {
   return static_cast<int32_t>(index);
 }
 
-struct Answers {
+struct TermSetupContext {
   Task& task;
   const Section& entry;
   Term& term;
@@ -91,25 +91,25 @@ struct Answers {
     term.published[key] = to_json(type, value).dump();
     term.inherited.erase(key);
   }
-  static double* parameter_range(void* answers, int32_t column) {
-    return static_cast<Answers*>(answers)->task.parameter_ranges[column].data();
+  static double* parameter_range(void* context, int32_t column) {
+    return static_cast<TermSetupContext*>(context)->task.parameter_ranges[column].data();
   }
 };
 
-// The C callback for a member of Answers.
+// The C callback for a member of TermSetupContext.
 template <auto kMember>
 struct Callback;
-template <class... Args, void (Answers::*kMember)(Args...)>
+template <class... Args, void (TermSetupContext::*kMember)(Args...)>
 struct Callback<kMember> {
-  static TandemStatus function(void* answers, Args... args, TandemError* error) {
-    return sdk::guard(error, [&] { (static_cast<Answers*>(answers)->*kMember)(args...); });
+  static TandemStatus function(void* context, Args... args, TandemError* error) {
+    return sdk::guard(error, [&] { (static_cast<TermSetupContext*>(context)->*kMember)(args...); });
   }
 };
 
 }  // namespace
 
 void set_up_term(Task& task, const Section& entry, Term& term) {
-  Answers answers{task, entry, term};
+  TermSetupContext context{task, entry, term};
   const sdk::Mirror commands = mirror_of(task.commands);
   const TandemTermSetup setup{.struct_size = sizeof(TandemTermSetup),
                               .kind = term.provider.offer->kind.c_str(),
@@ -118,19 +118,19 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
                               .model = &task.model.info(),
                               .robot = &task.robot.view(),
                               .action_width = task.action_width(),
-                              .context = &answers,
-                              .object = Callback<&Answers::object>::function,
-                              .frame = Callback<&Answers::frame>::function,
-                              .contact = Callback<&Answers::contact>::function,
-                              .wrench = Callback<&Answers::wrench>::function,
-                              .parameter = Callback<&Answers::parameter>::function,
-                              .command = Callback<&Answers::command>::function,
-                              .publish = Callback<&Answers::publish>::function,
+                              .context = &context,
+                              .object = Callback<&TermSetupContext::object>::function,
+                              .frame = Callback<&TermSetupContext::frame>::function,
+                              .contact = Callback<&TermSetupContext::contact>::function,
+                              .wrench = Callback<&TermSetupContext::wrench>::function,
+                              .parameter = Callback<&TermSetupContext::parameter>::function,
+                              .command = Callback<&TermSetupContext::command>::function,
+                              .publish = Callback<&TermSetupContext::publish>::function,
                               .action_mirror = task.action.info.mirror,
                               .command_mirror = commands.view(),
                               .model_path = task.model.path().c_str(),
                               .ground = task.ground.empty() ? nullptr : task.ground.c_str(),
-                              .parameter_range = Answers::parameter_range};
+                              .parameter_range = TermSetupContext::parameter_range};
   term.handle = create(term.api.destroy, term.api.create, &setup);
   term.info = sdk::upgrade(term.api.describe(term.handle.get()));
 }

@@ -42,11 +42,11 @@ void for_ended(const std::vector<uint8_t>& end, TandemRange range, Work work) {
 
 }  // namespace
 
-void act_at_random(const Decision& decision, int action_width, uint64_t seed) {
+void act_at_random(const ActionRequest& request, int action_width, uint64_t seed) {
   constexpr float kDeviation = 0.5F;
-  for (ptrdiff_t env = decision.range.first; env < end_of(decision.range); ++env) {
-    sdk::Random random(seed, env, decision.step);
-    std::generate_n(decision.action + env * action_width, action_width,
+  for (ptrdiff_t env = request.range.first; env < end_of(request.range); ++env) {
+    sdk::Random random(seed, env, request.step);
+    std::generate_n(request.action + env * action_width, action_width,
                     [&] { return kDeviation * random.normal(); });
   }
 }
@@ -123,7 +123,7 @@ void VectorEnv::begin_episodes(bool stagger, const StopFlag& stop) {
   for (int32_t& limit : episode_limit_) limit = 1 + static_cast<int32_t>(random.below(limit));
 }
 
-void VectorEnv::roll(int steps, const Decide& decide, const Transitions* record,
+void VectorEnv::rollout(int steps, const ActionCallback& decide, const Transitions* record,
                      const StopFlag& stop, const Lookahead* lookahead) {
   merge_terms();
   const auto first_row = [&](int t) { return static_cast<size_t>(t) * envs(); };
@@ -188,16 +188,16 @@ void VectorEnv::merge_terms() {
     invoke(*term, Phase::kMerge, {0, envs(), 0}, step_);
     merged |= term->api.merge != nullptr;
   }
-  if (merged && options_.fellows.ranks() > 1) agree_with_fellows();
+  if (merged && options_.collector_group.ranks() > 1) all_reduce_curricula();
 }
 
-void VectorEnv::agree_with_fellows() {
+void VectorEnv::all_reduce_curricula() {
   std::vector<double> sums = reward_weights_;
   for (const TermMemory& term : terms_)
     sums.insert(sums.end(), term.shared.begin(), term.shared.end());
-  options_.fellows.sum(sums);
+  options_.collector_group.sum(sums);
   auto sum = sums.begin();
-  const auto mean = [&] { return *sum++ / options_.fellows.ranks(); };
+  const auto mean = [&] { return *sum++ / options_.collector_group.ranks(); };
   std::generate(reward_weights_.begin(), reward_weights_.end(), mean);
   for (TermMemory& term : terms_) std::generate(term.shared.begin(), term.shared.end(), mean);
 }

@@ -22,8 +22,8 @@ struct Transitions {
   float *next_observation, *next_critic_observation;
 };
 
-// What the caller of `roll` gets for a shard. Arrays have a row for each environment of the run.
-struct Decision {
+// What the caller of `rollout` gets for a shard. Arrays have a row for each environment of the run.
+struct ActionRequest {
   TandemRange range;
   int rollout_step;
   uint64_t step;  // since the run began
@@ -31,10 +31,10 @@ struct Decision {
   const int32_t* episode_step;
   float* action;  // to be written
 };
-using Decide = std::function<void(const Decision&)>;
+using ActionCallback = std::function<void(const ActionRequest&)>;
 
 // Writes the shard's actions as small normal numbers, as benchmarks and checks do.
-void act_at_random(const Decision& decision, int action_width, uint64_t seed);
+void act_at_random(const ActionRequest& request, int action_width, uint64_t seed);
 
 struct EnvOptions {
   int envs = 1;
@@ -43,7 +43,7 @@ struct EnvOptions {
   bool stagger = false;  // cut first episodes short at random, so that time limits are spread out
   bool evaluating = false;
   int episode_steps = 0;  // 0: the task's
-  Group fellows{};        // the ranks whose curricula agree; `roll` is collective among them
+  Group collector_group{};        // the ranks whose curricula agree; `rollout` is collective among them
 };
 
 class VectorEnv {
@@ -63,10 +63,10 @@ class VectorEnv {
     begin_episodes(stagger, stop);
   }
   // Advances every environment. If that is stopped or fails, `restore` before going on.
-  void roll(int steps, const Decide& decide, const Transitions* record, const StopFlag& stop,
+  void rollout(int steps, const ActionCallback& decide, const Transitions* record, const StopFlag& stop,
             const Lookahead* lookahead = nullptr);
   // What happened since the last call.
-  Tally take_tally() { return statistics_.take(); }
+  RolloutStats take_stats() { return statistics_.take(); }
 
   // From the next step or start on, these take the place of what the command's term writes. They
   // are zero at first, and have a row for each environment. One command can be held.
@@ -100,7 +100,7 @@ class VectorEnv {
   void invoke(const TermList& list, Phase phase, TandemRange range, uint64_t step,
               Table<float>* output = nullptr);
   void merge_terms();
-  void agree_with_fellows();
+  void all_reduce_curricula();
   void begin_episodes(bool stagger, const StopFlag& stop);
 
   void apply_actions(TandemRange range, uint64_t step);

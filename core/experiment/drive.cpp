@@ -81,7 +81,7 @@ DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
     for (int env = 0; env < envs; ++env) {
       std::copy_n(scripts[env].velocity(seconds).begin(), 3, commands[env]);
     }
-    collector.exploit(*policy, 1, stop, &record);
+    collector.run_deterministic(*policy, 1, stop, &record);
     for (int env = 0; env < envs; ++env) {
       if (ends[env] == TANDEM_END_TERMINATED) falls[scripts[env].phase(seconds)] += 1;
       if (ends[env] == TANDEM_END_TERMINATED || ends[env] == TANDEM_END_DIVERGED) {
@@ -93,7 +93,7 @@ DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
       speed_count += 1;
     }
   }
-  result.tally = collector.env().take_tally();
+  result.stats = collector.env().take_stats();
   for (size_t i = 0; i < falls.size(); ++i) {
     result.metrics.emplace_back(std::string("drive/falls_at_") + kPhaseNames[i], falls[i]);
   }

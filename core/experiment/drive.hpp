@@ -7,7 +7,7 @@ namespace tandem {
 
 struct DriveResult {
   std::vector<bool> failed;  // by environment
-  Tally tally;
+  RolloutStats stats;
   Metrics metrics;  // falls by phase, and the speed while told to stand
 };
 

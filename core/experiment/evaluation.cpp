@@ -30,7 +30,7 @@ std::vector<bool> run_episode(const Session& session, Collector& collector, cons
   Transitions record{};
   record.end = ends.data();
   for (int step = 0; step < session.task.episode_steps; ++step) {
-    collector.exploit(*policy, 1, stop, &record);
+    collector.run_deterministic(*policy, 1, stop, &record);
     for (int env = 0; env < envs; ++env) {
       if (first_ends[env] == TANDEM_END_NONE) first_ends[env] = ends[env];
     }
@@ -61,21 +61,21 @@ Json evaluate(const Session& session, int envs, const StopFlag& stop) {
   require_memory(VectorEnv::bytes(session.task, options), "lower --envs");
   Collector collector(session.task, session.learner, options);
   std::vector<bool> survived = run_episode(session, collector, stop);
-  Tally tally = collector.env().take_tally();
+  RolloutStats stats = collector.env().take_stats();
   Metrics driven;
   if (can_drive(session.task)) {
     const DriveResult drive = test_drive(session, envs, stop);
     for (int env = 0; env < envs; ++env) survived[env] = survived[env] && !drive.failed[env];
-    tally.diverged += drive.tally.diverged;
-    tally.terminated += drive.tally.terminated;
-    for (size_t i = 0; i < tally.terminations.size(); ++i) {
-      tally.terminations[i] += drive.tally.terminations[i];
+    stats.diverged += drive.stats.diverged;
+    stats.terminated += drive.stats.terminated;
+    for (size_t i = 0; i < stats.terminations.size(); ++i) {
+      stats.terminations[i] += drive.stats.terminations[i];
     }
     driven = drive.metrics;
   }
   const auto survivors = std::count(survived.begin(), survived.end(), true);
   Json result{{"survived", static_cast<double>(survivors) / envs}};
-  add_metrics(tally.metrics(session.task), result);
+  add_metrics(stats.metrics(session.task), result);
   add_metrics(driven, result);
   return result;
 }

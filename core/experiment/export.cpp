@@ -37,7 +37,7 @@ Json test_vectors(const Session& session) {
   record.action = action.data();
   Json vectors{{"format", kPolicyFormat}};
   for (int step = 0; step < kSteps; ++step) {
-    collector.exploit(*policy, 1, never, &record);
+    collector.run_deterministic(*policy, 1, never, &record);
     vectors["obs"].push_back(observation);
     vectors["action"].push_back(action);
   }

@@ -131,14 +131,14 @@ void Job::open_session(Request request) {
     // Learners go at the slowest one's pace, and on the CPU their bits depend on their threads.
     const std::vector<double> cores = roles_.learning.gather(cluster_.cores());
     session_.emplace(request,
-                     Seat{.cores = static_cast<int>(*std::min_element(cores.begin(), cores.end())),
+                     RankResources{.cores = static_cast<int>(*std::min_element(cores.begin(), cores.end())),
                           .devices_taken = static_cast<int>(before - neighbours.begin()),
                           .has_collectors = roles_.collectors() > 0});
   }
   const std::string first = roles_.all.broadcast(roles_.is_first() ? one_line(manifest()) : "");
   if (!roles_.learns()) {
     for (const Layer& layer : collector_layers(Json::parse(first))) request.flags.push_back(layer);
-    session_.emplace(request, Seat{.cores = cluster_.cores()});
+    session_.emplace(request, RankResources{.cores = cluster_.cores()});
   }
   require_same_run(Json::parse(first), manifest(), roles_.learns());
 }
@@ -182,7 +182,7 @@ EnvOptions Job::env_options() const {
           .threads = session_->pipeline.collector_threads,
           .seed = seed(share.first),
           .stagger = true,
-          .fellows = roles_.collecting};
+          .collector_group = roles_.collecting};
 }
 
 std::unique_ptr<Source> Job::make_source() const {

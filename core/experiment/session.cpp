@@ -41,15 +41,15 @@ RunSettings::RunSettings(const Section& root, int cores)
   root.finish();
 }
 
-Session::Session(const Request& request, const Seat& seat)
+Session::Session(const Request& request, const RankResources& resources)
     : config(request),
-      settings(config.root(), seat.cores),
-      device(config.catalog(), config.root().section("accelerator"), seat.devices_taken),
+      settings(config.root(), resources.cores),
+      device(config.catalog(), config.root().section("accelerator"), resources.devices_taken),
       task(config.catalog(), config.root().section("task"), config.root().section("physics")),
       learner(config.catalog(), config.root().section("algorithm"), Spaces::of(task), device,
               {config.preset(), settings.seed, settings.envs}),
       pipeline(config.root().section("pipeline"), config.root().section("learner"),
-               settings.threads, learner.plan(), device, seat.has_collectors),
+               settings.threads, learner.plan(), device, resources.has_collectors),
       signature(task, config.resolved().at("algorithm")),
       versions_(find_versions()) {
   device.bind(pipeline.learner_threads);

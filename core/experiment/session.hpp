@@ -11,7 +11,7 @@
 namespace tandem {
 
 // What a process has to work with, given the other ranks.
-struct Seat {
+struct RankResources {
   int cores = available_cores();
   int devices_taken = 0;  // by the ranks before it on its machine
   bool has_collectors = false;
@@ -45,7 +45,7 @@ struct RunSettings {
 
 class Session {
  public:
-  explicit Session(const Request& request, const Seat& seat = {});
+  explicit Session(const Request& request, const RankResources& resources = {});
 
   // With other commands and starts than any that training saw.
   EnvOptions evaluation_options(int envs) const;

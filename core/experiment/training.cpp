@@ -125,7 +125,7 @@ void Training::begin() {
     session_.learner.load(unpack(roles_.learning.broadcast(pack(first))), TANDEM_PART_ALL);
   }
   pipeline_->start(abandon_);
-  remember({});
+  snapshot_state({});
 }
 
 bool Training::restore() {
@@ -185,11 +185,11 @@ Json Training::iterate(double seconds_before, const Stopwatch& watch) {
             {"steps_per_s", static_cast<double>(steps) / (next.seconds - progress().seconds)}};
   add_metrics(metrics, line);
   if (log_) log_->append(line);
-  remember(next);
+  snapshot_state(next);
   return line;
 }
 
-void Training::remember(const Progress& progress) {
+void Training::snapshot_state(const Progress& progress) {
   Checkpoint completed{progress, {}};
   session_.signature.record(completed.archive);
   completed.archive.put_text(kSettings, learning_settings_);
@@ -210,14 +210,14 @@ void Training::save() {
       saved_iteration_ = iteration;
     }
     if (Watch* watch = job_->cluster().watch(); watch != nullptr && folder_) {
-      watch->set_advice(way_forward(TANDEM_FAILED));
+      watch->set_advice(resume_hint(TANDEM_FAILED));
     }
     if (replays_ && session_.settings.saves_replay)
       replays_->save(iteration, controls_.skip_replay);
   });
 }
 
-std::string Training::way_forward(TandemStatus failure) const {
+std::string Training::resume_hint(TandemStatus failure) const {
   const std::string folder = shell_word(folder_->path());
   std::string advice =
       fmt::format("Iteration {} is saved. To go on from it:\n  tandem train --resume {}",
@@ -228,10 +228,10 @@ std::string Training::way_forward(TandemStatus failure) const {
 }
 
 // Rank 0 decides for all.
-Training::Verdict Training::decide(double seconds, double since_save) const {
+Training::LoopControl Training::decide(double seconds, double since_save) const {
   const RunSettings& settings = session_.settings;
   const Watch* watch = job_->cluster().watch();
-  const Verdict own{.stop = watch != nullptr && watch->stop_is_wanted(),
+  const LoopControl own{.stop = watch != nullptr && watch->stop_is_wanted(),
                     .out_of_time = settings.max_seconds > 0 && seconds >= settings.max_seconds,
                     .save = since_save >= settings.checkpoint_seconds};
   const std::string said =
@@ -245,10 +245,10 @@ Ending Training::train(const std::function<void(const Json&)>& report) {
   const Stopwatch watch;
   Stopwatch since_save;
   while (progress().iteration < session_.settings.iterations) {
-    const Verdict verdict = decide(watch.seconds(), since_save.seconds());
-    if (verdict.stop) return Ending::kStopped;
-    if (verdict.out_of_time) return Ending::kOutOfTime;
-    if (verdict.save) {
+    const LoopControl control = decide(watch.seconds(), since_save.seconds());
+    if (control.stop) return Ending::kStopped;
+    if (control.out_of_time) return Ending::kOutOfTime;
+    if (control.save) {
       save();
       since_save = {};
     }
@@ -258,7 +258,7 @@ Ending Training::train(const std::function<void(const Json&)>& report) {
   return Ending::kFinished;
 }
 
-void Training::salvage(const std::exception& problem) {
+void Training::save_after_failure(const std::exception& problem) {
   pipeline_->halt();
   const auto* ours = dynamic_cast<const Error*>(&problem);
   const TandemStatus status = ours != nullptr ? ours->status() : TANDEM_FAILED;
@@ -268,7 +268,7 @@ void Training::salvage(const std::exception& problem) {
     const bool stopped = status == TANDEM_STOPPED;
     throw Error(
         stopped ? TANDEM_FAILED : status,
-        fmt::format("{}\n{}", stopped ? unsaved.message : problem.what(), way_forward(status)));
+        fmt::format("{}\n{}", stopped ? unsaved.message : problem.what(), resume_hint(status)));
   }
   session_.learner.load(latest_.archive, TANDEM_PART_ALL);
 }
@@ -280,10 +280,10 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
       ending = train(report);
       if (roles_.all.ranks() == 1) pipeline_->halt();
       save();
-      if (roles_.all.ranks() > 1) pipeline_->run_dry();
+      if (roles_.all.ranks() > 1) pipeline_->drain();
     });
   } catch (const std::exception& problem) {
-    salvage(problem);
+    save_after_failure(problem);
     ending = Ending::kStopped;
   }
   pipeline_->halt();

@@ -45,11 +45,11 @@ class Training {
   const Progress& progress() const { return latest_.progress; }
   // For the user: what was loaded, and which settings differ from those that it was trained with.
   const sdk::Texts& notes() const { return notes_; }
-  const Effort& effort() const { return pipeline_->effort(); }
+  const Timings& timings() const { return pipeline_->timings(); }
 
  private:
   // What to do before the next iteration.
-  struct Verdict {
+  struct LoopControl {
     bool stop, out_of_time, save;
   };
 
@@ -64,13 +64,13 @@ class Training {
   void open_files();
 
   Ending train(const std::function<void(const Json&)>& report);
-  Verdict decide(double seconds, double since_save) const;
+  LoopControl decide(double seconds, double since_save) const;
   Json iterate(double seconds_before, const Stopwatch& watch);
-  void remember(const Progress& progress);
+  void snapshot_state(const Progress& progress);
   void save();
   // For a lone process. It returns only if the problem was a stop.
-  void salvage(const std::exception& problem);
-  std::string way_forward(TandemStatus failure) const;
+  void save_after_failure(const std::exception& problem);
+  std::string resume_hint(TandemStatus failure) const;
 
   const Controls controls_;
   const std::unique_ptr<Job> job_;

@@ -26,19 +26,19 @@ Collector::Collector(const Task& task, const Learner& learner, const EnvOptions&
       policy_state_(options.envs, learner.plan().state_width),
       scratch_(env_.shards().workers(), env_.shards().largest() * learner.plan().scratch_width) {}
 
-void Collector::act(const TandemPolicy& policy, const Decision& decision, bool explore,
+void Collector::act(const TandemPolicy& policy, const ActionRequest& request, bool explore,
                     float* extra, const float* inferred) {
   const TandemActArgs args{.struct_size = sizeof(TandemActArgs),
-                           .range = decision.range,
+                           .range = request.range,
                            .explore = explore ? 1 : 0,
                            .random_key = random_key_,
-                           .step = decision.step,
-                           .observation = decision.observation,
-                           .episode_step = decision.episode_step,
-                           .action = decision.action,
+                           .step = request.step,
+                           .observation = request.observation,
+                           .episode_step = request.episode_step,
+                           .action = request.action,
                            .extra = extra,
                            .state = policy_state_[0],
-                           .scratch = scratch_[decision.range.worker],
+                           .scratch = scratch_[request.range.worker],
                            .inferred = inferred};
   sdk::call(learner_.api().act, &policy, &args);
 }
@@ -47,8 +47,8 @@ void Collector::collect(const TandemPolicy& policy, const Columns& rollout, Infe
                         const StopFlag& stop) {
   const TandemPlan& plan = learner_.plan();
   const size_t extra_per_step = static_cast<size_t>(env_.envs()) * plan.extra_width;
-  const auto decide = [&](const Decision& decision) {
-    act(policy, decision, true, rollout.data(kExtra) + decision.rollout_step * extra_per_step,
+  const auto decide = [&](const ActionRequest& request) {
+    act(policy, request, true, rollout.data(kExtra) + request.rollout_step * extra_per_step,
         inference != nullptr ? inference->outputs() : nullptr);
   };
   const Transitions record = record_into(rollout);
@@ -56,14 +56,14 @@ void Collector::collect(const TandemPolicy& policy, const Columns& rollout, Infe
                               inference->begin(policy, group, rows, env_.observations());
                             },
                             [&](int group) { inference->finish(group); }};
-  env_.roll(plan.steps, decide, &record, stop, inference != nullptr ? &lookahead : nullptr);
+  env_.rollout(plan.steps, decide, &record, stop, inference != nullptr ? &lookahead : nullptr);
 }
 
-void Collector::exploit(const TandemPolicy& policy, int steps, const StopFlag& stop,
+void Collector::run_deterministic(const TandemPolicy& policy, int steps, const StopFlag& stop,
                         const Transitions* record) {
   Table<float> extra(env_.envs(), learner_.plan().extra_width);
-  env_.roll(
-      steps, [&](const Decision& decision) { act(policy, decision, false, extra[0], nullptr); },
+  env_.rollout(
+      steps, [&](const ActionRequest& request) { act(policy, request, false, extra[0], nullptr); },
       record, stop);
 }
 

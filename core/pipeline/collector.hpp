@@ -19,14 +19,14 @@ class Collector {
   void collect(const TandemPolicy& policy, const Columns& rollout, Inference* inference,
                const StopFlag& stop);
   // Acts as the exported policy would.
-  void exploit(const TandemPolicy& policy, int steps, const StopFlag& stop,
+  void run_deterministic(const TandemPolicy& policy, int steps, const StopFlag& stop,
                const Transitions* record = nullptr);
 
   void save(Archive& archive) const;
   void restore(const Archive& archive);
 
  private:
-  void act(const TandemPolicy& policy, const Decision& decision, bool explore, float* extra,
+  void act(const TandemPolicy& policy, const ActionRequest& request, bool explore, float* extra,
            const float* inferred);
 
   const Learner& learner_;

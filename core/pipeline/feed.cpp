@@ -57,7 +57,7 @@ std::string FeedLayout::memory_remedy() const {
                      plan.envs, sizes);
 }
 
-Parcel::Parcel(const Device& device, const FeedLayout& layout)
+ExperienceSlot::ExperienceSlot(const Device& device, const FeedLayout& layout)
     : rollout(device, TANDEM_MEMORY_HOST, layout.widths, layout.rollout_rows(), kStepColumns),
       arrived(device.create_event()) {
   if (layout.shows_rollouts && !device.shares_host_memory()) {
@@ -69,7 +69,7 @@ Parcel::Parcel(const Device& device, const FeedLayout& layout)
   }
 }
 
-std::optional<Metrics> Parcel::teach(Learner& learner, const Device& device,
+std::optional<Metrics> ExperienceSlot::run_update(Learner& learner, const Device& device,
                                      const StopFlag& stop) const {
   std::optional<Metrics> metrics;
   if (to_observe != nullptr) learner.observe(*to_observe);
@@ -86,22 +86,22 @@ Feed::Feed(const Device& device, const FeedLayout& layout, uint64_t seed)
   if (layout.batch_rows > 0) replay_.emplace(device, layout.widths, layout.replay);
 }
 
-void Feed::deliver(int64_t cycle, Parcel& parcel) {
+void Feed::deliver(int64_t cycle, ExperienceSlot& slot) {
   const TandemPlan& plan = layout_.plan;
   const int64_t rows = layout_.rollout_rows();
   if (layout_.shows_rollouts) {
-    if (parcel.rollout_on_device) {
-      parcel.rollout.copy_to(*parcel.rollout_on_device, rows, stream_.get());
+    if (slot.rollout_on_device) {
+      slot.rollout.copy_to(*slot.rollout_on_device, rows, stream_.get());
     }
-    Columns& shown = parcel.rollout_on_device ? *parcel.rollout_on_device : parcel.rollout;
-    (replay_ ? parcel.to_observe : parcel.to_learn) = &shown.view(plan.steps, plan.envs);
+    Columns& shown = slot.rollout_on_device ? *slot.rollout_on_device : slot.rollout;
+    (replay_ ? slot.to_observe : slot.to_learn) = &shown.view(plan.steps, plan.envs);
   }
   if (replay_) {
-    replay_->append(cycle * rows, parcel.rollout, stream_.get());
-    parcel.replay_rows = replay_->live_rows();
-    parcel.to_learn = fill_batch(cycle, *parcel.batch);
+    replay_->append(cycle * rows, slot.rollout, stream_.get());
+    slot.replay_rows = replay_->live_rows();
+    slot.to_learn = fill_batch(cycle, *slot.batch);
   }
-  sdk::call(device_.api().record, stream_.get(), parcel.arrived.get());
+  sdk::call(device_.api().record, stream_.get(), slot.arrived.get());
 }
 
 const TandemExperience* Feed::fill_batch(int64_t cycle, BatchBuffers& batch) {

@@ -27,12 +27,12 @@ struct FeedLayout {
 };
 
 // One cycle's experience. The collector fills one while the learner reads another.
-struct Parcel {
-  Parcel(const Device& device, const FeedLayout& layout);
+struct ExperienceSlot {
+  ExperienceSlot(const Device& device, const FeedLayout& layout);
 
   // Once it has arrived, gives it to the learner, and waits for the device's last read of it.
   // Returns the update's metrics, if there was one.
-  std::optional<Metrics> teach(Learner& learner, const Device& device, const StopFlag& stop) const;
+  std::optional<Metrics> run_update(Learner& learner, const Device& device, const StopFlag& stop) const;
 
   Columns rollout;
   std::optional<Columns> rollout_on_device;
@@ -51,8 +51,8 @@ class Feed {
   // Null if the schedule has none.
   Replay* replay() { return replay_ ? &*replay_ : nullptr; }
 
-  // The parcel holds the rollout of `cycle`. The copies may still be under way on return.
-  void deliver(int64_t cycle, Parcel& parcel);
+  // The slot holds the rollout of `cycle`. The copies may still be under way on return.
+  void deliver(int64_t cycle, ExperienceSlot& slot);
 
  private:
   const TandemExperience* fill_batch(int64_t cycle, BatchBuffers& batch);

@@ -6,24 +6,24 @@ namespace tandem {
 namespace {
 
 // The part of an archive that a plugin sees.
-struct Shelf {
+struct ScopedArchive {
   Archive& archive;
   const std::string& prefix;
 };
 
 int32_t contains(void* context, const char* name) {
-  const auto& [archive, prefix] = *static_cast<Shelf*>(context);
+  const auto& [archive, prefix] = *static_cast<ScopedArchive*>(context);
   return archive.tensors.contains(prefix + name) ? 1 : 0;
 }
 
 TandemStatus put(void* context, const char* name, const DLTensor* tensor, TandemError* error) {
-  const Shelf& shelf = *static_cast<Shelf*>(context);
-  return sdk::guard(error, [&] { shelf.archive.put(shelf.prefix + name, *tensor); });
+  const ScopedArchive& scoped = *static_cast<ScopedArchive*>(context);
+  return sdk::guard(error, [&] { scoped.archive.put(scoped.prefix + name, *tensor); });
 }
 
 TandemStatus get(void* context, const char* name, const DLTensor* tensor, TandemError* error) {
-  const Shelf& shelf = *static_cast<Shelf*>(context);
-  return sdk::guard(error, [&] { shelf.archive.get(shelf.prefix + name, *tensor); });
+  const ScopedArchive& scoped = *static_cast<ScopedArchive*>(context);
+  return sdk::guard(error, [&] { scoped.archive.get(scoped.prefix + name, *tensor); });
 }
 
 // What is wrong with a plan, or null.
@@ -114,14 +114,14 @@ Handle<TandemPolicy> Learner::snapshot() const {
 }
 
 void Learner::save(Archive& archive, TandemPart part, const std::string& prefix) const {
-  Shelf shelf{archive, prefix};
-  const TandemArchive table{sizeof(table), &shelf, put, contains};
+  ScopedArchive scoped{archive, prefix};
+  const TandemArchive table{sizeof(table), &scoped, put, contains};
   sdk::call(api_.save, handle_.get(), &table, part);
 }
 
 void Learner::load(const Archive& archive, TandemPart part, const std::string& prefix) {
-  Shelf shelf{const_cast<Archive&>(archive), prefix};
-  const TandemArchive table{sizeof(table), &shelf, get, contains};
+  ScopedArchive scoped{const_cast<Archive&>(archive), prefix};
+  const TandemArchive table{sizeof(table), &scoped, get, contains};
   sdk::call(api_.load, handle_.get(), &table, part);
 }
 

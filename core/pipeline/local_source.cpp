@@ -30,12 +30,12 @@ void LocalSource::bind_thread() {
   if (inference_) sdk::call(device_.api().bind_thread, inference_stream_.get(), 1);
 }
 
-void LocalSource::collect(const TandemPolicy* policy, const Columns& rollout, Harvest* harvest,
+void LocalSource::collect(const TandemPolicy* policy, const Columns& rollout, IterationResult* result,
                           const StopFlag& stop) {
   collector_.collect(*policy, rollout, inference_ ? &*inference_ : nullptr, stop);
-  if (harvest == nullptr) return;
-  harvest->tally = collector_.env().take_tally();
-  collector_.save(harvest->state);
+  if (result == nullptr) return;
+  result->stats = collector_.env().take_stats();
+  collector_.save(result->state);
 }
 
 }  // namespace tandem

@@ -16,7 +16,7 @@ class LocalSource : public Source {
   Archive restore(const Archive& archive, int64_t cycle) override;
   std::shared_ptr<const TandemPolicy> publish() override { return learner_.snapshot(); }
   void bind_thread() override;
-  void collect(const TandemPolicy* policy, const Columns& rollout, Harvest* harvest,
+  void collect(const TandemPolicy* policy, const Columns& rollout, IterationResult* result,
                const StopFlag& stop) override;
 
  private:

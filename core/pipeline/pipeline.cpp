@@ -6,23 +6,23 @@
 namespace tandem {
 namespace {
 
-void report_divergence(const Task& task, const Tally& tally) {
-  if (tally.diverged == 0) return;
-  if (tally.diverged >= tally.steps) {
-    throw failure("{} of {} steps diverged, too many to learn from. {}", tally.diverged,
-                  tally.diverged + tally.steps, explain_divergence(task, tally));
+void report_divergence(const Task& task, const RolloutStats& stats) {
+  if (stats.diverged == 0) return;
+  if (stats.diverged >= stats.steps) {
+    throw failure("{} of {} steps diverged, too many to learn from. {}", stats.diverged,
+                  stats.diverged + stats.steps, explain_divergence(task, stats));
   }
   warn(fmt::format(
       "environments diverged; they were reset and those steps are not learned from. The metric "
       "\"diverged\" counts them. {}",
-      explain_divergence(task, tally)));
+      explain_divergence(task, stats)));
 }
 
 std::string policy_prefix(int64_t version) { return fmt::format("policy_{}/", version); }
 
 }  // namespace
 
-Effort& Effort::operator+=(const Effort& other) {
+Timings& Timings::operator+=(const Timings& other) {
   collect += other.collect;
   feed += other.feed;
   collect_wait += other.collect_wait;
@@ -34,9 +34,9 @@ Effort& Effort::operator+=(const Effort& other) {
 
 // Sums over an iteration's cycles.
 struct Pipeline::Report {
-  Tally tally;
+  RolloutStats stats;
   Metrics learning;
-  Effort effort;
+  Timings timings;
   int64_t updates = 0, lag = 0, replay_rows = 0;
 
   void add_update(const Metrics& metrics) {
@@ -94,20 +94,20 @@ void Pipeline::collect(int64_t cycle, const StopFlag& stop) {
   };
   Slot* slot = nullptr;
   std::shared_ptr<const TandemPolicy> policy;
-  Effort effort;
-  effort.collect_wait = time("wait", [&] {
+  Timings timings;
+  timings.collect_wait = time("wait", [&] {
     slot = &ring_.begin_write();
     policy = mailbox_.take(version_for(cycle));
   });
-  effort.collect = time("collect", [&] {
-    Harvest* harvest = cycles_left(cycle) == 1 ? &slot->harvest : nullptr;
-    source_->collect(policy.get(), slot->rollout, harvest, stop);
-    if (harvest != nullptr) report_divergence(task_, harvest->tally);
+  timings.collect = time("collect", [&] {
+    IterationResult* result = cycles_left(cycle) == 1 ? &slot->result : nullptr;
+    source_->collect(policy.get(), slot->rollout, result, stop);
+    if (result != nullptr) report_divergence(task_, result->stats);
   });
   if (!device_.needs_one_thread()) {
-    effort.feed = time("transfer", [&] { feed_.deliver(cycle, *slot); });
+    timings.feed = time("transfer", [&] { feed_.deliver(cycle, *slot); });
   }
-  slot->effort = effort;
+  slot->timings = timings;
   ring_.end_write();
 }
 
@@ -125,48 +125,48 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
     return timeline_.time(Side::kLearner, name, cycle_, work);
   };
   Slot* slot = nullptr;
-  Effort& effort = report.effort;
-  effort.learn_wait += time("wait", [&] { slot = &ring_.begin_read(stop); });
-  effort.arrival += time("transfer", [&] {
+  Timings& timings = report.timings;
+  timings.learn_wait += time("wait", [&] { slot = &ring_.begin_read(stop); });
+  timings.arrival += time("transfer", [&] {
     if (device_.needs_one_thread()) feed_.deliver(cycle_, *slot);
     sdk::call(device_.api().synchronize, slot->arrived.get());
   });
-  effort.learn += time("learn", [&] {
+  timings.learn += time("learn", [&] {
     if (cycles_left(cycle_) <= settings_.lag) {
       if (std::ssize(earlier_policies_) == settings_.lag) earlier_policies_.pop_front();
       learner_.save(earlier_policies_.emplace_back(), TANDEM_PART_POLICY, policy_prefix(cycle_));
     }
-    wait_for_all_to_warm_up(*slot);
-    if (const auto metrics = slot->teach(learner_, device_, stop)) report.add_update(*metrics);
+    skip_update_until_all_are_warm(*slot);
+    if (const auto metrics = slot->run_update(learner_, device_, stop)) report.add_update(*metrics);
     publish(cycle_ + 1);
   });
-  effort += slot->effort;
+  timings += slot->timings;
   report.lag = std::max(report.lag, cycle_ - version_for(cycle_));
   report.replay_rows = slot->replay_rows;
   if (cycles_left(cycle_) == 1) {
-    report.tally = slot->harvest.tally;
-    std::swap(collector_state_, slot->harvest.state);
+    report.stats = slot->result.stats;
+    std::swap(collector_state_, slot->result.state);
   }
   ring_.end_read();
   ++cycle_;
 }
 
 // After a resume, one learner may have replay that another lacks.
-void Pipeline::wait_for_all_to_warm_up(Slot& slot) {
+void Pipeline::skip_update_until_all_are_warm(Slot& slot) {
   if (all_are_warm_) return;
   all_are_warm_ = !learners_.any(slot.to_learn == nullptr);
   if (!all_are_warm_) slot.to_learn = nullptr;
 }
 
 void Pipeline::add_other_learners(Report& report) const {
-  std::vector<double> sums = report.tally.sums();
+  std::vector<double> sums = report.stats.sums();
   for (const auto& [name, value] : report.learning) sums.push_back(value);
   learners_.sum(sums);
   for (auto metric = report.learning.rbegin(); metric != report.learning.rend(); ++metric) {
     metric->second = sums.back() / learners_.ranks();
     sums.pop_back();
   }
-  report.tally = Tally::from_sums(sums, task_);
+  report.stats = RolloutStats::from_sums(sums, task_);
 }
 
 void Pipeline::add_network_metrics(Metrics& metrics) {
@@ -191,15 +191,15 @@ Metrics Pipeline::iterate(const StopFlag& stop) {
     if (!settings_.overlap) collect(cycle_, stop);
     learn(report, stop);
   }
-  Effort& effort = report.effort;
+  Timings& timings = report.timings;
   if (!settings_.overlap) {
-    effort.collect_wait += effort.arrival + effort.learn;
-    effort.learn_wait += effort.collector_busy();
+    timings.collect_wait += timings.arrival + timings.learn;
+    timings.learn_wait += timings.collector_busy();
   }
-  effort_ += effort;
+  timings_ += timings;
   add_other_learners(report);
 
-  Metrics metrics = report.tally.metrics(task_);
+  Metrics metrics = report.stats.metrics(task_);
   for (const auto& [name, sum] : report.learning) {
     metrics.emplace_back(name, sum / static_cast<double>(report.updates));
   }
@@ -207,22 +207,22 @@ Metrics Pipeline::iterate(const StopFlag& stop) {
   metrics.emplace_back("updates", report.updates * batches);
   metrics.emplace_back("policy_lag", report.lag);
   if (replay() != nullptr) metrics.emplace_back("replay_rows", report.replay_rows);
-  metrics.insert(metrics.end(), {{"time/collect", effort.collect},
-                                 {"time/collect_wait", effort.collect_wait},
-                                 {"time/learn", effort.learn},
-                                 {"time/learn_wait", effort.learn_wait},
-                                 {"time/transfer", effort.feed + effort.arrival}});
+  metrics.insert(metrics.end(), {{"time/collect", timings.collect},
+                                 {"time/collect_wait", timings.collect_wait},
+                                 {"time/learn", timings.learn},
+                                 {"time/learn_wait", timings.learn_wait},
+                                 {"time/transfer", timings.feed + timings.arrival}});
   add_network_metrics(metrics);
   return metrics;
 }
 
-void Pipeline::run_dry() {
+void Pipeline::drain() {
   for (int64_t cycle = cycle_; cycle <= cycle_ + settings_.lag; ++cycle) {
     if (!thread_.joinable()) collect(cycle, halted_);
     ring_.begin_read(halted_);
     ring_.end_read();
   }
-  source_->dismiss();
+  source_->shutdown();
 }
 
 void Pipeline::halt() {

@@ -14,11 +14,11 @@
 namespace tandem {
 
 // Each side's seconds.
-struct Effort {
+struct Timings {
   double collect = 0, feed = 0, collect_wait = 0;
   double learn = 0, arrival = 0, learn_wait = 0;
 
-  Effort& operator+=(const Effort& other);
+  Timings& operator+=(const Timings& other);
   double collector_busy() const { return collect + feed; }
 };
 
@@ -39,7 +39,7 @@ class Pipeline {
   Metrics iterate(const StopFlag& stop);
   // With other ranks, call it after the last iteration. Each then collects all that the last
   // weights allow, so that none is left waiting for another, and no message is left on its way.
-  void run_dry();
+  void drain();
   // Ends the collector's thread for good.
   void halt();
 
@@ -48,13 +48,13 @@ class Pipeline {
   // Null if the schedule has none.
   Replay* replay() { return feed_.replay(); }
   // Over the completed iterations of this process.
-  const Effort& effort() const { return effort_; }
+  const Timings& timings() const { return timings_; }
 
  private:
-  struct Slot : Parcel {
-    using Parcel::Parcel;
-    Effort effort;
-    Harvest harvest;  // in an iteration's last cycle
+  struct Slot : ExperienceSlot {
+    using ExperienceSlot::ExperienceSlot;
+    Timings timings;
+    IterationResult result;  // in an iteration's last cycle
   };
   struct Report;
 
@@ -65,7 +65,7 @@ class Pipeline {
   void collect(int64_t cycle, const StopFlag& stop);
   void collect_until_halted(int64_t cycle);
   void learn(Report& report, const StopFlag& stop);
-  void wait_for_all_to_warm_up(Slot& slot);
+  void skip_update_until_all_are_warm(Slot& slot);
   void add_other_learners(Report& report) const;
   void add_network_metrics(Metrics& metrics);
 
@@ -91,7 +91,7 @@ class Pipeline {
   bool all_are_warm_ = false;
   Archive collector_state_;
   std::deque<Archive> earlier_policies_;  // those that have yet to act
-  Effort effort_;
+  Timings timings_;
 };
 
 }  // namespace tandem

@@ -7,7 +7,7 @@ namespace tandem {
 namespace {
 
 constexpr const char* kFirstCycle = "first_cycle";
-constexpr const char* kTally = "tally";
+constexpr const char* kStats = "stats";
 
 }  // namespace
 
@@ -46,27 +46,27 @@ std::shared_ptr<const TandemPolicy> RemoteSource::publish() {
   return nullptr;
 }
 
-void RemoteSource::collect(const TandemPolicy* /*policy*/, const Columns& rollout, Harvest* harvest,
+void RemoteSource::collect(const TandemPolicy* /*policy*/, const Columns& rollout, IterationResult* result,
                            const StopFlag& /*stop*/) {
   const TandemPlan& plan = learner_.plan();
   for (const Share& share : shares_) {
     unpack_rollout(receive(share), rollout, plan.steps, plan.envs, share);
   }
-  if (harvest != nullptr) *harvest = receive_harvest();
+  if (result != nullptr) *result = receive_result();
 }
 
-Harvest RemoteSource::receive_harvest() {
+IterationResult RemoteSource::receive_result() {
   Archive state;
   std::vector<double> total = Statistics(task_, 0).take().sums();
   for (const Share& share : shares_) {
     Archive part = unpack(receive(share));
     std::vector<double> sums(total.size());
-    part.get(kTally, *sdk::TensorView(sums));
-    part.tensors.erase(kTally);
+    part.get(kStats, *sdk::TensorView(sums));
+    part.tensors.erase(kStats);
     std::transform(total.begin(), total.end(), sums.begin(), total.begin(), std::plus());
     append_rows(state, part, share, learner_.plan().envs);
   }
-  return {Tally::from_sums(total, task_), std::move(state)};
+  return {RolloutStats::from_sums(total, task_), std::move(state)};
 }
 
 std::optional<Traffic> RemoteSource::take_traffic() {
@@ -92,7 +92,7 @@ void serve_learner(const Roles& roles, Source& source, Learner& learner, const D
   send(pack(opening.tensors.size() > 1 ? source.restore(opening, cycle) : source.start(never)));
 
   std::shared_ptr<const TandemPolicy> policy;
-  Harvest harvest;
+  IterationResult result;
   for (;; ++cycle) {
     if (!policy || acting_version(cycle, lag) > acting_version(cycle - 1, lag)) {
       const std::string weights = receive();
@@ -101,11 +101,11 @@ void serve_learner(const Roles& roles, Source& source, Learner& learner, const D
       policy = source.publish();
     }
     const bool ends_iteration = (cycle + 1) % plan.cycles == 0;
-    source.collect(policy.get(), rollout, ends_iteration ? &harvest : nullptr, never);
+    source.collect(policy.get(), rollout, ends_iteration ? &result : nullptr, never);
     send(pack_rollout(rollout, plan.steps, envs));
     if (!ends_iteration) continue;
-    harvest.state.put(kTally, *sdk::TensorView(harvest.tally.sums()));
-    send(pack(harvest.state));
+    result.state.put(kStats, *sdk::TensorView(result.stats.sums()));
+    send(pack(result.state));
   }
 }
 

@@ -2,7 +2,7 @@
 //
 //   learner to collector   the first cycle, with any state; each version of the policy; nothing,
 //                          to end
-//   collector to learner   its state; each cycle's rollout; after an iteration's last, its harvest
+//   collector to learner   its state; each cycle's rollout; after an iteration's last, its result
 //
 // A collector acts with exactly the version that its cycle calls for, and waits for that. So it is
 // never more than `lag` + 1 rollouts ahead of its learner, and neither side needs an answer.
@@ -20,16 +20,16 @@ class RemoteSource : public Source {
   Archive start(const StopFlag& /*stop*/) override { return open({}, 0); }
   Archive restore(const Archive& archive, int64_t cycle) override { return open(archive, cycle); }
   std::shared_ptr<const TandemPolicy> publish() override;
-  void collect(const TandemPolicy* policy, const Columns& rollout, Harvest* harvest,
+  void collect(const TandemPolicy* policy, const Columns& rollout, IterationResult* result,
                const StopFlag& stop) override;
-  void dismiss() override { send_to_all(""); }
+  void shutdown() override { send_to_all(""); }
   std::optional<Traffic> take_traffic() override;
 
  private:
   Archive open(const Archive& state, int64_t cycle);
   void send_to_all(const std::string& bytes);
   std::string receive(const Share& share);
-  Harvest receive_harvest();
+  IterationResult receive_result();
 
   const Group all_;
   const Task& task_;

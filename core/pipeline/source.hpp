@@ -6,8 +6,8 @@
 namespace tandem {
 
 // What comes with an iteration's last rollout.
-struct Harvest {
-  Tally tally;
+struct IterationResult {
+  RolloutStats stats;
   Archive state;  // of the environments
 };
 
@@ -31,11 +31,11 @@ class Source {
 
   // Readies a thread other than the learner's to collect.
   virtual void bind_thread() {}
-  // Fills the next cycle's rollout and, unless it is null, `harvest`.
-  virtual void collect(const TandemPolicy* policy, const Columns& rollout, Harvest* harvest,
+  // Fills the next cycle's rollout and, unless it is null, `result`.
+  virtual void collect(const TandemPolicy* policy, const Columns& rollout, IterationResult* result,
                        const StopFlag& stop) = 0;
   // Says that no further version will come. All that the published ones allow has been collected.
-  virtual void dismiss() {}
+  virtual void shutdown() {}
 
   // Since the last call; none if the rollouts do not travel.
   virtual std::optional<Traffic> take_traffic() { return std::nullopt; }

@@ -1,7 +1,7 @@
 // The C ABI over the algorithms.
 #include <string_view>
 
-#include "algorithm.hpp"
+#include "common/algorithm.hpp"
 #include "tandem/sdk/sized.hpp"
 #include "tandem/sdk/torch.hpp"
 

@@ -1,10 +1,10 @@
 // The parts that learners are built from, and their frozen copies that act.
 #include <torch/csrc/autograd/function.h>
 
-#include "mlp.hpp"
-#include "on_policy_math.hpp"
-#include "policies.hpp"
-#include "residual_network.hpp"
+#include "nn/mlp.hpp"
+#include "on_policy/on_policy_math.hpp"
+#include "acting/policies.hpp"
+#include "nn/residual_network.hpp"
 #include "support/test_learner.hpp"
 
 namespace tandem::algos {
@@ -12,8 +12,8 @@ namespace {
 
 TEST(Normalizer, MergesMoments) {
   Normalizer normalizer(1, true, at::kCPU);
-  normalizer.absorb(of({1, 3}).unsqueeze(1), {});
-  normalizer.absorb(of({5, 7}).unsqueeze(1), {});
+  normalizer.update(of({1, 3}).unsqueeze(1), {});
+  normalizer.update(of({5, 7}).unsqueeze(1), {});
   EXPECT_THAT(to_vector(normalizer(of({4, 7}).unsqueeze(1))), near({0, 1.335667}));
 }
 
@@ -21,7 +21,7 @@ TEST(Normalizer, DoesNotDependOnHowRowsAreBatched) {
   const Tensor rows = noise({200, 3}, 1) * 3 + 100;
   for (const int pieces : {1, 7, 200}) {
     Normalizer normalizer(3, true, at::kCPU);
-    for (const Tensor& piece : rows.chunk(pieces)) normalizer.absorb(piece, {});
+    for (const Tensor& piece : rows.chunk(pieces)) normalizer.update(piece, {});
     EXPECT_THAT(to_vector(normalizer(rows)),
                 near(to_vector((rows - rows.mean(0)) / (rows.std(0, false) + 0.01)), 1e-4));
   }
@@ -150,7 +150,7 @@ void expect_acts_as(const FrozenNetwork& network, const Tensor& observation,
   const Tensor action = actor.act(policy, observation, true);
   EXPECT_THAT(to_vector(actor.extra.slice(1, 0, -1)), near(to_vector(expected), 5e-5));
   EXPECT_THAT(to_vector(actor.extra.select(1, -1)),
-              near(to_vector(log_density(action, expected, of(sigma))), 2e-3));
+              near(to_vector(log_prob(action, expected, of(sigma))), 2e-3));
   EXPECT_EQ(to_vector(actor.act(policy, observation, true, 3)), to_vector(action));
 }
 
@@ -194,7 +194,7 @@ TEST(FrozenNetwork, AgreesWithTheLearnersMlpEvenOnANearlyConstantFeature) {
     const Tensor seen = noise({9, widths.front()}, 99) + 1;
     for (const Tensor& rows : {observation, seen}) rows.select(1, 0).mul_(1e-4);
     Normalizer normalizer(widths.front(), true, at::kCPU);
-    normalizer.absorb(seen, {});
+    normalizer.update(seen, {});
     const std::array activations{Activation::kElu, Activation::kRelu, Activation::kNormSilu};
     const Mlp network({widths, activations[trial % 3]}, random, at::kCPU);
     disturb(network.parameters());

@@ -3,7 +3,7 @@
 #include <ATen/ops/stack.h>
 #include <ATen/record_function.h>
 
-#include "off_policy_math.hpp"
+#include "off_policy/off_policy_math.hpp"
 #include "support/test_learner.hpp"
 
 namespace tandem::algos {
@@ -26,11 +26,11 @@ TEST(Projection, LosesNoMassOnExactAtoms) {
 TEST(Projection, KeepsEveryRowsMassAndMeanInAHugeBatch) {
   constexpr int kRows = 65536;
   const Support support({-20, 20}, 501, at::kCPU);
-  const Tensor chances = noise({1, 501}, 1).softmax(1).expand({kRows, -1});
+  const Tensor probs = noise({1, 501}, 1).softmax(1).expand({kRows, -1});
   const Tensor reward = noise({kRows}, 2);
-  const Tensor result = support.project(chances, reward, at::full({kRows}, 0.5));
+  const Tensor result = support.project(probs, reward, at::full({kRows}, 0.5));
   EXPECT_LT((result.sum(1) - 1).abs().max().item<float>(), 1e-5);
-  EXPECT_LT((support.mean(result) - reward - support.mean(chances) / 2).abs().max().item<float>(),
+  EXPECT_LT((support.mean(result) - reward - support.mean(probs) / 2).abs().max().item<float>(),
             1e-4);
 }
 
@@ -48,9 +48,9 @@ TEST(SquashedGaussian, HasTheJacobianAndTheScaleInItsDensity) {
   const Tensor output = row({0.5, -1, std::atanh(-0.5F), 0});
   const Squashed sample = sample_squashed(output, row({1, -0.5}), {-2, 2}, 0);
   EXPECT_THAT(to_vector(sample.action), near({0.700295, -0.905148}));
-  EXPECT_NEAR(sample.log_density.item<float>(), 0.92216, 1e-5);
+  EXPECT_NEAR(sample.log_prob.item<float>(), 0.92216, 1e-5);
   EXPECT_NEAR(
-      sample_squashed(output, row({1, -0.5}), {-2, 2}, 2 * std::log(2)).log_density.item<float>(),
+      sample_squashed(output, row({1, -0.5}), {-2, 2}, 2 * std::log(2)).log_prob.item<float>(),
       -0.46414, 1e-5);
   EXPECT_THAT(to_vector(log_tanh_slope(of({10, -10}))), near({-18.6137, -18.6137}, 1e-4));
 }

@@ -1,7 +1,7 @@
 // PPO's and APPO's formulas on worked examples, and the learners as a whole.
 #include <ATen/ops/stack.h>
 
-#include "on_policy_math.hpp"
+#include "on_policy/on_policy_math.hpp"
 #include "support/test_learner.hpp"
 
 namespace tandem::algos {
@@ -9,7 +9,7 @@ namespace {
 
 // Four steps whose second ends the episode, and whose final observation is worth 3.
 Floats example_advantages(uint8_t end) {
-  return to_vector(advantages(of({1, 2, 3, 4}),
+  return to_vector(compute_gae(of({1, 2, 3, 4}),
                               of({0, static_cast<float>(end), 0, 0}).to(at::kByte),
                               of({0.5, 1, 1.5, 2}), of({1, 3, 2, 2.5}), 0.9, 0.8));
 }
@@ -25,7 +25,7 @@ TEST(Gae, SkipsADivergedStep) {
 }
 
 TEST(Gaussian, DensityEntropyAndKl) {
-  EXPECT_NEAR(log_density(row({1, 0}), row({0, 0}), of({2, 1})).item<float>(), -2.656024, 1e-5);
+  EXPECT_NEAR(log_prob(row({1, 0}), row({0, 0}), of({2, 1})).item<float>(), -2.656024, 1e-5);
   EXPECT_NEAR(entropy(of({2, 1})).item<float>(), 3.531024, 1e-5);
   EXPECT_NEAR(mean_kl(row({0}), of({1}), row({0.1}), of({0.8})).item<float>(), 0.065919, 1e-6);
 }
@@ -108,7 +108,7 @@ TEST(Ppo, TheCriticsTargetsAreUnstandardisedReturnsWithFinalObservations) {
   batch.next_observation[1] += 5;
   const auto value = [&](const Tensor& seen) { return linear_value(learner, seen); };
   // Before the first step V = V_old, so the loss is the mean squared advantage.
-  const Tensor advantage = advantages(batch.reward, batch.end, value(batch.observation),
+  const Tensor advantage = compute_gae(batch.reward, batch.end, value(batch.observation),
                                       value(batch.next_observation), 0.9, 0.8);
   EXPECT_NEAR(learner.update(batch)["value_loss"], advantage.square().mean().item<float>(), 1e-5);
 }

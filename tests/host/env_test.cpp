@@ -57,12 +57,12 @@ TEST(VectorEnv, ALookaheadSeesEachObservationBeforeItIsDecidedOn) {
                                 },
                                 [&](int group) { copy(begun.data(), groups[group], finished); }};
       std::atomic<int> ready = 0;
-      const auto decide = [&](const Decision& decision) {
-        const auto [first, count, worker] = decision.range;
-        const float* seen = decision.observation + first * width;
+      const auto decide = [&](const ActionRequest& request) {
+        const auto [first, count, worker] = request.range;
+        const float* seen = request.observation + first * width;
         if (std::equal(seen, seen + count * width, &finished[first * width])) ready += count;
       };
-      test.env.roll(5, decide, nullptr, test.never, &lookahead);
+      test.env.rollout(5, decide, nullptr, test.never, &lookahead);
       EXPECT_EQ(ready, 5 * envs) << sim;
       EXPECT_EQ(groups[1].count > 0, envs > 1 && sim != "self_threading") << sim;
     }
@@ -95,7 +95,7 @@ TEST(VectorEnv, ATimeLimitKeepsTheFinalObservationAndResets) {
 TEST(VectorEnv, TerminationWinsOverTheTimeLimit) {
   TestEnv test({"task.episode_seconds=0.02", "task.terminations.low_base.height=1"});
   EXPECT_THAT(test.step().end, ElementsAre(TANDEM_END_TERMINATED));
-  EXPECT_EQ(test.env.take_tally().terminated, 1);
+  EXPECT_EQ(test.env.take_stats().terminated, 1);
 }
 
 TEST(VectorEnv, ADivergingOneIsCountedAndResetAndLeavesNoTrace) {
@@ -107,9 +107,9 @@ TEST(VectorEnv, ADivergingOneIsCountedAndResetAndLeavesNoTrace) {
     EXPECT_THAT(step.end, ElementsAre(TANDEM_END_NONE, TANDEM_END_DIVERGED, TANDEM_END_NONE));
     EXPECT_THAT(step.reward, ElementsAre(expected.reward[0], 0, expected.reward[2]));
     EXPECT_THAT(std::vector(&step.next_observation[49], &step.next_observation[98]), Each(0));
-    const Tally tally = test.env.take_tally();
-    EXPECT_EQ(tally.diverged, 1);
-    EXPECT_EQ(tally.steps, 2);
+    const RolloutStats stats = test.env.take_stats();
+    EXPECT_EQ(stats.diverged, 1);
+    EXPECT_EQ(stats.steps, 2);
 
     const Step next = test.step();
     EXPECT_THAT(next.end, Each(TANDEM_END_NONE));

@@ -101,7 +101,7 @@ TEST(Terms, ScoresAndTiltMatchTheirFormulas) {
       std::inner_product(state.forces.data, state.forces.data + 12, state.forces.data, 0.0),
       1,
       0};
-  EXPECT_THAT(test.env.take_tally().scores,
+  EXPECT_THAT(test.env.take_stats().scores,
               testing::Pointwise(testing::DoubleNear(1e-4), expected));
 
   int falls = 0;
@@ -113,7 +113,7 @@ TEST(Terms, ScoresAndTiltMatchTheirFormulas) {
     falls += tilted ? 1 : 0;
   }
   EXPECT_GT(falls, 0);
-  EXPECT_EQ(test.env.take_tally().scores.back(), falls);
+  EXPECT_EQ(test.env.take_stats().scores.back(), falls);
 }
 
 TEST(Terms, RandomisationFillsItsRangeAndDoesNotBuildUp) {
@@ -163,7 +163,7 @@ TEST(Terms, ThePenaltyRampScalesOnlyNegativeWeights) {
        R"(task.rewards={"alive": {"weight": 3}, "cost": {"term": "alive", "weight": -4}})"});
   for (const double cost : {-2, -3, -4, -4}) {
     test.step();
-    const std::vector<double> rewards = test.env.take_tally().rewards;
+    const std::vector<double> rewards = test.env.take_stats().rewards;
     EXPECT_THAT(std::vector(rewards.end() - 2, rewards.end()), testing::ElementsAre(3, cost));
   }
 }

@@ -90,8 +90,8 @@ class ReplayTest : public testing::TestWithParam<ReplayPlace> {
  protected:
   ReplayTest() { device.bind(1); }
   bool on_device() const { return GetParam() == ReplayPlace::kDevice; }
-  void await(const Parcel& parcel) const {
-    sdk::call(device.api().synchronize, parcel.arrived.get());
+  void await(const ExperienceSlot& slot) const {
+    sdk::call(device.api().synchronize, slot.arrived.get());
   }
   void append(Replay& replay, int64_t first) const {
     const int64_t rows = replay.shape().rollout_rows();
@@ -155,21 +155,21 @@ TEST_P(ReplayTest, StagesTheNewestRolloutsSideBySideAndUnchanged) {
   plan.schedule = TANDEM_SCHEDULE_ASYNC_ON_POLICY;
   plan.staged_rollouts = 3;
   const FeedLayout layout(device, plan, kWidths, 1, GetParam());
-  Parcel parcel(device, layout);
+  ExperienceSlot slot(device, layout);
   Feed feed(device, layout, 1);
   for (int64_t cycle = 0; cycle < 9; ++cycle) {
-    fill(parcel.rollout, cycle * 6, 6);
-    feed.deliver(cycle, parcel);
-    await(parcel);
+    fill(slot.rollout, cycle * 6, 6);
+    feed.deliver(cycle, slot);
+    await(slot);
     const int64_t staged = std::min<int64_t>(cycle + 1, 3);
-    ASSERT_THAT(sdk::shape_of(parcel.to_learn->action), testing::ElementsAre(3, 2 * staged, 2));
+    ASSERT_THAT(sdk::shape_of(slot.to_learn->action), testing::ElementsAre(3, 2 * staged, 2));
     for (int64_t i = 0; i < 6 * staged; ++i) {
       const int64_t step = i / (2 * staged);
       const int64_t env = i % (2 * staged);
       const int64_t row = (cycle + 1 - staged + env / 2) * 6 + step * 2 + env % 2;
-      const auto [first, last] = steps_of(*parcel.to_learn, i);
+      const auto [first, last] = steps_of(*slot.to_learn, i);
       EXPECT_EQ(std::pair(first, last), std::pair(row, row));
-      EXPECT_EQ(sdk::elements<float>(parcel.to_learn->reward)[i], reward_of(row));
+      EXPECT_EQ(sdk::elements<float>(slot.to_learn->reward)[i], reward_of(row));
     }
   }
 }
@@ -183,24 +183,24 @@ TEST_P(ReplayTest, BatchesAndSavedRowsStayWholeWhileTheCollectorRunsAhead) {
     const int64_t rows = int64_t{plan.envs} * plan.steps;
     plan.observes = 1;
     const FeedLayout layout(device, plan, kWidths, some(3), GetParam());
-    Ring<Parcel> ring(layout.slots, device, layout);
+    Ring<ExperienceSlot> ring(layout.slots, device, layout);
     Feed feed(device, layout, trial);
     std::jthread collector([&] {
       for (int64_t cycle = 0; cycle < kCycles; ++cycle) {
-        Parcel& parcel = ring.begin_write();
-        fill(parcel.rollout, cycle * rows, rows);
-        feed.deliver(cycle, parcel);
+        ExperienceSlot& slot = ring.begin_write();
+        fill(slot.rollout, cycle * rows, rows);
+        feed.deliver(cycle, slot);
         ring.end_write();
       }
     });
     const StopFlag never = false;
     for (int64_t end = rows; end <= kCycles * rows; end += rows) {
-      const Parcel& parcel = ring.begin_read(never);
-      await(parcel);
+      const ExperienceSlot& slot = ring.begin_read(never);
+      await(slot);
       for (int64_t i = 0; i < rows; ++i) {
-        EXPECT_EQ(steps_of(*parcel.to_observe, i).first, end - rows + i);
+        EXPECT_EQ(steps_of(*slot.to_observe, i).first, end - rows + i);
       }
-      check_draws(*parcel.to_learn, plan, end);
+      check_draws(*slot.to_learn, plan, end);
       ring.end_read();
       if (random.below(4) != 0 || end == rows) continue;
 

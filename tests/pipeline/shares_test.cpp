@@ -69,8 +69,8 @@ TEST(RolloutMessage, RestoresEveryColumnOfRealRolloutsFromFewerBytes) {
   for (const int64_t steps : {1, 2, 12}) {
     const Columns own(device, TANDEM_MEMORY_HOST, widths, steps * kEnvs, kStepColumns);
     const Transitions record = record_into(own);
-    test.env.roll(
-        static_cast<int>(steps), [&](const Decision& one) { act_at_random(one, widths.action, 1); },
+    test.env.rollout(
+        static_cast<int>(steps), [&](const ActionRequest& one) { act_at_random(one, widths.action, 1); },
         &record, never);
 
     const std::string message = pack_rollout(own, steps, kEnvs);

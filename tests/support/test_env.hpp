@@ -46,14 +46,14 @@ struct TestEnv {
                              step.end.data(),
                              step.next_observation.data(),
                              step.next_critic_observation.data()};
-    const auto decide = [&](const Decision& decision) {
-      for (int i = decision.range.first; i < decision.range.first + decision.range.count; ++i) {
+    const auto decide = [&](const ActionRequest& request) {
+      for (int i = request.range.first; i < request.range.first + request.range.count; ++i) {
         for (int j = 0; j < task.action_width(); ++j) {
-          decision.action[i * task.action_width() + j] = static_cast<float>(action(i, j));
+          request.action[i * task.action_width() + j] = static_cast<float>(action(i, j));
         }
       }
     };
-    env.roll(1, decide, &record, never);
+    env.rollout(1, decide, &record, never);
     return step;
   }
   Step step() {

@@ -9,13 +9,13 @@
 
 #include <map>
 
-#include "algorithm.hpp"
+#include "common/algorithm.hpp"
 #include "host/config.hpp"
 #include "support/helpers.hpp"
 #include "tandem/sdk/mirror.hpp"
 #include "tandem/sdk/random.hpp"
 #include "tandem/sdk/tensor.hpp"
-#include "tensors.hpp"
+#include "common/tensors.hpp"
 
 namespace tandem::algos {
 

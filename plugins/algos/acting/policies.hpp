@@ -1,0 +1,73 @@
+// The ways of exploring around a frozen network's output. Each explores on the CPU.
+#pragma once
+
+#include "common/algorithm.hpp"
+#include "acting/device_network.hpp"
+#include "tandem/sdk/settings.hpp"
+
+namespace tandem::algos {
+
+class NetworkPolicy : public TandemPolicy {
+ public:
+  explicit NetworkPolicy(FrozenNetwork network) : network_(std::move(network)) {}
+
+  void infer(const TandemInferArgs& args) const override;
+
+ protected:
+  // Calls `act(env, the network's output, the environment's random numbers)`.
+  template <class Act>
+  void for_each_output(const TandemActArgs& args, Act act) const;
+
+ private:
+  const FrozenNetwork network_;
+  // Uploaded by the thread that infers, so that it lives in that thread's stream alone.
+  mutable std::optional<DeviceNetwork> on_device_;
+};
+
+// An unsquashed Gaussian with a state-independent deviation.
+class GaussianPolicy : public NetworkPolicy {
+ public:
+  GaussianPolicy(FrozenNetwork mean, std::vector<float> sigma);
+
+  // Stored with each step: the mean, then the log-density of the action.
+  static int extra_width(int actions) { return actions + 1; }
+  void act(const TandemActArgs& args) const override;
+
+ private:
+  std::vector<float> sigma_;
+  float log_prob_at_mean_ = 0;
+};
+
+// scale * tanh(mean + sigma * noise). The network gives the means, then the raw deviations.
+class SquashedPolicy : public NetworkPolicy {
+ public:
+  // Noise is held for k steps of 1 to `longest_hold`, with a chance proportional to 1 / k^2.
+  SquashedPolicy(FrozenNetwork network, std::vector<float> scale, sdk::Bounds log_sigma,
+                 int longest_hold);
+
+  // Kept for each environment: the noise, then the steps that it has left.
+  static int state_width(int actions) { return actions + 1; }
+  void act(const TandemActArgs& args) const override;
+
+ private:
+  std::vector<float> scale_;
+  sdk::Bounds log_sigma_;
+  std::vector<double> hold_cdf_;  // cumulative
+};
+
+// scale * clip(tanh(output) + deviation * noise), with a deviation drawn for each episode.
+class NoisyPolicy : public NetworkPolicy {
+ public:
+  NoisyPolicy(FrozenNetwork network, std::vector<float> scale, sdk::Bounds deviation)
+      : NetworkPolicy(std::move(network)), scale_(std::move(scale)), deviation_(deviation) {}
+
+  // Kept for each environment: the deviation.
+  static constexpr int kStateWidth = 1;
+  void act(const TandemActArgs& args) const override;
+
+ private:
+  std::vector<float> scale_;
+  sdk::Bounds deviation_;
+};
+
+}  // namespace tandem::algos

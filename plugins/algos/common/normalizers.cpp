@@ -1,0 +1,79 @@
+#include "common/normalizers.hpp"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+
+namespace tandem::algos {
+
+Normalizer::Normalizer(int width, bool enabled, at::Device device)
+    : enabled_(enabled),
+      device_(device),
+      count_(at::zeros({}, at::kDouble)),
+      mean_(at::zeros({width}, at::kDouble)),
+      variance_(at::ones({width}, at::kDouble)) {}
+
+Tensor Normalizer::scale() const {
+  if (!enabled_) return at::ones(mean_.sizes());
+  return (variance_.sqrt() + 0.01).reciprocal().to(at::kFloat);
+}
+
+Tensor Normalizer::operator()(const Tensor& rows) const {
+  if (!enabled_) return rows;
+  return (rows - mean().to(device_)).mul_(scale().to(device_));
+}
+
+void Normalizer::update(const Tensor& rows, const Peers& peers) {
+  if (!enabled_) return;
+  const Moments batch = moments(rows, peers);
+  count_ += batch.count;
+  const double w = batch.count / count_.item<double>();
+  const Tensor shift = batch.mean - mean_;
+  mean_ += w * shift;
+  variance_.copy_((1 - w) * variance_ + w * batch.variance + w * (1 - w) * shift.square());
+}
+
+void Normalizer::list(const std::string& name, NamedTensors& tensors) const {
+  // A disabled one has its own names, so weights never load into a run that would scale
+  // differently.
+  const std::string prefix = name + (enabled_ ? "/normalizer/" : "/no_normalizer/");
+  tensors.emplace_back(prefix + "count", count_);
+  tensors.emplace_back(prefix + "mean", mean_);
+  tensors.emplace_back(prefix + "variance", variance_);
+}
+
+RewardScale::RewardScale(int envs, double gamma, double limit)
+    : gamma_(gamma),
+      limit_(limit),
+      returns_(at::zeros({envs})),
+      largest_(at::zeros({})),
+      moments_(1, true, at::kCPU) {}
+
+void RewardScale::observe(const Tensor& reward, const Tensor& end, const Peers& peers) {
+  const std::vector<float> rewards = to_vector(reward);
+  const std::vector<float> ends = to_vector(end);
+  std::vector<float> seen(rewards.size());
+  for (size_t i = 0; i < seen.size(); ++i) {
+    float& running = returns_.data_ptr<float>()[i % returns_.numel()];
+    const auto carried =
+        static_cast<float>(ends[i] == float{TANDEM_END_NONE} ? gamma_ * running : 0);
+    seen[i] = running = carried + rewards[i];
+  }
+  const Tensor returns = at::tensor(seen, at::kFloat);
+  moments_.update(returns.unsqueeze(1), peers);
+  largest_.clamp_min_(peers.largest(returns.abs().max().item<float>()));
+}
+
+double RewardScale::divisor() const {
+  return std::max(std::sqrt(moments_.variance().item<double>() + 1e-8),
+                  largest_.item<double>() / limit_);
+}
+
+void RewardScale::list(TandemPart part, NamedTensors& tensors) const {
+  moments_.list("return", tensors);
+  tensors.emplace_back("return/largest", largest_);
+  if (part == TANDEM_PART_ALL) tensors.emplace_back("return/running", returns_);
+}
+
+}  // namespace tandem::algos

@@ -1,0 +1,55 @@
+// A network's parameters in one flat tensor, and their optimiser. Clipping, averaging between
+// peers, a step and a target's update are then one operation each.
+#pragma once
+
+#include <initializer_list>
+
+#include "common/tensors.hpp"
+
+namespace tandem::algos {
+
+class Parameters {
+ public:
+  // `initial` names each part and gives its first value.
+  Parameters(const NamedTensors& initial, at::Device device);
+
+  // It collects gradients.
+  const Tensor& flat() const { return flat_; }
+  // The parts of `flat`: this one, this one detached, or a target's copy.
+  std::vector<Tensor> parts(const Tensor& flat) const;
+  void list(const std::string& name, NamedTensors& tensors) const;
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<std::vector<int64_t>> shapes_;
+  std::vector<int64_t> sizes_;
+  Tensor flat_;
+};
+
+struct AdamOptions {
+  double second_beta = 0.999;
+  double weight_decay = 0;  // decoupled, as in AdamW
+};
+
+// Adam's fused step. It reads nothing back from the device.
+class Adam {
+ public:
+  explicit Adam(Tensor parameters, AdamOptions options = {});
+
+  // Limits the gradients' joint norm unless `max_norm` is 0, steps, and clears them.
+  static void step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm);
+  void step(const Tensor& rate, double max_norm) { step({this}, rate, max_norm); }
+
+  const Tensor& gradient() const { return parameters_.grad(); }
+  const Tensor& steps() const { return steps_; }
+  void list(const std::string& name, NamedTensors& tensors) const;
+
+ private:
+  Tensor parameters_, first_moment_, second_moment_, steps_;
+  AdamOptions options_;
+};
+
+// Fails with advice if a weight of any of these is not finite.
+void require_finite(std::initializer_list<Tensor> weights);
+
+}  // namespace tandem::algos

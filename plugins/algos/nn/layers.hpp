@@ -1,0 +1,33 @@
+// Layers for M networks at once. Activations are [M, B, width]; gains and biases are [M, 1, width].
+#pragma once
+
+#include "cpu/dense_kernel.hpp"
+#include "common/tensors.hpp"
+
+namespace tandem::algos {
+
+// One batched product. `weight` is [M, outputs, inputs]. `x` may be [1, B, inputs], for all M, and
+// `bias` may be undefined.
+Tensor batched_linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
+
+// SiLU(LayerNorm(x)). One network may leave out the first axis.
+Tensor layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias);
+
+// Batch normalisation's running statistics, each [M, 1, width].
+struct RunningMoments {
+  Tensor mean, variance;
+  float momentum = 0.01F;  // a batch's weight in them
+};
+enum class NormMode {
+  kRunning,  // by the running statistics
+  kBatch     // by those of the rows, which the running ones then move toward
+};
+Tensor batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
+                  const RunningMoments& running, NormMode mode, bool then_relu);
+
+// The same from LibTorch's operations, which is how they run on devices other than the CPU.
+Tensor composed_layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias);
+Tensor composed_batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
+                           const RunningMoments& running, NormMode mode, bool then_relu);
+
+}  // namespace tandem::algos

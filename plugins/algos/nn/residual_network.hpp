@@ -1,0 +1,75 @@
+// FlashSAC's network: residual blocks with batch normalisation, and weights of unit length.
+#pragma once
+
+#include "acting/frozen_network.hpp"
+#include "nn/layers.hpp"
+#include "common/parameters.hpp"
+#include "tandem/sdk/random.hpp"
+
+namespace tandem::algos {
+
+struct ResidualShape {
+  static constexpr int kExpansion = 4;
+
+  int inputs, width, blocks, outputs;
+  int members;  // networks that share their input and nothing else
+  float norm_momentum = 0.01F;
+
+  double parameter_count() const;
+  // The floats that one row leaves for the backward pass.
+  double activation_count() const;
+};
+
+class ResidualNetwork {
+ public:
+  ResidualNetwork(const ResidualShape& shape, sdk::Random random, at::Device device);
+
+  // What one copy of the network runs on.
+  struct State {
+    Tensor flat;
+    Tensor statistics;  // batch normalisation's: each mean and variance, flat too
+  };
+  State online() const { return {parameters(), statistics_}; }
+  // It passes gradients to its input alone.
+  State frozen() const { return {parameters().detach(), statistics_}; }
+
+  // All rows of `input` [B, inputs] are normalised together. Gives [M, rows, outputs] for `rows` of
+  // them from `first` on.
+  Tensor operator()(const Tensor& input, const State& state, NormMode mode, int64_t first,
+                    int64_t rows) const;
+  Tensor operator()(const Tensor& input, const State& state, NormMode mode) const {
+    return (*this)(input, state, mode, 0, input.size(0));
+  }
+
+  // Call it after each optimiser step.
+  void normalize_weights() const;
+
+  const Tensor& parameters() const { return parameters_.flat(); }
+  const Tensor& statistics() const { return statistics_; }
+  // For one member, by its running statistics.
+  FrozenNetwork freeze() const;
+  void list(const std::string& name, NamedTensors& tensors) const;
+
+ private:
+  // A batch normalisation, and the weight that comes before it. The input's has none.
+  struct Stage {
+    Tensor weight, gain, bias;
+    RunningMoments running;
+  };
+  struct Layout {
+    Stage input;
+    Tensor embedding;
+    std::vector<Stage> stages;  // two for each block
+    Tensor final_gain, head_weight, head_bias;
+  };
+  Layout lay_out(const State& state) const;
+
+  ResidualShape shape_;
+  Parameters parameters_;
+  Tensor statistics_;
+};
+
+// Rescales both, together, to a squared length equal to their width.
+void normalize_gain_and_bias(const Tensor& gain, const Tensor& bias);
+
+}  // namespace tandem::algos

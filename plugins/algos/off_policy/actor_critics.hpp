@@ -1,0 +1,36 @@
+// An actor, twin critics with their target, and the optimisers, for either kind of network.
+#pragma once
+
+#include "common/parameters.hpp"
+
+namespace tandem::algos {
+
+template <class Network>
+struct ActorCritics {
+  ActorCritics(Network actor_network, Network critic_networks, AdamOptions options)
+      : actor(std::move(actor_network)),
+        critics(std::move(critic_networks)),
+        target(critics.parameters().detach().clone()),
+        actor_optimizer(actor.parameters(), options),
+        critic_optimizer(critics.parameters(), options) {}
+
+  void move_target(double tau) const { target.lerp_(critics.parameters().detach(), tau); }
+
+  void list(TandemPart part, NamedTensors& tensors) const {
+    actor.list("actor", tensors);
+    if (part == TANDEM_PART_POLICY) return;
+    critics.list("critics", tensors);
+    tensors.emplace_back("target_critics", target);
+    if (part == TANDEM_PART_WEIGHTS) return;
+    actor_optimizer.list("actor", tensors);
+    critic_optimizer.list("critics", tensors);
+  }
+
+  void require_finite() const { algos::require_finite({actor.parameters(), critics.parameters()}); }
+
+  Network actor, critics;
+  Tensor target;  // the target critics' parameters
+  Adam actor_optimizer, critic_optimizer;
+};
+
+}  // namespace tandem::algos

@@ -1,0 +1,130 @@
+// FastSAC: soft actor-critic with layer normalisation and two categorical critics, each of which
+// learns from its own target.
+#include <ATen/TensorOperators.h>
+
+#include "off_policy/actor_critics.hpp"
+#include "nn/mlp.hpp"
+#include "off_policy/off_policy_learner.hpp"
+#include "acting/policies.hpp"
+
+namespace tandem::algos {
+namespace {
+
+constexpr sdk::Bounds kFastSacLogSigma{-5, 0};
+constexpr double kSecondBeta = 0.95;
+
+const OffPolicySettings kFastSacPublished{.envs = 4096,
+                                          .iterations = 5000,
+                                          .updates = 4,
+                                          .batch_rows = 8192,
+                                          .actor_period = 4,
+                                          .replay_steps = 512,
+                                          .warmup_steps = 1,
+                                          .tau = 0.125,
+                                          .support = {-20, 20},
+                                          .weight_decay = 0.001,
+                                          .clipped_double_q = false,
+                                          .normalize_reward = false};
+const OffPolicySettings kFastSacOnCpu = tuned_for_cpu({.iterations = 110,
+                                                       .decay_iterations = 110,
+                                                       .updates = 8,
+                                                       .tau = 0.1,
+                                                       .learning_rate = 1e-3,
+                                                       .actor_rate_share = 0.5,
+                                                       .weight_decay = 0.001});
+const OffPolicySettings kFastSacOnGpu =
+    resized_for_gpu(kFastSacOnCpu, {.iterations = 32, .decay_iterations = 32, .batch_rows = 1024});
+
+class FastSac : public OffPolicyLearner {
+ public:
+  explicit FastSac(const PresetSettings& settings)
+      : OffPolicyLearner(settings.args(),
+                         settings.pick(kFastSacPublished, kFastSacOnCpu, kFastSacOnGpu)),
+        actor_shape_{
+            .widths = settings.widths(
+                "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
+                observation_width_, 2 * action_width_),
+            .activation = Activation::kNormSilu,
+            .head_deviation = 0},
+        critic_shape_{.widths = settings.widths(
+                          "critic_hidden",
+                          settings.pick<sdk::Numbers>({768, 384, 192}, {128, 128}, {256, 256}),
+                          critic_observation_width_ + action_width_, settings_.atoms),
+                      .activation = Activation::kNormSilu,
+                      .members = 2},
+        initial_temperature_(
+            settings.number("initial_temperature", settings.pick(0.01, 0.002), sdk::kPositive)),
+        target_entropy_(action_width_ * settings.number("target_entropy", 0)) {
+    const bool normalize = settings.flag("normalize", settings.pick(false, true));
+    complete_plan(
+        {.normalizes_actor = normalize,
+         .normalizes_critic = normalize,
+         .has_temperature = true,
+         .state_width = SquashedPolicy::state_width(action_width_),
+         .widest_actor_layer = actor_shape_.widest(),
+         .actor_outputs = actor_shape_.widths.back(),
+         .parameters = actor_shape_.parameter_count() + critic_shape_.parameter_count(),
+         .activations = actor_shape_.activation_count() + critic_shape_.activation_count()});
+  }
+
+  std::unique_ptr<TandemPolicy> snapshot() const override {
+    return std::make_unique<SquashedPolicy>(frozen_actor(), settings_.action_scale,
+                                            kFastSacLogSigma, 1);
+  }
+
+ private:
+  void build() override {
+    networks_.emplace(Mlp(actor_shape_, random_for("actor"), device_),
+                      Mlp(critic_shape_, random_for("critic"), device_),
+                      AdamOptions{kSecondBeta, settings_.weight_decay});
+    temperature_.emplace(initial_temperature_, target_entropy_, AdamOptions{kSecondBeta}, device_);
+  }
+
+  void step(const Batch& batch, bool with_actor) override {
+    const Mlp& actor = networks_->actor;
+    const Mlp& critics = networks_->critics;
+
+    const Squashed next =
+        sample_squashed(actor(batch.next_observation, actor.parameters().detach()).rows,
+                        batch.next_noise, kFastSacLogSigma, log_scale_);
+    const Tensor target = critic_target(
+        critics(join(batch.next_critic_observation, next.action), networks_->target).rows, batch,
+        -temperature_->value() * next.log_prob);
+    step_critics(
+        cross_entropy(critics(join(batch.critic_observation, batch.action)).rows, target),
+        networks_->critic_optimizer);
+    step_temperature(*temperature_, next.log_prob);
+
+    if (with_actor) {
+      const Squashed fresh =
+          sample_squashed(actor(batch.observation).rows, batch.noise, kFastSacLogSigma, log_scale_);
+      const Tensor logits =
+          critics(join(batch.critic_observation, fresh.action), critics.parameters().detach()).rows;
+      step_actor(soft_actor_loss(logits, fresh.log_prob, *temperature_),
+                    networks_->actor_optimizer);
+    }
+    networks_->move_target(settings_.tau);
+  }
+
+  void list_networks(TandemPart part, NamedTensors& tensors) const override {
+    networks_->list(part, tensors);
+    if (part != TANDEM_PART_POLICY) temperature_->list(part, tensors);
+  }
+  FrozenNetwork frozen_actor() const override {
+    return networks_->actor.freeze(*actor_normalizer_);
+  }
+  void require_finite_weights() const override { networks_->require_finite(); }
+
+  const MlpShape actor_shape_, critic_shape_;
+  const double initial_temperature_, target_entropy_;
+  std::optional<ActorCritics<Mlp>> networks_;
+  std::optional<Temperature> temperature_;
+};
+
+}  // namespace
+
+std::unique_ptr<TandemLearner> make_fastsac(const TandemLearnerArgs& args) {
+  return std::make_unique<FastSac>(PresetSettings(args));
+}
+
+}  // namespace tandem::algos

@@ -1,0 +1,27 @@
+// Standard normal noise for a learner's steps: windows, at random places, onto numbers that were
+// drawn once. A window costs no operation, and is the same on every device.
+#pragma once
+
+#include "tandem/sdk/random.hpp"
+#include "common/tensors.hpp"
+
+namespace tandem::algos {
+
+class NoiseTable {
+ public:
+  // No window has more than `largest` values.
+  NoiseTable(int64_t largest, sdk::Random random, at::Device device)
+      : values_(generate({kPlaces + largest}, [&] { return random.normal(); }).to(device)) {}
+
+  Tensor like(const Tensor& other, sdk::Random& random) const {
+    return values_.narrow(0, random.below(kPlaces), other.numel()).view(other.sizes());
+  }
+
+ private:
+  // The table's mean is then within about 0.001 of 0.
+  static constexpr int64_t kPlaces = 1 << 20;
+
+  Tensor values_;
+};
+
+}  // namespace tandem::algos

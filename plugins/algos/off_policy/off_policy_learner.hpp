@@ -1,0 +1,96 @@
+// What FastSAC, FlashSAC and FastTD3 share: everything around one step on one batch. U batches of
+// B rows, A actions, K atoms.
+#pragma once
+
+#include "acting/frozen_network.hpp"
+#include "common/mirrors.hpp"
+#include "off_policy/noise_table.hpp"
+#include "common/normalizers.hpp"
+#include "off_policy/off_policy_math.hpp"
+#include "off_policy/off_policy_settings.hpp"
+#include "common/torch_learner.hpp"
+
+namespace tandem::algos {
+
+class OffPolicyLearner : public TorchLearner {
+ public:
+  OffPolicyLearner(const TandemLearnerArgs& args, const OffPolicySettings& defaults);
+
+  void start(const TandemStartArgs& args) override;
+  void observe(const TandemExperience& rollout) override;
+  void update(const TandemUpdateArgs& args) override;
+  void export_onnx(const TandemOnnxBuilder& builder) const override;
+
+ protected:
+  // Mirrored and normalised as the settings say. Actions are within [-1, 1].
+  struct Batch {
+    Tensor observation, next_observation;                // [B, width]
+    Tensor critic_observation, next_critic_observation;  // [B, width]
+    Tensor action;                                       // [B, A]
+    Tensor reward, discount;                             // [B]; no discount after a termination
+    Tensor noise{}, next_noise{};                        // [B, A], standard normal
+
+    std::vector<Tensor*> columns() {
+      return {&observation, &next_observation, &critic_observation, &next_critic_observation,
+              &action,      &reward,           &discount,           &noise,
+              &next_noise};
+    }
+  };
+  // What a derived class's constructor tells the plan.
+  struct Needs {
+    bool normalizes_actor, normalizes_critic;
+    bool has_temperature;
+    int state_width, widest_actor_layer, actor_outputs;
+    double parameters, activations;  // floats: in all, and for each row
+  };
+
+  void complete_plan(const Needs& needs);
+  // Makes the networks.
+  virtual void build() = 0;
+  // It may be captured, so it keeps the rules of Graphs::run.
+  virtual void step(const Batch& batch, bool with_actor) = 0;
+  virtual void list_networks(TandemPart part, NamedTensors& tensors) const = 0;
+  virtual FrozenNetwork frozen_actor() const = 0;
+  virtual void require_finite_weights() const = 0;
+  // What steps take from this learner's own batches, other than by gradients.
+  virtual std::vector<Tensor> batch_statistics() const { return {}; }
+
+  // The distribution that the critics learn, from the target critics' logits [2, B, K] at the next
+  // step. `bonus` [B], if defined, is added to the next step's return.
+  Tensor critic_target(const Tensor& next_logits, const Batch& batch, const Tensor& bonus);
+  // One step of the optimiser on the loss.
+  void step_critics(const Tensor& loss, Adam& optimizer);
+  void step_actor(const Tensor& loss, Adam& optimizer);
+  // The soft actor's loss, from the critics' logits at its actions.
+  Tensor soft_actor_loss(const Tensor& logits, const Tensor& log_prob,
+                         const Temperature& temperature) const;
+  void step_temperature(Temperature& temperature, const Tensor& log_prob);
+
+  const OffPolicySettings settings_;
+  const int observation_width_, critic_observation_width_, action_width_;
+  double log_scale_ = 0;  // summed over actions
+  std::optional<Support> support_;
+  std::optional<Normalizer> actor_normalizer_, critic_normalizer_;
+
+ private:
+  enum Metric { kCriticLoss, kActorLoss, kValue, kEdgeMass, kRate, kEntropy, kTemperature, kCount };
+
+  NamedTensors list(TandemPart part) const override;
+  // Each tensor has U first. It leaves out the noise.
+  Batch prepare(const TandemExperience& experience);
+  Tensor rate_for(const Adam& optimizer) const;
+  void report(Metric metric, const Tensor& value) { metrics_[metric].copy_(value.detach()); }
+
+  Needs needs_{};
+  std::optional<NoiseTable> noise_;
+  std::optional<Mirrors> mirrors_;
+  std::optional<RewardScale> reward_scale_;
+  Tensor action_scale_, constant_rate_;
+  Tensor steps_;    // on the CPU
+  Tensor metrics_;  // by Metric, each from the latest step that gave it
+};
+
+// The critics' input.
+Tensor join(const Tensor& critic_observation, const Tensor& action);
+
+}  // namespace tandem::algos

@@ -1,0 +1,65 @@
+// The formulas that the off-policy algorithms share. B rows, A actions, K atoms, two critics.
+#pragma once
+
+#include "common/parameters.hpp"
+#include "tandem/sdk/settings.hpp"
+
+namespace tandem::algos {
+
+struct Squashed {
+  Tensor action;       // [B, A], within [-1, 1]
+  Tensor log_prob;  // [B], of the action once scaled
+};
+// `output` is [B, 2 A]: the means, then the raw deviations. `log_scale` sums over the actions.
+Squashed sample_squashed(const Tensor& output, const Tensor& noise, sdk::Bounds log_sigma,
+                         double log_scale);
+// ln(1 - tanh(u)^2), without its rounding to ln 0.
+Tensor log_tanh_slope(const Tensor& u);
+
+// TD3's target action, from the actor's within [-1, 1].
+Tensor smooth_action(const Tensor& action, const Tensor& noise, double deviation, double limit);
+
+// The evenly spaced returns that a categorical critic gives probs to.
+class Support {
+ public:
+  Support(sdk::Bounds range, int atoms, at::Device device);
+
+  // [..., K] gives [...].
+  Tensor mean(const Tensor& probs) const;
+  Tensor value(const Tensor& logits) const { return mean(logits.softmax(-1)); }
+  // Of [2, B, K], each row's whole distribution with the lower mean.
+  Tensor lower(const Tensor& probs) const;
+  // The distribution of reward + discount * Z, where Z has `probs` [..., B, K].
+  Tensor project(const Tensor& probs, const Tensor& reward, const Tensor& discount) const;
+
+ private:
+  sdk::Bounds range_;
+  Tensor atoms_;
+};
+
+// The mean over rows, summed over critics. `target` is [B, K] or, like `logits`, [2, B, K].
+Tensor cross_entropy(const Tensor& logits, const Tensor& target);
+
+// From `values` [2, B]: their minimum if `clipped`, or else their mean.
+Tensor combine_critics(const Tensor& values, bool clipped);
+
+// The weight of entropy, learned so that entropy meets a target.
+class Temperature {
+ public:
+  Temperature(double initial, double target_entropy, AdamOptions options, at::Device device);
+
+  Tensor value() const { return logarithm_.detach().exp(); }
+  void step(const Tensor& entropy, const Tensor& rate, const Peers& peers);
+  const Adam& optimizer() const { return optimizer_; }
+  void list(TandemPart part, NamedTensors& tensors) const;
+
+ private:
+  double target_entropy_;
+  Tensor logarithm_;
+  Adam optimizer_;
+};
+
+// Half a cosine from `first` to `last` over `length` steps, and then `last`.
+Tensor cosine_rate(const Tensor& steps, double first, double last, double length);
+
+}  // namespace tandem::algos

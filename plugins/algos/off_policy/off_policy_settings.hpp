@@ -1,0 +1,45 @@
+// The settings that the off-policy algorithms share. docs/algorithms.md explains each.
+#pragma once
+
+#include "common/preset_settings.hpp"
+
+namespace tandem::algos {
+
+// Each algorithm states its defaults as one of these. Those given here are published for all.
+struct OffPolicySettings {
+  int envs;
+  int steps = 1, cycles = 1;
+  int iterations;
+  int updates, batch_rows, actor_period;
+  int replay_steps, warmup_steps;
+  int return_steps = 1;
+  double gamma = 0.97;
+  double tau;
+  int atoms = 101;
+  sdk::Bounds support;
+  double learning_rate = 3e-4, actor_rate_share = 1, final_rate_share = 1;
+  int decay_updates = 500000;
+  double weight_decay = 0, max_gradient_norm = 0;
+  bool clipped_double_q, normalize_reward;
+  std::vector<float> action_scale{1};  // one for each action once read
+  TaskMirrors mirrors{};
+
+  // These defaults, with what the user changed.
+  OffPolicySettings read(const PresetSettings& settings) const;
+  bool symmetry() const { return !mirrors.action.empty(); }
+};
+
+// Where the algorithms' defaults for a few CPU cores differ.
+struct CpuTuning {
+  int iterations, decay_iterations, updates;
+  double tau, learning_rate, actor_rate_share, weight_decay;
+};
+OffPolicySettings tuned_for_cpu(const CpuTuning& own);
+
+// Likewise for a GPU beside about 16 cores.
+struct GpuTuning {
+  int iterations, decay_iterations, batch_rows;
+};
+OffPolicySettings resized_for_gpu(OffPolicySettings settings, const GpuTuning& own);
+
+}  // namespace tandem::algos

@@ -1,0 +1,44 @@
+#include "on_policy/on_policy_settings.hpp"
+
+namespace tandem::algos {
+
+OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchronous)
+    : asynchronous(asynchronous) {
+  const TandemLearnerArgs& args = settings.args();
+  const auto pick = [&](auto... defaults) { return settings.pick(defaults...); };
+
+  envs = args.envs > 0 ? args.envs : pick(asynchronous ? 2048 : 4096, 256, 512);
+  iterations = asynchronous ? pick(1500, 160) : pick(1500, 180, 120);
+  steps = settings.integer("steps", pick(24, 16, 12), {1, 1e5});
+  const sdk::Numbers hidden = settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128});
+  actor_widths = settings.widths("actor_hidden", hidden, args.observation_width, args.action_width);
+  critic_widths = settings.widths("critic_hidden", hidden, args.critic_observation_width, 1);
+  normalize = settings.flag("normalize", pick(false, true));
+  initial_sigma = settings.number("initial_sigma", pick(1.0, 0.5), {1e-6, 1e3});
+  gamma = settings.number("gamma", pick(0.99, 0.95), sdk::kFraction);
+  lambda = settings.number("lambda", pick(asynchronous ? 1 : 0.95, 0.9), sdk::kFraction);
+  epochs = settings.integer("epochs", asynchronous ? 5 : pick(5, 3, 8), {1, 1000});
+  minibatches = settings.integer("minibatches", 4, {1, 1e5});
+  clip = settings.number("clip", 0.2, sdk::kPositive);
+  value_weight = settings.number("value_weight", 1, sdk::kNotNegative);
+  entropy_weight = settings.number("entropy_weight", pick(0.01, 0.005), sdk::kNotNegative);
+  learning_rate = settings.number("learning_rate", pick(1e-3, asynchronous ? 1e-3 : 2e-3, 1e-3),
+                                  sdk::kFraction);
+  kl_target = settings.number("kl_target", pick(0.01, 0.0), sdk::kNotNegative);
+  max_gradient_norm = settings.number("max_gradient_norm", 1, sdk::kPositive);
+  symmetry = settings.flag("symmetry", false);
+  mirror_weight = settings.number("mirror_weight", 0, sdk::kNotNegative);
+  if (symmetry || mirror_weight > 0) {
+    mirrors = settings.mirrors(symmetry ? "symmetry" : "mirror_weight");
+  }
+  if (static_cast<int64_t>(envs) * steps < int64_t{2} * minibatches) {
+    settings.reject("minibatches", "needs two rows in each; lower it, or raise envs or steps");
+  }
+  if (!asynchronous) return;
+  staged_rollouts = settings.integer("staged_rollouts", 3, {1, 64});
+  rho_limit = settings.number("rho_limit", 1, sdk::kPositive);
+  trace_limit = settings.number("trace_limit", 1, sdk::kPositive);
+  tau = settings.number("tau", 1, {1e-12, 1});
+}
+
+}  // namespace tandem::algos
