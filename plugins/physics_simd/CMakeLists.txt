@@ -1,6 +1,6 @@
 find_package(hwy REQUIRED)
 
-# A library apart from the plugin, so that tests reach its parts.
+# A separate library, so that tests can link the internals.
 add_library(simd_parts STATIC batch.cpp constants.cpp mechanism.cpp pairs.cpp stepper.cpp support.cpp)
 set_target_properties(simd_parts PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(simd_parts PUBLIC .)

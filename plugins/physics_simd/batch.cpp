@@ -13,14 +13,14 @@
 namespace tandem::simd {
 namespace {
 
-// A saved batch is this, then the state of each environment in turn, whatever the lanes.
+// A saved batch is this version, then each environment's state, independent of the SIMD width.
 constexpr float kStateFormat = 1;
 
-// A body at rest has velocities that decay towards zero, and x86 is slow with the last of them.
-struct NoDenormals {
+// The velocities of a resting body decay into denormals, which are slow on x86.
+struct FlushDenormals {
 #ifdef __SSE__
-  NoDenormals() { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); }
-  ~NoDenormals() { _MM_SET_FLUSH_ZERO_MODE(before); }
+  FlushDenormals() { _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON); }
+  ~FlushDenormals() { _MM_SET_FLUSH_ZERO_MODE(before); }
   unsigned before = _MM_GET_FLUSH_ZERO_MODE();
 #endif
 };
@@ -34,7 +34,7 @@ Model::Model(const TandemModelArgs& args) : mujoco::Model(args) {
                                              "; use --sim mujoco");
   }
   const sdk::Settings settings(args.settings);
-  kernel_ = choose_kernel(settings.integer("most_lanes", kMostLanes, {1, kMostLanes}));
+  kernel_ = choose_kernel(settings.integer("most_lanes", kMaxLanes, {1, kMaxLanes}));
   if (kernel_.make == nullptr) {
     settings.reject("most_lanes", "this build has no kernel so narrow; raise it");
   }
@@ -54,11 +54,11 @@ Batch::Batch(const Model& model, const TandemBatchArgs& args)
 
   const ptrdiff_t padded_envs =
       (ptrdiff_t{envs_} + kernel_.lanes - 1) / kernel_.lanes * kernel_.lanes;
-  numbers_ = hwy::AllocateAligned<float>(padded_envs * layout.size);
-  if (!numbers_) throw std::bad_alloc();
+  data_ = hwy::AllocateAligned<float>(padded_envs * layout.size);
+  if (!data_) throw std::bad_alloc();
   for (ptrdiff_t env = 0; env < padded_envs; ++env) {
-    const Lane numbers = lane(env);
-    for (int i = 0; i < layout.size; ++i) numbers[i] = nominal[i];
+    const Lane data = lane(env);
+    for (int i = 0; i < layout.size; ++i) data[i] = nominal[i];
   }
 }
 
@@ -81,28 +81,28 @@ Batch::Worker& Batch::worker(int index) {
 }
 
 Lane Batch::lane(ptrdiff_t env) const {
-  const ptrdiff_t within = env % kernel_.lanes;
-  return {numbers_.get() + (env - within) * mechanism_.layout.size + within, kernel_.lanes};
+  const ptrdiff_t lane_index = env % kernel_.lanes;
+  return {data_.get() + (env - lane_index) * mechanism_.layout.size + lane_index, kernel_.lanes};
 }
 
-void Batch::take_parameters(Worker& worker, ptrdiff_t env) {
+void Batch::apply_parameters(Worker& worker, ptrdiff_t env) {
   if (parameters_.empty()) return;
   mujoco::set_parameters(*worker.model, parameters_, mujoco::row(arrays_.parameters, env),
                          *worker.scratch);
   write_constants(*worker.model, mechanism_, lane(env));
 }
 
-template <class IsChosen>
-void Batch::advance(TandemRange range, int substeps, IsChosen is_chosen) {
+template <class IsSelected>
+void Batch::advance(TandemRange range, int substeps, IsSelected is_selected) {
   Stepper& stepper = *worker(range.worker).stepper;
-  [[maybe_unused]] const NoDenormals no_denormals;
+  [[maybe_unused]] const FlushDenormals flush_denormals;
   const int end = range.first + range.count;
   for (int first = range.first; first < end; first += kernel_.lanes) {
     Block block{lane(first).first, first, 0};
     for (int env = first; env < std::min(end, first + kernel_.lanes); ++env) {
-      if (is_chosen(env)) block.chosen |= 1U << (env - first);
+      if (is_selected(env)) block.selected |= 1U << (env - first);
     }
-    if (block.chosen != 0) stepper.advance(block, substeps);
+    if (block.selected != 0) stepper.advance(block, substeps);
   }
 }
 
@@ -110,11 +110,11 @@ void Batch::reset(TandemRange range, const uint8_t* mask) {
   const Layout& layout = mechanism_.layout;
   for (int env = range.first; env < range.first + range.count; ++env) {
     if (mask[env] == 0) continue;
-    take_parameters(worker(range.worker), env);
-    const Lane numbers = lane(env);
-    numbers.write(layout.qpos, mujoco::row(arrays_.qpos, env), prototype_->nq);
-    numbers.write(layout.qvel, mujoco::row(arrays_.qvel, env), prototype_->nv);
-    for (int i = layout.warm_start; i < layout.state_size; ++i) numbers[i] = 0;
+    apply_parameters(worker(range.worker), env);
+    const Lane data = lane(env);
+    data.write(layout.qpos, mujoco::row(arrays_.qpos, env), prototype_->nq);
+    data.write(layout.qvel, mujoco::row(arrays_.qvel, env), prototype_->nv);
+    for (int i = layout.warm_start; i < layout.state_size; ++i) data[i] = 0;
   }
   advance(range, 0, [&](int env) { return mask[env] != 0; });
 }
@@ -126,24 +126,25 @@ void Batch::step(TandemRange range, int substeps) {
 std::span<const std::byte> Batch::save() {
   saved_.assign(1, kStateFormat);
   for (int env = 0; env < envs_; ++env) {
-    const Lane numbers = lane(env);
-    for (int i = 0; i < mechanism_.layout.state_size; ++i) saved_.push_back(numbers[i]);
+    const Lane data = lane(env);
+    for (int i = 0; i < mechanism_.layout.state_size; ++i) saved_.push_back(data[i]);
   }
   return std::as_bytes(std::span(saved_));
 }
 
 void Batch::restore(std::span<const std::byte> bytes) {
-  const std::span<const std::byte> own = save();
-  if (bytes.size() != own.size() || std::memcmp(bytes.data(), own.data(), sizeof(float)) != 0) {
+  const std::span<const std::byte> current = save();
+  if (bytes.size() != current.size() ||
+      std::memcmp(bytes.data(), current.data(), sizeof(float)) != 0) {
     throw sdk::Error(TANDEM_BAD_INPUT,
                      "the saved simd state is of another model, or of a newer release");
   }
   std::memcpy(saved_.data(), bytes.data(), bytes.size());
   const float* next = saved_.data() + 1;
   for (int env = 0; env < envs_; ++env) {
-    const Lane numbers = lane(env);
-    for (int i = 0; i < mechanism_.layout.state_size; ++i) numbers[i] = *next++;
-    take_parameters(worker(0), env);
+    const Lane data = lane(env);
+    for (int i = 0; i < mechanism_.layout.state_size; ++i) data[i] = *next++;
+    apply_parameters(worker(0), env);
   }
 }
 

@@ -1,4 +1,4 @@
-// Environments, stored in blocks of a register's width.
+// A batch of environments, stored in blocks of one SIMD width.
 #pragma once
 
 #include <hwy/aligned_allocator.h>
@@ -35,16 +35,16 @@ class Batch {
  private:
   struct Worker {
     std::unique_ptr<Stepper> stepper;
-    // Where MuJoCo derives an environment's constants from its parameters.
+    // Used to recompute an environment's constants from its randomised parameters.
     mujoco::ModelPointer model{nullptr, mj_deleteModel};
     mujoco::DataPointer scratch{nullptr, mj_deleteData};
   };
 
   Worker& worker(int index);
   Lane lane(ptrdiff_t env) const;
-  void take_parameters(Worker& worker, ptrdiff_t env);
-  template <class IsChosen>
-  void advance(TandemRange range, int substeps, IsChosen is_chosen);
+  void apply_parameters(Worker& worker, ptrdiff_t env);
+  template <class IsSelected>
+  void advance(TandemRange range, int substeps, IsSelected is_selected);
 
   mujoco::ModelPointer prototype_;
   Mechanism mechanism_;
@@ -53,7 +53,7 @@ class Batch {
   TandemPhysicsArrays arrays_;
   std::vector<TandemParameter> parameters_;
   std::vector<Worker> workers_;
-  hwy::AlignedFreeUniquePtr<float[]> numbers_;
+  hwy::AlignedFreeUniquePtr<float[]> data_;
   std::vector<float> saved_;
 };
 

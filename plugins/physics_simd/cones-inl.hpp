@@ -1,6 +1,6 @@
-// A contact's force, and how it changes, for each kind of friction cone.
+// Contact forces and their derivatives, for pyramidal and elliptic friction cones.
 //
-// The force is minus the gradient of a convex cost of the contact's residual.
+// Each contact has a convex cost s(r) of its residual r = J a - aref. Its force is -grad s.
 #if defined(TANDEM_SIMD_CONES_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TANDEM_SIMD_CONES_
 #undef TANDEM_SIMD_CONES_
@@ -13,171 +13,180 @@
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
 
-// The loops over a cone's rows must vanish for its numbers to stay in registers.
+// Loops over a cone's rows must be unrolled for their arrays to stay in registers.
 #define TANDEM_UNROLL _Pragma("GCC unroll 6")
 
-// The first two derivatives of the cost along the solver's step.
-struct Slope {
+// The first and second derivatives of the cost with respect to the step size alpha.
+struct LineDerivatives {
   Real first, second;
 };
 
-// Along the contact's rows.
+// -grad s and the Hessian of s, in the coordinates of the contact's Jacobian rows.
 template <int kSize>
-struct Response {
+struct ConeResponse {
   Real force[kSize];
-  Real stiffness[kSize][kSize];
+  Real hessian[kSize][kSize];
 };
 
-// The edges are the normal plus and minus each other row, and each can only push. With no other
-// row, the normal is the one edge.
+// s = weight / 2 * sum of min(e, 0)^2 over the edges e = r[0] + r[i] and r[0] - r[i], for i > 0.
+// A frictionless contact has the single edge r[0].
 template <int kRows>
-struct Pyramid {
+struct PyramidalCone {
   static constexpr int kSize = kRows;
 
-  static HWY_INLINE Response<kSize> respond(const Contact& contact) {
+  static HWY_INLINE ConeResponse<kSize> evaluate(const Contact& contact) {
     const Real weight = contact.weight;
     const Real normal = contact.residual[0];
-    Response<kSize> response{};
-    if constexpr (kSize == 1) return {{-weight * min(normal, 0)}, {{only(normal < 0, weight)}}};
+    ConeResponse<kSize> response{};
+    if constexpr (kSize == 1) {
+      return {{-weight * min(normal, 0)}, {{zero_unless(normal < 0, weight)}}};
+    }
     TANDEM_UNROLL
     for (int i = 1; i < kSize; ++i) {
       const Real plus = normal + contact.residual[i];
       const Real minus = normal - contact.residual[i];
-      const Real plus_weight = only(plus < 0, weight);
-      const Real minus_weight = only(minus < 0, weight);
+      const Real plus_weight = zero_unless(plus < 0, weight);
+      const Real minus_weight = zero_unless(minus < 0, weight);
       response.force[0] -= plus_weight * plus + minus_weight * minus;
       response.force[i] = minus_weight * minus - plus_weight * plus;
-      response.stiffness[i][i] = plus_weight + minus_weight;
-      response.stiffness[0][i] = response.stiffness[i][0] = plus_weight - minus_weight;
-      response.stiffness[0][0] += plus_weight + minus_weight;
+      response.hessian[i][i] = plus_weight + minus_weight;
+      response.hessian[0][i] = response.hessian[i][0] = plus_weight - minus_weight;
+      response.hessian[0][0] += plus_weight + minus_weight;
     }
     return response;
   }
 
-  static HWY_INLINE Slope slope(const Contact& contact, Real length) {
-    Slope sum{0, 0};
-    const auto add_edge = [&](Real residual, Real rate) HWY_ATTR {
-      const Real pushing_rate = only(residual < 0, rate);
-      sum = {sum.first + pushing_rate * residual, sum.second + pushing_rate * rate};
+  static HWY_INLINE LineDerivatives line_derivatives(const Contact& contact, Real alpha) {
+    LineDerivatives sum{0, 0};
+    const auto add_edge = [&](Real residual, Real residual_step) HWY_ATTR {
+      const Real active_step = zero_unless(residual < 0, residual_step);
+      sum = {sum.first + active_step * residual, sum.second + active_step * residual_step};
     };
-    const Real normal = contact.residual[0] + length * contact.rate[0];
-    if constexpr (kSize == 1) add_edge(normal, contact.rate[0]);
+    const Real normal = contact.residual[0] + alpha * contact.residual_step[0];
+    if constexpr (kSize == 1) add_edge(normal, contact.residual_step[0]);
     TANDEM_UNROLL
     for (int i = 1; i < kSize; ++i) {
-      const Real side = contact.residual[i] + length * contact.rate[i];
-      add_edge(normal + side, contact.rate[0] + contact.rate[i]);
-      add_edge(normal - side, contact.rate[0] - contact.rate[i]);
+      const Real tangent = contact.residual[i] + alpha * contact.residual_step[i];
+      add_edge(normal + tangent, contact.residual_step[0] + contact.residual_step[i]);
+      add_edge(normal - tangent, contact.residual_step[0] - contact.residual_step[i]);
     }
     return {contact.weight * sum.first, contact.weight * sum.second};
   }
 };
 
+// With N = r[0] and T = |r[1:]|, the cost has three zones:
+//   separating, N >= mu T:      s = 0
+//   sticking, mu N + T <= 0:    s = weight / 2 * (N^2 + T^2)
+//   sliding, otherwise:         s = weight / 2 * (N - mu T)^2 / (1 + mu^2)
 template <int kRows>
-struct Ellipse {
+struct EllipticCone {
   static constexpr int kSize = kRows;
 
-  // With u the unit vector of the other rows' residual, the stiffness is
-  // [normal, mixed u^T; mixed u, across I + along u u^T].
-  struct Zone {
-    Real normal, mixed, along, across;
-    Real push, inverse_slip;
+  // With u = r[1:] / T, the Hessian is
+  //   [normal   mixed u^T                 ]
+  //   [mixed u  isotropic I + radial u u^T]
+  struct ZoneTerms {
+    Real normal, mixed, radial, isotropic;
+    Real normal_force, inverse_tangent_norm;
   };
 
-  static HWY_INLINE Zone find_zone(const Contact& contact, Real normal, Real slip_squared) {
-    const Real mu = contact.cone_slope;
-    const Real slip = sqrt(slip_squared);
-    const Real inverse_slip = 1 / max(slip, kTiny);
-    const Mask pushes = normal < mu * slip;
-    const Mask sticks = mu * normal + slip <= 0;
-    const Real sticking = only(pushes & sticks, contact.weight);
-    const Real sliding = only(pushes & !sticks, contact.weight / (1 + mu * mu));
+  static HWY_INLINE ZoneTerms evaluate_zone(const Contact& contact, Real normal,
+                                            Real tangent_squared) {
+    const Real mu = contact.mu;
+    const Real tangent_norm = sqrt(tangent_squared);
+    const Real inverse_tangent_norm = 1 / max(tangent_norm, kTiny);
+    const Mask is_active = normal < mu * tangent_norm;
+    const Mask is_sticking = mu * normal + tangent_norm <= 0;
+    const Real sticking = zero_unless(is_active & is_sticking, contact.weight);
+    const Real sliding = zero_unless(is_active & !is_sticking, contact.weight / (1 + mu * mu));
     const Real mixed = -mu * sliding;
-    const Real along = -mixed * normal * inverse_slip;
+    const Real radial = -mixed * normal * inverse_tangent_norm;
     return {sticking + sliding,
             mixed,
-            along,
-            sticking - mu * mixed - along,
-            -(sticking + sliding) * normal - mixed * slip,
-            inverse_slip};
+            radial,
+            sticking - mu * mixed - radial,
+            -(sticking + sliding) * normal - mixed * tangent_norm,
+            inverse_tangent_norm};
   }
 
-  static HWY_INLINE Response<kSize> respond(const Contact& contact) {
+  static HWY_INLINE ConeResponse<kSize> evaluate(const Contact& contact) {
     const auto& residual = contact.residual;
-    Real slip_squared = 0;
+    Real tangent_squared = 0;
     TANDEM_UNROLL
-    for (int i = 1; i < kSize; ++i) slip_squared += residual[i] * residual[i];
-    const Zone zone = find_zone(contact, residual[0], slip_squared);
-    Response<kSize> response;
-    response.force[0] = zone.push;
-    response.stiffness[0][0] = zone.normal;
+    for (int i = 1; i < kSize; ++i) tangent_squared += residual[i] * residual[i];
+    const ZoneTerms zone = evaluate_zone(contact, residual[0], tangent_squared);
+    ConeResponse<kSize> response;
+    response.force[0] = zone.normal_force;
+    response.hessian[0][0] = zone.normal;
     TANDEM_UNROLL
     for (int i = 1; i < kSize; ++i) {
-      const Real unit = zone.inverse_slip * residual[i];
-      response.force[i] = -zone.across * residual[i];
-      response.stiffness[0][i] = response.stiffness[i][0] = zone.mixed * unit;
-      response.stiffness[i][i] = zone.along * unit * unit + zone.across;
+      const Real unit = zone.inverse_tangent_norm * residual[i];
+      response.force[i] = -zone.isotropic * residual[i];
+      response.hessian[0][i] = response.hessian[i][0] = zone.mixed * unit;
+      response.hessian[i][i] = zone.radial * unit * unit + zone.isotropic;
       TANDEM_UNROLL
       for (int j = 1; j < i; ++j) {
-        response.stiffness[i][j] = response.stiffness[j][i] =
-            zone.along * unit * (zone.inverse_slip * residual[j]);
+        response.hessian[i][j] = response.hessian[j][i] =
+            zone.radial * unit * (zone.inverse_tangent_norm * residual[j]);
       }
     }
     return response;
   }
 
-  static HWY_INLINE Slope slope(const Contact& contact, Real length) {
-    Real slip_squared = 0;
-    Real slip_by_rate = 0;
-    Real rate_squared = 0;
+  static HWY_INLINE LineDerivatives line_derivatives(const Contact& contact, Real alpha) {
+    Real tangent_squared = 0;
+    Real tangent_dot_step = 0;
+    Real step_squared = 0;
     TANDEM_UNROLL
     for (int i = 1; i < kSize; ++i) {
-      const Real slip = contact.residual[i] + length * contact.rate[i];
-      slip_squared += slip * slip;
-      slip_by_rate += slip * contact.rate[i];
-      rate_squared += contact.rate[i] * contact.rate[i];
+      const Real tangent = contact.residual[i] + alpha * contact.residual_step[i];
+      tangent_squared += tangent * tangent;
+      tangent_dot_step += tangent * contact.residual_step[i];
+      step_squared += contact.residual_step[i] * contact.residual_step[i];
     }
-    const Real rate = contact.rate[0];
-    const Zone zone = find_zone(contact, contact.residual[0] + length * rate, slip_squared);
-    const Real growth = slip_by_rate * zone.inverse_slip;
-    return {zone.across * slip_by_rate - zone.push * rate,
-            (zone.normal * rate + 2 * zone.mixed * growth) * rate + zone.along * growth * growth +
-                zone.across * rate_squared};
+    const Real normal_step = contact.residual_step[0];
+    const ZoneTerms zone =
+        evaluate_zone(contact, contact.residual[0] + alpha * normal_step, tangent_squared);
+    const Real radial_step = tangent_dot_step * zone.inverse_tangent_norm;
+    return {zone.isotropic * tangent_dot_step - zone.normal_force * normal_step,
+            (zone.normal * normal_step + 2 * zone.mixed * radial_step) * normal_step +
+                zone.radial * radial_step * radial_step + zone.isotropic * step_squared};
   }
 };
 
-// Calls `use` with the contact's kind of cone.
-template <class Use>
-HWY_INLINE auto with_cone(const State& s, const Contact& contact, Use use) {
+// Calls `visit` with the contact's type of cone.
+template <class Visitor>
+HWY_INLINE auto visit_cone(const State& s, const Contact& contact, Visitor visit) {
   const bool is_elliptic = s.mechanism.has_elliptic_cones;
-  switch (contact.dimension) {
+  switch (contact.condim) {
     case 1:
-      return use(Pyramid<1>{});
+      return visit(PyramidalCone<1>{});
     case 3:
-      return is_elliptic ? use(Ellipse<3>{}) : use(Pyramid<3>{});
+      return is_elliptic ? visit(EllipticCone<3>{}) : visit(PyramidalCone<3>{});
     case 4:
-      return is_elliptic ? use(Ellipse<4>{}) : use(Pyramid<4>{});
+      return is_elliptic ? visit(EllipticCone<4>{}) : visit(PyramidalCone<4>{});
     default:
-      return is_elliptic ? use(Ellipse<6>{}) : use(Pyramid<6>{});
+      return is_elliptic ? visit(EllipticCone<6>{}) : visit(PyramidalCone<6>{});
   }
 }
 
-// The wrench, at the contact's point, of these amounts along its rows.
+// J^T values: a wrench at the contact point.
 template <int kSize>
-HWY_INLINE Spatial combine_rows(const Contact& contact, const Real (&amounts)[kSize]) {
+HWY_INLINE Spatial jacobian_transpose_times(const Contact& contact, const Real (&values)[kSize]) {
   Spatial sum{};
   TANDEM_UNROLL
-  for (int i = 0; i < kSize; ++i) sum = add_along(sum, i >= 3, contact.rows[i], amounts[i]);
+  for (int i = 0; i < kSize; ++i) sum = add_along_axis(sum, i >= 3, contact.jacobian[i], values[i]);
   return sum;
 }
 
-// In the world's axes, at the contact's point.
+// J^T hessian J and J^T force, in world axes at the contact point.
 template <int kSize>
-HWY_INLINE Articulated to_world(const Contact& contact, const Response<kSize>& response) {
-  Inertia sum{};
+HWY_INLINE ArticulatedBody to_world(const Contact& contact, const ConeResponse<kSize>& response) {
+  SpatialInertia sum{};
   TANDEM_UNROLL
   for (int i = 0; i < kSize; ++i) {
-    const Vec3& row = contact.rows[i];
-    const auto [torque, force] = combine_rows(contact, response.stiffness[i]);
+    const Vec3& row = contact.jacobian[i];
+    const auto [torque, force] = jacobian_transpose_times(contact, response.hessian[i]);
     if (i < 3) {
       sum.linear = sum.linear + outer(row, force);
     } else {
@@ -186,25 +195,26 @@ HWY_INLINE Articulated to_world(const Contact& contact, const Response<kSize>& r
                    sum.mixed.z + row.z * force};
     }
   }
-  return {sum, combine_rows(contact, response.force)};
+  return {sum, jacobian_transpose_times(contact, response.force)};
 }
 
-// What the contact does to its node, at its point.
-HWY_NOINLINE inline void respond(const State& s, const Contact& contact, Articulated& result) {
-  with_cone(s, contact,
-            [&](auto cone) HWY_ATTR { result = to_world(contact, cone.respond(contact)); });
+// The contact's Hessian and its wrench on its node, at the contact point.
+HWY_NOINLINE inline void evaluate_contact(const State& s, const Contact& contact,
+                                          ArticulatedBody& result) {
+  visit_cone(s, contact,
+             [&](auto cone) HWY_ATTR { result = to_world(contact, cone.evaluate(contact)); });
 }
 
-// The same, added to the node's own inertia and wrench.
-HWY_INLINE void add_response(const State& s, const Contact& contact, Articulated& node) {
-  with_cone(s, contact, [&](auto cone) HWY_ATTR {
-    const auto [inertia, wrench] = to_world(contact, cone.respond(contact));
+// Adds the contact's Hessian and wrench to those of its node, about the node's origin.
+HWY_INLINE void add_contact_terms(const State& s, const Contact& contact, ArticulatedBody& node) {
+  visit_cone(s, contact, [&](auto cone) HWY_ATTR {
+    const auto [inertia, wrench] = to_world(contact, cone.evaluate(contact));
     if constexpr (cone.kSize > 3) {
-      node.inertia = node.inertia + inertia_from(contact.point, inertia);
+      node.inertia = node.inertia + inertia_at_origin(contact.point, inertia);
     } else {
-      node.inertia = node.inertia + inertia_from(contact.point, inertia.linear);
+      node.inertia = node.inertia + inertia_at_origin(contact.point, inertia.linear);
     }
-    node.wrench = node.wrench + wrench_from(contact.point, wrench);
+    node.wrench = node.wrench + wrench_at_origin(contact.point, wrench);
   });
 }
 

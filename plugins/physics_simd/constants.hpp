@@ -1,11 +1,11 @@
-// The numbers of a model that may differ between environments.
+// The model constants that may differ between environments.
 #pragma once
 
 #include "mechanism.hpp"
 
 namespace tandem::simd {
 
-// One environment's numbers within a block, where those of its neighbours lie between them.
+// A strided view of one environment's data within a block.
 struct Lane {
   float* first;
   ptrdiff_t stride;
@@ -16,7 +16,7 @@ struct Lane {
   }
 };
 
-// Writes all that follows the state in the layout.
+// Writes every entry of the layout after the state.
 void write_constants(const mjModel& m, const Mechanism& mechanism, Lane lane);
 
 }  // namespace tandem::simd

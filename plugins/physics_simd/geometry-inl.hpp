@@ -16,7 +16,7 @@ struct Vec3 {
   Real x, y, z;
 };
 
-HWY_INLINE Vec3 spread(const Float3& a) { return {a[0], a[1], a[2]}; }
+HWY_INLINE Vec3 broadcast(const Float3& a) { return {a[0], a[1], a[2]}; }
 HWY_INLINE Vec3 operator+(const Vec3& a, const Vec3& b) {
   return {a.x + b.x, a.y + b.y, a.z + b.z};
 }
@@ -38,24 +38,26 @@ HWY_INLINE Vec3 add_cross(const Vec3& sum, const Vec3& a, const Vec3& b) {
           sum.z + a.x * b.y - a.y * b.x};
 }
 
-HWY_INLINE Vec3 select(Mask m, const Vec3& yes, const Vec3& no) {
-  return {select(m, yes.x, no.x), select(m, yes.y, no.y), select(m, yes.z, no.z)};
+HWY_INLINE Vec3 select(Mask m, const Vec3& if_true, const Vec3& if_false) {
+  return {select(m, if_true.x, if_false.x), select(m, if_true.y, if_false.y),
+          select(m, if_true.z, if_false.z)};
 }
 
-HWY_INLINE Vec3 direction(const Vec3& a, const Vec3& if_none) {
+HWY_INLINE Vec3 normalised_or(const Vec3& a, const Vec3& fallback) {
   const Real length = norm(a);
-  return select(length > kTiny, 1 / length * a, if_none);
+  return select(length > kTiny, 1 / length * a, fallback);
 }
 
-// A rotation, as its columns.
-struct Axes {
+// A 3x3 matrix, stored by columns.
+struct Mat3 {
   Vec3 x, y, z;
 };
 
-HWY_INLINE Vec3 operator*(const Axes& r, const Vec3& a) {
+HWY_INLINE Vec3 operator*(const Mat3& r, const Vec3& a) {
   return a.x * r.x + a.y * r.y + a.z * r.z;
 }
-HWY_INLINE Vec3 unrotate(const Axes& r, const Vec3& a) {
+// r^T a
+HWY_INLINE Vec3 mul_transposed(const Mat3& r, const Vec3& a) {
   return {dot(r.x, a), dot(r.y, a), dot(r.z, a)};
 }
 
@@ -64,21 +66,21 @@ struct Quaternion {
   Vec3 v;
 };
 
-HWY_INLINE Quaternion spread(const Float4& a) { return {a[0], {a[1], a[2], a[3]}}; }
+HWY_INLINE Quaternion broadcast(const Float4& a) { return {a[0], {a[1], a[2], a[3]}}; }
 
 HWY_INLINE Quaternion operator*(const Quaternion& a, const Quaternion& b) {
   return {a.w * b.w - dot(a.v, b.v), add_cross(a.w * b.v + b.w * a.v, a.v, b.v)};
 }
 
-// All zeros, as in MuJoCo, is no rotation.
+// As in MuJoCo, a zero quaternion becomes the identity.
 HWY_INLINE Quaternion normalised(const Quaternion& q) {
   const Real length = sqrt(q.w * q.w + dot(q.v, q.v));
   const Mask is_zero = length < kTiny;
-  const Real scale = only(!is_zero, 1 / length);
+  const Real scale = zero_unless(!is_zero, 1 / length);
   return {select(is_zero, 1, scale * q.w), scale * q.v};
 }
 
-HWY_INLINE Axes to_axes(const Quaternion& q) {
+HWY_INLINE Mat3 to_matrix(const Quaternion& q) {
   const auto& [x, y, z] = q.v;
   const Vec3 twice = q.v + q.v;
   return {
@@ -87,19 +89,19 @@ HWY_INLINE Axes to_axes(const Quaternion& q) {
       {twice.x * z + twice.y * q.w, twice.y * z - twice.x * q.w, 1 - twice.x * x - twice.y * y}};
 }
 
-// From and to an axis times an angle.
-HWY_INLINE Quaternion from_turn(const Vec3& turn) {
-  const Real angle = max(norm(turn), kTiny);
-  return {cos(0.5F * angle), sin(0.5F * angle) / angle * turn};
+// The exponential and logarithmic maps. A rotation vector is axis * angle.
+HWY_INLINE Quaternion from_rotation_vector(const Vec3& rotation_vector) {
+  const Real angle = max(norm(rotation_vector), kTiny);
+  return {cos(0.5F * angle), sin(0.5F * angle) / angle * rotation_vector};
 }
 
-HWY_INLINE Vec3 to_turn(const Quaternion& q) {
+HWY_INLINE Vec3 to_rotation_vector(const Quaternion& q) {
   const Real sine = max(norm(q.v), kTiny);
   const Real angle = 2 * atan(sine / max(abs(q.w), kTiny));
   return select(q.w < 0, -angle, angle) / sine * q.v;
 }
 
-struct Symmetric {
+struct SymMat3 {
   Real xx, yy, zz, xy, xz, yz;
 
   HWY_INLINE Vec3 x() const { return {xx, xy, xz}; }
@@ -107,21 +109,21 @@ struct Symmetric {
   HWY_INLINE Vec3 z() const { return {xz, yz, zz}; }
 };
 
-HWY_INLINE Vec3 operator*(const Symmetric& s, const Vec3& a) {
+HWY_INLINE Vec3 operator*(const SymMat3& s, const Vec3& a) {
   return a.x * s.x() + a.y * s.y() + a.z * s.z();
 }
 
-HWY_INLINE Symmetric operator+(const Symmetric& a, const Symmetric& b) {
+HWY_INLINE SymMat3 operator+(const SymMat3& a, const SymMat3& b) {
   return {a.xx + b.xx, a.yy + b.yy, a.zz + b.zz, a.xy + b.xy, a.xz + b.xz, a.yz + b.yz};
 }
 
 // The upper triangle of a b^T, for terms of a sum that is symmetric.
-HWY_INLINE Symmetric outer(const Vec3& a, const Vec3& b) {
+HWY_INLINE SymMat3 outer(const Vec3& a, const Vec3& b) {
   return {a.x * b.x, a.y * b.y, a.z * b.z, a.x * b.y, a.x * b.z, a.y * b.z};
 }
 
 // r s r^T
-HWY_INLINE Symmetric rotate(const Axes& r, const Symmetric& s) {
+HWY_INLINE SymMat3 rotate(const Mat3& r, const SymMat3& s) {
   return outer(r * s.x(), r.x) + outer(r * s.y(), r.y) + outer(r * s.z(), r.z);
 }
 

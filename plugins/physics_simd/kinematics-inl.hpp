@@ -1,4 +1,4 @@
-// Each node's pose and velocity, and each degree of freedom's axis.
+// Forward kinematics: each node's pose and velocity, and each degree of freedom's axis.
 #if defined(TANDEM_SIMD_KINEMATICS_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TANDEM_SIMD_KINEMATICS_
 #undef TANDEM_SIMD_KINEMATICS_
@@ -11,54 +11,55 @@
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
 
-HWY_INLINE void place_free_node(State& s, const Node& node, NodeState& self) {
+HWY_INLINE void free_joint_kinematics(State& s, const Node& node, NodeState& self) {
   self.orientation = s.free_orientation(node);
-  self.axes = to_axes(self.orientation);
+  self.rotation = to_matrix(self.orientation);
   self.origin = s.free_position(node);
   DofState* dofs = &s.dofs[node.first_dof];
   dofs[0].axis = {1, 0, 0};
   dofs[1].axis = {0, 1, 0};
   dofs[2].axis = {0, 0, 1};
-  dofs[3].axis = self.axes.x;
-  dofs[4].axis = self.axes.y;
-  dofs[5].axis = self.axes.z;
-  self.velocity = {self.axes * s.three(node.first_dof + 3, &DofState::velocity),
-                   s.three(node.first_dof, &DofState::velocity)};
+  dofs[3].axis = self.rotation.x;
+  dofs[4].axis = self.rotation.y;
+  dofs[5].axis = self.rotation.z;
+  self.velocity = {self.rotation * s.dof_vector(node.first_dof + 3, &DofState::velocity),
+                   s.dof_vector(node.first_dof, &DofState::velocity)};
 }
 
-HWY_INLINE void place_jointed_node(State& s, const Node& node, NodeState& self) {
+HWY_INLINE void scalar_joint_kinematics(State& s, const Node& node, NodeState& self) {
   const NodeState& parent = s.nodes[node.parent];
   DofState& dof = s.dofs[node.first_dof];
-  const bool turns = node.joint == mjJNT_HINGE;
-  const Real travel = s.qpos[node.qpos] - node.reference;
-  const Vec3 axis = parent.axes * spread(node.axis);
-  Vec3 offset = parent.axes * spread(node.offset);
-  Quaternion local = spread(node.unturned);
-  if (turns) {
-    const Real cosine = cos(0.5F * travel);
-    const Real sine = sin(0.5F * travel);
-    const Quaternion half_turned = spread(node.half_turned);
-    local = {cosine * local.w + sine * half_turned.w, cosine * local.v + sine * half_turned.v};
+  const bool is_revolute = node.joint == mjJNT_HINGE;
+  const Real displacement = s.qpos[node.qpos] - node.qpos0;
+  const Vec3 axis = parent.rotation * broadcast(node.axis);
+  Vec3 offset = parent.rotation * broadcast(node.offset);
+  Quaternion local = broadcast(node.quat0);
+  if (is_revolute) {
+    const Real cosine = cos(0.5F * displacement);
+    const Real sine = sin(0.5F * displacement);
+    const Quaternion quat0_axis = broadcast(node.quat0_axis);
+    local = {cosine * local.w + sine * quat0_axis.w, cosine * local.v + sine * quat0_axis.v};
   } else {
-    offset = offset + travel * axis;
+    offset = offset + displacement * axis;
   }
   dof.axis = axis;
   self.orientation = parent.orientation * local;
-  self.axes = to_axes(self.orientation);
+  self.rotation = to_matrix(self.orientation);
   self.offset = offset;
   self.origin = parent.origin + offset;
-  self.velocity = add_along(motion_at(offset, parent.velocity), turns, axis, dof.velocity);
+  self.velocity =
+      add_along_axis(motion_at_point(offset, parent.velocity), is_revolute, axis, dof.velocity);
 }
 
-inline void find_kinematics(State& s) {
+inline void forward_kinematics(State& s) {
   s.nodes[0].orientation = {1, {0, 0, 0}};
-  s.nodes[0].axes = to_axes(s.nodes[0].orientation);
+  s.nodes[0].rotation = to_matrix(s.nodes[0].orientation);
   for (int i = 1; i < s.node_count(); ++i) {
     const Node& node = s.mechanism.nodes[i];
     if (node.joint == mjJNT_FREE) {
-      place_free_node(s, node, s.nodes[i]);
+      free_joint_kinematics(s, node, s.nodes[i]);
     } else {
-      place_jointed_node(s, node, s.nodes[i]);
+      scalar_joint_kinematics(s, node, s.nodes[i]);
     }
   }
 }

@@ -1,9 +1,9 @@
-// A number and a truth value for each environment of a block.
+// SIMD floats and masks, with one environment in each lane.
 //
-// Highway includes every -inl file once for each instruction set, which is what their guards allow.
+// Highway includes every -inl file once for each instruction set, hence their toggling guards.
 //
-// A lane's result must not depend on its neighbours. So work may be skipped when no lane needs it
-// only if, when it is done, it adds exactly zero to the lanes that do not.
+// A lane's result must not depend on the other lanes. Work that no lane needs may be skipped only
+// if doing it adds exactly zero to the lanes that do not need it.
 #if defined(TANDEM_SIMD_LANES_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TANDEM_SIMD_LANES_
 #undef TANDEM_SIMD_LANES_
@@ -54,8 +54,10 @@ HWY_INLINE Mask operator!(Mask a) { return {hn::Not(a.raw)}; }
 HWY_INLINE void operator&=(Mask& a, Mask b) { a = a & b; }
 HWY_INLINE bool any(Mask a) { return !hn::AllFalse(Tag(), a.raw); }
 
-HWY_INLINE Real select(Mask m, Real yes, Real no) { return hn::IfThenElse(m.raw, yes.raw, no.raw); }
-HWY_INLINE Real only(Mask m, Real value) { return hn::IfThenElseZero(m.raw, value.raw); }
+HWY_INLINE Real select(Mask m, Real if_true, Real if_false) {
+  return hn::IfThenElse(m.raw, if_true.raw, if_false.raw);
+}
+HWY_INLINE Real zero_unless(Mask m, Real value) { return hn::IfThenElseZero(m.raw, value.raw); }
 HWY_INLINE Real min(Real a, Real b) { return hn::Min(a.raw, b.raw); }
 HWY_INLINE Real max(Real a, Real b) { return hn::Max(a.raw, b.raw); }
 HWY_INLINE Real clamp(Real a, Real low, Real high) { return min(max(a, low), high); }
@@ -66,7 +68,7 @@ HWY_INLINE Real sin(Real a) { return hn::Sin(Tag(), a.raw); }
 HWY_INLINE Real cos(Real a) { return hn::Cos(Tag(), a.raw); }
 HWY_INLINE Real atan(Real a) { return hn::Atan(Tag(), a.raw); }
 
-// Keeps a divisor from zero, and its square from underflow.
+// Lower bound for divisors. Its square does not underflow.
 inline constexpr float kTiny = 1e-15F;
 
 HWY_INLINE Real pow(Real base, float exponent) {
@@ -76,7 +78,7 @@ HWY_INLINE Real pow(Real base, float exponent) {
 
 HWY_INLINE Real load(const float* lanes) { return hn::LoadU(Tag(), lanes); }
 HWY_INLINE void store(Real a, float* lanes) { hn::StoreU(a.raw, Tag(), lanes); }
-// Each index is a whole number.
+// `index` holds integer values.
 HWY_INLINE Real gather(const float* table, Real index) {
   return hn::GatherIndex(Tag(), table, hn::ConvertTo(hn::RebindToSigned<Tag>(), index.raw));
 }

@@ -8,7 +8,7 @@
 namespace tandem::simd {
 namespace {
 
-constexpr std::array<mjtNum, 4> kNoRotation{1, 0, 0, 0};
+constexpr std::array<mjtNum, 4> kIdentityQuaternion{1, 0, 0, 0};
 
 Interval interval(bool is_limited, const mjtNum* range, double margin = 0) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -20,17 +20,17 @@ float unless_disabled(const mjModel& m, int flags, mjtNum value) {
   return is_disabled(m, flags) ? 0 : static_cast<float>(value);
 }
 
-// `body` is where the joint's body is before the joint moves it.
-Node make_node(const mjModel& m, ptrdiff_t joint, const Mount& body) {
+// `body` is the pose of the joint's body with the joint at qpos0.
+Node make_node(const mjModel& m, ptrdiff_t joint, const LocalPose& body) {
   const mjtNum* axis = m.jnt_axis + 3 * joint;
-  const Mount anchor = body.nested(m.jnt_pos + 3 * joint, kNoRotation.data());
+  const LocalPose anchor = body.compose(m.jnt_pos + 3 * joint, kIdentityQuaternion.data());
   std::array<mjtNum, 3> axis_in_parent{};
-  std::array<mjtNum, 4> half_turned{};
+  std::array<mjtNum, 4> quat0_axis{};
   mju_rotVecQuat(axis_in_parent.data(), axis, anchor.quaternion.data());
-  mju_mulQuatAxis(half_turned.data(), anchor.quaternion.data(), axis);
+  mju_mulQuatAxis(quat0_axis.data(), anchor.quaternion.data(), axis);
 
   const bool is_free = m.jnt_type[joint] == mjJNT_FREE;
-  const int id = m.jnt_bodyid[joint];
+  const int body_id = m.jnt_bodyid[joint];
   const int dof = m.jnt_dofadr[joint];
   return {.parent = body.node,
           .joint = static_cast<mjtJoint>(m.jnt_type[joint]),
@@ -39,32 +39,32 @@ Node make_node(const mjModel& m, ptrdiff_t joint, const Mount& body) {
           .end_dof = dof + (is_free ? 6 : 1),
           .offset = to_floats<3>(anchor.position.data()),
           .axis = to_floats<3>(axis_in_parent.data()),
-          .unturned = to_floats<4>(anchor.quaternion.data()),
-          .half_turned = to_floats<4>(half_turned.data()),
-          .reference = static_cast<float>(m.qpos0[m.jnt_qposadr[joint]]),
+          .quat0 = to_floats<4>(anchor.quaternion.data()),
+          .quat0_axis = to_floats<4>(quat0_axis.data()),
+          .qpos0 = static_cast<float>(m.qpos0[m.jnt_qposadr[joint]]),
           .is_leaf = true,
-          .is_lone_body = is_free && m.tree_dofnum[m.dof_treeid[dof]] == 6 &&
-                          m.body_subtreemass[id] == m.body_mass[id],
-          .branch = 0,
-          .bound = {}};
+          .is_single_free_body = is_free && m.tree_dofnum[m.dof_treeid[dof]] == 6 &&
+                                 m.body_subtreemass[body_id] == m.body_mass[body_id],
+          .accumulator = 0,
+          .bounding_sphere = {}};
 }
 
 void add_tree(const mjModel& m, Mechanism& mechanism) {
   std::vector<Node>& nodes = mechanism.nodes;
   nodes.emplace_back();
-  mechanism.bodies.push_back({0, {}, kNoRotation});
+  mechanism.bodies.push_back({0, {}, kIdentityQuaternion});
   for (ptrdiff_t body = 1; body < m.nbody; ++body) {
-    Mount mount = mechanism.bodies[m.body_parentid[body]].nested(m.body_pos + 3 * body,
-                                                                 m.body_quat + 4 * body);
+    LocalPose pose = mechanism.bodies[m.body_parentid[body]].compose(m.body_pos + 3 * body,
+                                                                     m.body_quat + 4 * body);
     for (ptrdiff_t i = 0; i < m.body_jntnum[body]; ++i) {
       const ptrdiff_t joint = m.body_jntadr[body] + i;
-      nodes.push_back(make_node(m, joint, mount));
-      mount = {static_cast<int>(joint + 1), {}, kNoRotation};
+      nodes.push_back(make_node(m, joint, pose));
+      pose = {static_cast<int>(joint + 1), {}, kIdentityQuaternion};
       if (nodes.back().joint != mjJNT_FREE) {
-        mju_scl3(mount.position.data(), m.jnt_pos + 3 * joint, -1);
+        mju_scl3(pose.position.data(), m.jnt_pos + 3 * joint, -1);
       }
     }
-    mechanism.bodies.push_back(mount);
+    mechanism.bodies.push_back(pose);
   }
 
   std::vector<size_t> last_child(nodes.size());
@@ -73,28 +73,29 @@ void add_tree(const mjModel& m, Mechanism& mechanism) {
     Node& node = nodes[i];
     node.is_leaf = last_child[i] == 0;
     if (node.parent == 0) continue;
-    node.branch = nodes[node.parent].branch + (last_child[node.parent] == i ? 0 : 1);
-    mechanism.branches = std::max(mechanism.branches, node.branch + 1);
+    node.accumulator = nodes[node.parent].accumulator + (last_child[node.parent] == i ? 0 : 1);
+    mechanism.accumulator_count = std::max(mechanism.accumulator_count, node.accumulator + 1);
   }
 }
 
 Dof make_dof(const mjModel& m, ptrdiff_t dof) {
   const ptrdiff_t joint = m.dof_jntid[dof];
   return {.node = static_cast<int>(joint + 1),
-          .turns = m.jnt_type[joint] == mjJNT_HINGE || dof - m.jnt_dofadr[joint] >= 3,
+          .is_revolute = m.jnt_type[joint] == mjJNT_HINGE || dof - m.jnt_dofadr[joint] >= 3,
           .damping = unless_disabled(m, mjDSBL_DAMPER, m.dof_damping[dof]),
           .stiffness = unless_disabled(m, mjDSBL_SPRING, m.jnt_stiffness[joint]),
           .friction_loss =
               unless_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS, m.dof_frictionloss[dof]),
-          .friction_softness =
-              make_softness(m, m.dof_solref + mjNREF * dof, m.dof_solimp + mjNIMP * dof),
+          .friction_params =
+              make_solver_params(m, m.dof_solref + mjNREF * dof, m.dof_solimp + mjNIMP * dof),
           .is_limited = m.jnt_limited[joint] && m.jnt_type[joint] != mjJNT_FREE &&
                         !is_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_LIMIT),
           .range = interval(true, m.jnt_range + 2 * joint, m.jnt_margin[joint]),
-          .limit_softness =
-              make_softness(m, m.jnt_solref + mjNREF * joint, m.jnt_solimp + mjNIMP * joint),
-          .actuation = interval(m.jnt_actfrclimited[joint] && !is_disabled(m, mjDSBL_ACTUATION),
-                                m.jnt_actfrcrange + 2 * joint)};
+          .limit_params =
+              make_solver_params(m, m.jnt_solref + mjNREF * joint, m.jnt_solimp + mjNIMP * joint),
+          .actuator_force_range =
+              interval(m.jnt_actfrclimited[joint] && !is_disabled(m, mjDSBL_ACTUATION),
+                       m.jnt_actfrcrange + 2 * joint)};
 }
 
 Actuator make_actuator(const mjModel& m, ptrdiff_t i) {
@@ -106,19 +107,20 @@ Actuator make_actuator(const mjModel& m, ptrdiff_t i) {
           .is_enabled = !is_in_disabled_group && !is_disabled(m, mjDSBL_ACTUATION),
           .gear = static_cast<float>(m.actuator_gear[6 * i]),
           .bias = static_cast<float>(has_bias ? m.actuator_biasprm[mjNBIAS * i] : 0),
-          .ctrl = interval(m.actuator_ctrllimited[i] && !is_disabled(m, mjDSBL_CLAMPCTRL),
-                           m.actuator_ctrlrange + 2 * i),
-          .force = interval(m.actuator_forcelimited[i], m.actuator_forcerange + 2 * i)};
+          .ctrl_range = interval(m.actuator_ctrllimited[i] && !is_disabled(m, mjDSBL_CLAMPCTRL),
+                                 m.actuator_ctrlrange + 2 * i),
+          .force_range = interval(m.actuator_forcelimited[i], m.actuator_forcerange + 2 * i)};
 }
 
-FrameMount make_frame(const mjModel& m, const std::vector<Mount>& bodies, TandemFrame frame) {
+OutputFrame make_frame(const mjModel& m, const std::vector<LocalPose>& bodies, TandemFrame frame) {
   const ptrdiff_t i = frame.object;
-  const Mount mount = frame.type == TANDEM_OBJECT_GEOM
-                          ? bodies[m.geom_bodyid[i]].nested(m.geom_pos + 3 * i, m.geom_quat + 4 * i)
-                      : frame.type == TANDEM_OBJECT_SITE
-                          ? bodies[m.site_bodyid[i]].nested(m.site_pos + 3 * i, m.site_quat + 4 * i)
-                          : bodies[i];
-  return {mount.node, to_floats<3>(mount.position.data()), to_floats<4>(mount.quaternion.data())};
+  const LocalPose pose =
+      frame.type == TANDEM_OBJECT_GEOM
+          ? bodies[m.geom_bodyid[i]].compose(m.geom_pos + 3 * i, m.geom_quat + 4 * i)
+      : frame.type == TANDEM_OBJECT_SITE
+          ? bodies[m.site_bodyid[i]].compose(m.site_pos + 3 * i, m.site_quat + 4 * i)
+          : bodies[i];
+  return {pose.node, to_floats<3>(pose.position.data()), to_floats<4>(pose.quaternion.data())};
 }
 
 Layout make_layout(const mjModel& m, const Mechanism& mechanism) {
@@ -135,18 +137,18 @@ Layout make_layout(const mjModel& m, const Mechanism& mechanism) {
   layout.gravity = reserve(3);
   layout.inertia = reserve(Layout::kInertiaSize * mechanism.nodes.size());
   layout.armature = reserve(dofs);
-  layout.dof_mobility = reserve(dofs);
-  layout.surface = reserve(Layout::kSurfaceSize * mechanism.shapes.size());
+  layout.dof_invweight = reserve(dofs);
+  layout.shape_params = reserve(Layout::kShapeParamsSize * mechanism.shapes.size());
   layout.pair_friction = reserve(Layout::kPairFrictionSize * m.npair);
   layout.gain = reserve(Layout::kGainSize * mechanism.actuators.size());
-  layout.push_point = reserve(3 * mechanism.pushed_bodies.size());
+  layout.wrench_point = reserve(3 * mechanism.pushed_bodies.size());
   return layout;
 }
 
 }  // namespace
 
-Mount Mount::nested(const mjtNum* local_position, const mjtNum* local_quaternion) const {
-  Mount result{node, {}, {}};
+LocalPose LocalPose::compose(const mjtNum* local_position, const mjtNum* local_quaternion) const {
+  LocalPose result{node, {}, {}};
   mju_mulPose(result.position.data(), result.quaternion.data(), position.data(), quaternion.data(),
               local_position, local_quaternion);
   return result;
@@ -154,7 +156,7 @@ Mount Mount::nested(const mjtNum* local_position, const mjtNum* local_quaternion
 
 Mechanism::Mechanism(const mjModel& m, const TandemBatchArgs& args)
     : timestep(static_cast<float>(m.opt.timestep)),
-      impedance_ratio(static_cast<float>(std::max(m.opt.impratio, mjMINVAL))),
+      impratio(static_cast<float>(std::max(m.opt.impratio, mjMINVAL))),
       has_elliptic_cones(m.opt.cone == mjCONE_ELLIPTIC),
       is_implicit(m.opt.integrator == mjINT_IMPLICITFAST),
       has_implicit_damping(is_implicit),

@@ -1,7 +1,8 @@
-// A compiled model, flattened to what stepping needs and all environments share.
+// The parts of a compiled model that stepping needs and that all environments share.
 //
-// There is a node for each joint, with the bodies that are welded to it. A node has its origin at
-// the joint's anchor, and the axes of the joint's body. Node 0 is the world.
+// The kinematic tree has one node for each joint, which includes the bodies welded to the joint's
+// body. A node's frame has its origin at the joint anchor and the axes of that body. Node 0 is the
+// world, and parents precede their children.
 #pragma once
 
 #include <mujoco/mujoco.h>
@@ -9,7 +10,7 @@
 #include <array>
 #include <vector>
 
-#include "softness.hpp"
+#include "solver_params.hpp"
 #include "tandem/abi/physics.h"
 
 namespace tandem::simd {
@@ -22,14 +23,14 @@ struct Interval {
   float low, high;
 };
 
-// A frame that is fixed to a node.
-struct Mount {
+// A pose in a node's frame.
+struct LocalPose {
   int node;
   std::array<mjtNum, 3> position;
   std::array<mjtNum, 4> quaternion;
 
-  // The frame that has this pose within this one.
-  Mount nested(const mjtNum* local_position, const mjtNum* local_quaternion) const;
+  // Returns this pose * the local pose.
+  LocalPose compose(const mjtNum* local_position, const mjtNum* local_quaternion) const;
 };
 
 struct Sphere {
@@ -42,36 +43,37 @@ struct Node {
   mjtJoint joint;
   int qpos, first_dof, end_dof;
   Float3 offset, axis;  // in the parent's frame
-  // The orientation in the parent is cos(angle / 2) * unturned + sin(angle / 2) * half_turned.
-  Float4 unturned, half_turned;
-  float reference;  // the joint's position at which it is unturned
+  // The orientation in the parent's frame is cos(angle / 2) * quat0 + sin(angle / 2) * quat0_axis,
+  // where angle = qpos - qpos0, and quat0_axis = quat0 * (0, joint axis in this frame).
+  Float4 quat0, quat0_axis;
+  float qpos0;
   bool is_leaf;
-  bool is_lone_body;  // free, with no child
-  // Which partial sum a sweep from the leaves keeps it in. A last child shares its parent's.
-  int branch;
-  Sphere bound;  // holds its shapes
+  bool is_single_free_body;  // a free joint with no child node
+  // Index into State::accumulators. A node's last child shares the node's accumulator.
+  int accumulator;
+  Sphere bounding_sphere;  // of its shapes, including margins
 };
 
 struct Dof {
   int node;
-  bool turns;  // or slides
+  bool is_revolute;  // otherwise prismatic
   float damping, stiffness;
   float friction_loss;
-  Softness friction_softness;
+  SolverParams friction_params;
   bool is_limited;
-  Interval range;  // less the margin
-  Softness limit_softness;
-  Interval actuation;
+  Interval range;  // narrowed by the margin
+  SolverParams limit_params;
+  Interval actuator_force_range;  // limits the sum over its actuators
 };
 
 struct Actuator {
   int dof;
   bool is_enabled;
   float gear, bias;
-  Interval ctrl, force;
+  Interval ctrl_range, force_range;
 };
 
-struct Terrain {
+struct HeightField {
   int rows, columns;
   float half_x, half_y, top, bottom;
   std::vector<float> heights;
@@ -85,54 +87,56 @@ struct Shape {
   Float3 centre;
   std::array<Float3, 3> axes;
   Float3 size;
-  float reach;  // from the centre
-  int terrain;
+  float bounding_radius;
+  int height_field;  // index, if the type is mjGEOM_HFIELD
 };
 
-enum class FrictionFrom { kFirst, kSecond, kLarger, kSmaller, kGeometricMean, kPair };
+// How a pair's friction follows from its two geoms, or from an explicit <pair>.
+enum class FrictionMix { kFirst, kSecond, kMax, kMin, kGeometricMean, kPair };
 
-// A contact reading that a pair adds to, and the sign that the force on the group's node has there.
-struct Reading {
+// An entry of the contact outputs that a pair contributes to. `sign` multiplies the force on
+// PairGroup::node.
+struct ContactSensor {
   int index;
   float sign;
 };
 
-// Two shapes that can collide, in the order of their types.
+// Two shapes that can collide, ordered by geom type.
 struct Pair {
   int first, second;
   float margin;
-  Softness softness;
+  SolverParams solver_params;
   float friction_damping;
-  FrictionFrom friction_from;
-  int element;  // with FrictionFrom::kPair, the index of the <pair>
-  std::vector<Reading> readings;
+  FrictionMix friction_mix;
+  int pair_id;  // index of the <pair>, with FrictionMix::kPair
+  std::vector<ContactSensor> sensors;
 };
 
-// Pairs whose contacts are alike to the solver, and so can share its slots.
+// Pairs with the same two nodes and condim. Their contacts share slots.
 struct PairGroup {
   int node, other;  // other < node
-  int dimension;
+  int condim;
   int first_pair, end_pair;
 };
 
-// An environment's own numbers, as the index of the first of each kind.
+// Offsets into an environment's data: its state, then its model constants.
 struct Layout {
   // Per node: mass, first moment, and the inertia's xx, yy, zz, xy, xz and yz about the origin.
   static constexpr int kInertiaSize = 10;
-  // Per shape: three frictions, then how readily its body moves.
-  static constexpr int kSurfaceSize = 4;
+  // Per shape: sliding, torsional and rolling friction, then its body's translational invweight0.
+  static constexpr int kShapeParamsSize = 4;
   // Per <pair>: sliding twice, torsional, and rolling twice.
   static constexpr int kPairFrictionSize = 5;
-  // Per actuator: the force for a unit of control, of length and of velocity.
+  // Per actuator: gainprm[0], biasprm[1] and biasprm[2], which multiply ctrl, length and velocity.
   static constexpr int kGainSize = 3;
 
   int qpos, qvel, warm_start;
   int state_size;  // what follows changes only at a reset
-  int gravity, inertia, armature, dof_mobility, surface, pair_friction, gain, push_point;
+  int gravity, inertia, armature, dof_invweight, shape_params, pair_friction, gain, wrench_point;
   int size;
 };
 
-struct FrameMount {
+struct OutputFrame {
   int node;
   Float3 position;
   Float4 quaternion;
@@ -141,20 +145,20 @@ struct FrameMount {
 struct Mechanism {
   Mechanism(const mjModel& m, const TandemBatchArgs& args);
 
-  float timestep, impedance_ratio;
+  float timestep, impratio;
   bool has_elliptic_cones, is_implicit, has_implicit_damping;
-  int qpos_size, branches = 1;
+  int qpos_size, accumulator_count = 1;
   std::vector<float> spring_qpos;
   std::vector<Node> nodes;
   std::vector<Dof> dofs;
   std::vector<Actuator> actuators;
-  std::vector<Mount> bodies;
-  std::vector<Terrain> terrains;
+  std::vector<LocalPose> bodies;
+  std::vector<HeightField> height_fields;
   std::vector<Shape> shapes;
   std::vector<Pair> pairs;
-  std::vector<PairGroup> groups;  // first those with the world, by node
+  std::vector<PairGroup> groups;  // those with the world first, sorted by node
   std::vector<int> pushed_bodies;
-  std::vector<FrameMount> frames;
+  std::vector<OutputFrame> frames;
   Layout layout;
 };
 

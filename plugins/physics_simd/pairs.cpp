@@ -22,93 +22,94 @@ bool bodies_collide(const mjModel& m, int first, int second) {
   return std::count(m.exclude_signature, m.exclude_signature + m.nexclude, signature) == 0;
 }
 
-// Each returns the contact's dimension.
-int take_named_settings(const mjModel& m, ptrdiff_t i, Pair& pair) {
+// This and mix_geom_params fill in the pair's contact parameters, and return its condim.
+int read_pair_params(const mjModel& m, ptrdiff_t i, Pair& pair) {
   const mjtNum* solimp = m.pair_solimp + mjNIMP * i;
   const mjtNum* friction_solref = m.pair_solreffriction + mjNREF * i;
   pair.margin = static_cast<float>(m.pair_margin[i]);
-  pair.softness = make_softness(m, m.pair_solref + mjNREF * i, solimp);
-  const bool has_own = (friction_solref[0] != 0 || friction_solref[1] != 0) &&
-                       (friction_solref[0] > 0) == (friction_solref[1] > 0) &&
-                       m.opt.cone == mjCONE_ELLIPTIC;
-  pair.friction_damping =
-      has_own ? make_softness(m, friction_solref, solimp).damping : pair.softness.damping;
-  pair.friction_from = FrictionFrom::kPair;
-  pair.element = static_cast<int>(i);
+  pair.solver_params = make_solver_params(m, m.pair_solref + mjNREF * i, solimp);
+  const bool has_solreffriction = (friction_solref[0] != 0 || friction_solref[1] != 0) &&
+                                  (friction_solref[0] > 0) == (friction_solref[1] > 0) &&
+                                  m.opt.cone == mjCONE_ELLIPTIC;
+  pair.friction_damping = has_solreffriction
+                              ? make_solver_params(m, friction_solref, solimp).damping
+                              : pair.solver_params.damping;
+  pair.friction_mix = FrictionMix::kPair;
+  pair.pair_id = static_cast<int>(i);
   return m.pair_dim[i];
 }
 
-int mix_settings(const mjModel& m, ptrdiff_t a, ptrdiff_t b, Pair& pair) {
+int mix_geom_params(const mjModel& m, ptrdiff_t a, ptrdiff_t b, Pair& pair) {
   pair.margin = static_cast<float>(m.geom_margin[a] + m.geom_margin[b]);
-  pair.friction_from = m.opt.fricmix == mjFRICMIX_MAX   ? FrictionFrom::kLarger
-                       : m.opt.fricmix == mjFRICMIX_MIN ? FrictionFrom::kSmaller
-                                                        : FrictionFrom::kGeometricMean;
+  pair.friction_mix = m.opt.fricmix == mjFRICMIX_MAX   ? FrictionMix::kMax
+                      : m.opt.fricmix == mjFRICMIX_MIN ? FrictionMix::kMin
+                                                       : FrictionMix::kGeometricMean;
   if (m.geom_priority[a] > m.geom_priority[b]) {
-    pair.friction_from = FrictionFrom::kFirst;
+    pair.friction_mix = FrictionMix::kFirst;
     b = a;
   } else if (m.geom_priority[a] < m.geom_priority[b]) {
-    pair.friction_from = FrictionFrom::kSecond;
+    pair.friction_mix = FrictionMix::kSecond;
     a = b;
   }
 
-  const bool are_times = m.geom_solref[mjNREF * a] > 0 && m.geom_solref[mjNREF * b] > 0;
+  const bool is_standard_format = m.geom_solref[mjNREF * a] > 0 && m.geom_solref[mjNREF * b] > 0;
   std::array<mjtNum, mjNREF> solref{};
   std::array<mjtNum, mjNIMP> solimp{};
   for (int i = 0; i < mjNREF; ++i) {
     const double first = m.geom_solref[mjNREF * a + i];
     const double second = m.geom_solref[mjNREF * b + i];
-    solref[i] = are_times ? (first + second) / 2 : std::min(first, second);
+    solref[i] = is_standard_format ? (first + second) / 2 : std::min(first, second);
   }
   for (int i = 0; i < mjNIMP; ++i) {
     solimp[i] = (m.geom_solimp[mjNIMP * a + i] + m.geom_solimp[mjNIMP * b + i]) / 2;
   }
-  pair.softness = make_softness(m, solref.data(), solimp.data());
-  pair.friction_damping = pair.softness.damping;
+  pair.solver_params = make_solver_params(m, solref.data(), solimp.data());
+  pair.friction_damping = pair.solver_params.damping;
   return std::max(m.geom_condim[a], m.geom_condim[b]);
 }
 
-Terrain make_terrain(const mjModel& m, ptrdiff_t field) {
+HeightField make_height_field(const mjModel& m, ptrdiff_t field) {
   const Float4 size = to_floats<4>(m.hfield_size + 4 * field);
-  Terrain terrain{
+  HeightField height_field{
       m.hfield_nrow[field], m.hfield_ncol[field], size[0], size[1], size[2], -size[3], {}};
   const float* data = m.hfield_data + m.hfield_adr[field];
-  terrain.heights.assign(data, data + ptrdiff_t{terrain.rows} * terrain.columns);
-  for (float& height : terrain.heights) height *= terrain.top;
-  return terrain;
+  height_field.heights.assign(data, data + ptrdiff_t{height_field.rows} * height_field.columns);
+  for (float& height : height_field.heights) height *= height_field.top;
+  return height_field;
 }
 
-Shape make_shape(const mjModel& m, const std::vector<Mount>& bodies, ptrdiff_t geom) {
-  const Mount mount =
-      bodies[m.geom_bodyid[geom]].nested(m.geom_pos + 3 * geom, m.geom_quat + 4 * geom);
+Shape make_shape(const mjModel& m, const std::vector<LocalPose>& bodies, ptrdiff_t geom) {
+  const LocalPose pose =
+      bodies[m.geom_bodyid[geom]].compose(m.geom_pos + 3 * geom, m.geom_quat + 4 * geom);
   std::array<mjtNum, 9> rotation{};
   std::array<mjtNum, 9> axes{};
-  mju_quat2Mat(rotation.data(), mount.quaternion.data());
+  mju_quat2Mat(rotation.data(), pose.quaternion.data());
   mju_transpose(axes.data(), rotation.data(), 3, 3);
   return {.geom = static_cast<int>(geom),
           .type = static_cast<mjtGeom>(m.geom_type[geom]),
-          .node = mount.node,
-          .centre = to_floats<3>(mount.position.data()),
+          .node = pose.node,
+          .centre = to_floats<3>(pose.position.data()),
           .axes = {to_floats<3>(&axes[0]), to_floats<3>(&axes[3]), to_floats<3>(&axes[6])},
           .size = to_floats<3>(m.geom_size + 3 * geom),
-          .reach = static_cast<float>(m.geom_rbound[geom]),
-          .terrain = m.geom_dataid[geom]};
+          .bounding_radius = static_cast<float>(m.geom_rbound[geom]),
+          .height_field = m.geom_dataid[geom]};
 }
 
-std::vector<Reading> find_readings(std::span<const TandemContactPair> readings, int pushed_geom,
-                                   int other_geom) {
-  std::vector<Reading> found;
-  for (int i = 0; i < std::ssize(readings); ++i) {
-    const auto [geom, other] = readings[i];
-    if (geom == pushed_geom && (other < 0 || other == other_geom)) found.push_back({i, 1});
-    if (geom == other_geom && (other < 0 || other == pushed_geom)) found.push_back({i, -1});
+std::vector<ContactSensor> find_sensors(std::span<const TandemContactPair> sensors, int node_geom,
+                                        int other_geom) {
+  std::vector<ContactSensor> found;
+  for (int i = 0; i < std::ssize(sensors); ++i) {
+    const auto [geom, other] = sensors[i];
+    if (geom == node_geom && (other < 0 || other == other_geom)) found.push_back({i, 1});
+    if (geom == other_geom && (other < 0 || other == node_geom)) found.push_back({i, -1});
   }
   return found;
 }
 
-void bound_nodes(Mechanism& mechanism) {
+void compute_bounding_spheres(Mechanism& mechanism) {
   std::vector<float> counts(mechanism.nodes.size());
   for (const Shape& shape : mechanism.shapes) {
-    Float3& mean = mechanism.nodes[shape.node].bound.centre;
+    Float3& mean = mechanism.nodes[shape.node].bounding_sphere.centre;
     const float count = ++counts[shape.node];
     for (int i = 0; i < 3; ++i) mean[i] += (shape.centre[i] - mean[i]) / count;
   }
@@ -118,10 +119,10 @@ void bound_nodes(Mechanism& mechanism) {
   }
   for (size_t i = 0; i < margins.size(); ++i) {
     const Shape& shape = mechanism.shapes[i];
-    auto& [centre, radius] = mechanism.nodes[shape.node].bound;
+    auto& [centre, radius] = mechanism.nodes[shape.node].bounding_sphere;
     const float distance = std::hypot(shape.centre[0] - centre[0], shape.centre[1] - centre[1],
                                       shape.centre[2] - centre[2]);
-    radius = std::max(radius, distance + shape.reach + margins[i]);
+    radius = std::max(radius, distance + shape.bounding_radius + margins[i]);
   }
 }
 
@@ -130,23 +131,23 @@ void bound_nodes(Mechanism& mechanism) {
 std::vector<GeomPair> find_pairs(const mjModel& m) {
   std::vector<GeomPair> pairs;
   if (is_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_CONTACT)) return pairs;
-  const auto add = [&](int a, int b, int element) {
+  const auto add = [&](int a, int b, int pair_id) {
     if (m.geom_type[a] > m.geom_type[b]) std::swap(a, b);
-    pairs.push_back({a, b, element});
+    pairs.push_back({a, b, pair_id});
   };
 
-  std::set<std::pair<int, int>> named;
+  std::set<std::pair<int, int>> explicit_pairs;
   for (int i = 0; i < m.npair; ++i) {
     const auto [a, b] = std::minmax(m.pair_geom1[i], m.pair_geom2[i]);
-    named.emplace(a, b);
+    explicit_pairs.emplace(a, b);
     if (m.body_weldid[m.geom_bodyid[a]] != m.body_weldid[m.geom_bodyid[b]]) add(a, b, i);
   }
-  for (int a = 0; a < m.ngeom && pairs.size() <= kMostPairs; ++a) {
+  for (int a = 0; a < m.ngeom && pairs.size() <= kMaxPairs; ++a) {
     for (int b = a + 1; b < m.ngeom; ++b) {
       const bool have_affinity = ((m.geom_contype[a] & m.geom_conaffinity[b]) |
                                   (m.geom_contype[b] & m.geom_conaffinity[a])) != 0;
       if (have_affinity && bodies_collide(m, m.geom_bodyid[a], m.geom_bodyid[b]) &&
-          !named.contains({a, b})) {
+          !explicit_pairs.contains({a, b})) {
         add(a, b, -1);
       }
     }
@@ -154,10 +155,9 @@ std::vector<GeomPair> find_pairs(const mjModel& m) {
   return pairs;
 }
 
-void add_pairs(const mjModel& m, std::span<const TandemContactPair> readings,
-               Mechanism& mechanism) {
+void add_pairs(const mjModel& m, std::span<const TandemContactPair> sensors, Mechanism& mechanism) {
   for (int field = 0; field < m.nhfield; ++field) {
-    mechanism.terrains.push_back(make_terrain(m, field));
+    mechanism.height_fields.push_back(make_height_field(m, field));
   }
   std::map<int, int> shape_of_geom;
   const auto shape = [&](int geom) {
@@ -167,27 +167,27 @@ void add_pairs(const mjModel& m, std::span<const TandemContactPair> readings,
   };
 
   std::map<std::tuple<bool, int, int, int>, std::vector<Pair>> groups;
-  for (const auto [first, second, element] : find_pairs(m)) {
+  for (const auto [first, second, pair_id] : find_pairs(m)) {
     Pair pair{};
     pair.first = shape(first);
     pair.second = shape(second);
-    const int dimension =
-        element >= 0 ? take_named_settings(m, element, pair) : mix_settings(m, first, second, pair);
+    const int condim =
+        pair_id >= 0 ? read_pair_params(m, pair_id, pair) : mix_geom_params(m, first, second, pair);
     const int first_node = mechanism.shapes[pair.first].node;
     const int second_node = mechanism.shapes[pair.second].node;
-    pair.readings = first_node > second_node ? find_readings(readings, first, second)
-                                             : find_readings(readings, second, first);
+    pair.sensors = first_node > second_node ? find_sensors(sensors, first, second)
+                                            : find_sensors(sensors, second, first);
     const auto [other, node] = std::minmax(first_node, second_node);
-    groups[{other != 0, node, other, dimension}].push_back(std::move(pair));
+    groups[{other != 0, node, other, condim}].push_back(std::move(pair));
   }
   for (const auto& [key, pairs] : groups) {
-    const auto [is_coupled, node, other, dimension] = key;
+    const auto [is_coupled, node, other, condim] = key;
     const auto first = static_cast<int>(mechanism.pairs.size());
     mechanism.pairs.insert(mechanism.pairs.end(), pairs.begin(), pairs.end());
     mechanism.groups.push_back(
-        {node, other, dimension, first, static_cast<int>(mechanism.pairs.size())});
+        {node, other, condim, first, static_cast<int>(mechanism.pairs.size())});
   }
-  bound_nodes(mechanism);
+  compute_bounding_spheres(mechanism);
 }
 
 }  // namespace tandem::simd

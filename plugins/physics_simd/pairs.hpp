@@ -1,4 +1,4 @@
-// Which geoms can collide, and the settings of their contacts.
+// Collision filtering, and the contact parameters of each pair of geoms.
 #pragma once
 
 #include <span>
@@ -8,17 +8,17 @@
 
 namespace tandem::simd {
 
-inline constexpr size_t kMostPairs = 100'000;
+inline constexpr size_t kMaxPairs = 100'000;
 
 struct GeomPair {
-  int first, second;  // in the order of their types
-  int element;        // the <pair> that names them, or -1
+  int first, second;  // ordered by geom type
+  int pair_id;        // index of the explicit <pair>, or -1
 };
 
-// Stops soon after kMostPairs.
+// Stops early once there are more than kMaxPairs.
 std::vector<GeomPair> find_pairs(const mjModel& m);
 
-// Fills in the shapes, terrains, pairs, groups and bounds of a mechanism that has its tree.
-void add_pairs(const mjModel& m, std::span<const TandemContactPair> readings, Mechanism& mechanism);
+// Adds shapes, height fields, pairs, groups and bounding spheres. The tree must be built first.
+void add_pairs(const mjModel& m, std::span<const TandemContactPair> sensors, Mechanism& mechanism);
 
 }  // namespace tandem::simd

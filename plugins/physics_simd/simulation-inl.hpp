@@ -9,8 +9,8 @@
 #include "collision-inl.hpp"
 #include "forces-inl.hpp"
 #include "integrator-inl.hpp"
+#include "io-inl.hpp"
 #include "kinematics-inl.hpp"
-#include "rows-inl.hpp"
 #include "solver-inl.hpp"
 #include "stepper.hpp"
 
@@ -27,31 +27,31 @@ class Simulation final : public Stepper {
   void advance(const Block& block, int substeps) override {
     State& s = state_;
     load_block(block);
-    find_kinematics(s);
+    forward_kinematics(s);
     for (int substep = 0; substep < std::max(substeps, 1); ++substep) {
-      find_node_forces(s);
-      find_joint_forces(s);
-      find_contacts(s);
-      find_joint_rows(s);
+      compute_node_forces(s);
+      compute_joint_forces(s);
+      detect_collisions(s);
+      make_joint_constraints(s);
       solver_.solve(s);
       if (substeps > 0) {
         integrate(s);
-        find_kinematics(s);
+        forward_kinematics(s);
       }
-      drop_diverged();
+      mask_diverged();
     }
     if (substeps > 0) store_state(block);
     write_outputs(block);
   }
 
  private:
-  static HWY_INLINE Mask is_sound(Real value) { return abs(value) <= static_cast<float>(mjMAXVAL); }
+  static HWY_INLINE Mask is_valid(Real value) { return abs(value) <= static_cast<float>(mjMAXVAL); }
 
-  void drop_diverged() {
+  void mask_diverged() {
     Mask live = state_.live;
-    for (const Real position : state_.qpos) live &= is_sound(position);
+    for (const Real position : state_.qpos) live &= is_valid(position);
     for (const DofState& dof : state_.dofs) {
-      live &= is_sound(dof.velocity) & is_sound(dof.acceleration);
+      live &= is_valid(dof.velocity) & is_valid(dof.acceleration);
     }
     state_.live = live;
   }
@@ -59,19 +59,19 @@ class Simulation final : public Stepper {
   void load_block(const Block& block) {
     State& s = state_;
     const Layout& layout = s.mechanism.layout;
-    s.numbers = block.numbers;
-    s.live = from_bits(block.chosen);
-    for (int i = 0; i < s.mechanism.qpos_size; ++i) s.qpos[i] = s.number(layout.qpos + i);
+    s.data = block.data;
+    s.live = from_bits(block.selected);
+    for (int i = 0; i < s.mechanism.qpos_size; ++i) s.qpos[i] = s.scalar(layout.qpos + i);
     for (int i = 0; i < s.dof_count(); ++i) {
-      s.dofs[i].velocity = s.number(layout.qvel + i);
-      s.dofs[i].acceleration = s.number(layout.warm_start + i);
+      s.dofs[i].velocity = s.scalar(layout.qvel + i);
+      s.dofs[i].acceleration = s.scalar(layout.warm_start + i);
     }
-    read_inputs(s, {arrays_.ctrl, block.first_env, block.chosen},
-                {arrays_.wrenches, block.first_env, block.chosen});
+    read_inputs(s, {arrays_.ctrl, block.first_env, block.selected},
+                {arrays_.wrenches, block.first_env, block.selected});
     for (size_t i = 0; i < s.ctrl.size(); ++i) {
-      s.live &= is_sound(limit(s.ctrl[i], s.mechanism.actuators[i].ctrl));
+      s.live &= is_valid(saturate(s.ctrl[i], s.mechanism.actuators[i].ctrl_range));
     }
-    drop_diverged();
+    mask_diverged();
   }
 
   BlockRows live_rows(const Block& block, TandemRows rows) const {
@@ -81,18 +81,18 @@ class Simulation final : public Stepper {
   void store_state(const Block& block) const {
     const State& s = state_;
     const Layout& layout = s.mechanism.layout;
-    const auto keep = [&](ptrdiff_t index, Real value) HWY_ATTR {
-      store(select(s.live, value, s.number(index)), block.numbers + index * kLanes);
+    const auto store_live = [&](ptrdiff_t index, Real value) HWY_ATTR {
+      store(select(s.live, value, s.scalar(index)), block.data + index * kLanes);
     };
     const BlockRows qpos = live_rows(block, arrays_.qpos);
     const BlockRows qvel = live_rows(block, arrays_.qvel);
     for (int i = 0; i < s.mechanism.qpos_size; ++i) {
-      keep(layout.qpos + i, s.qpos[i]);
+      store_live(layout.qpos + i, s.qpos[i]);
       qpos.write(i, s.qpos[i]);
     }
     for (int i = 0; i < s.dof_count(); ++i) {
-      keep(layout.qvel + i, s.dofs[i].velocity);
-      keep(layout.warm_start + i, s.dofs[i].acceleration);
+      store_live(layout.qvel + i, s.dofs[i].velocity);
+      store_live(layout.warm_start + i, s.dofs[i].acceleration);
       qvel.write(i, s.dofs[i].velocity);
     }
   }
@@ -104,8 +104,8 @@ class Simulation final : public Stepper {
     write_contacts(s, live_rows(block, arrays_.contacts), arrays_.contacts.width);
     write_frames(s, live_rows(block, arrays_.frames));
     const uint32_t live = to_bits(s.live);
-    for (uint32_t left = block.chosen; left != 0; left &= left - 1) {
-      const int lane = std::countr_zero(left);
+    for (uint32_t remaining = block.selected; remaining != 0; remaining &= remaining - 1) {
+      const int lane = std::countr_zero(remaining);
       arrays_.diverged[block.first_env + lane] = (live >> lane & 1) != 0 ? 0 : 1;
     }
   }

@@ -1,7 +1,9 @@
-// Finds the joints' accelerations under all constraints, by Newton's method on MuJoCo's cost.
+// The constraint solver: Newton's method on MuJoCo's convex primal problem,
+//   minimise over a:  1/2 (a - a_smooth)^T M (a - a_smooth) + s(J a - aref),
+// where a is qacc, and a_smooth is the unconstrained acceleration.
 //
-// A contact with the world stiffens its node as added inertia would, and a joint's row as armature
-// would. So Newton's step is the tree's own solution with those added.
+// In the Hessian M + J^T s'' J, a contact with the world adds to one node's spatial inertia, and a
+// joint constraint adds to one armature. ABA therefore gives the Newton step.
 #if defined(TANDEM_SIMD_SOLVER_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TANDEM_SIMD_SOLVER_
 #undef TANDEM_SIMD_SOLVER_
@@ -16,165 +18,170 @@ namespace tandem::simd::HWY_NAMESPACE {
 
 class Solver {
  public:
-  // Starts from the accelerations that the state has.
+  // Warm-starts from the accelerations in `s`.
   void solve(State& s) {
-    coupling_.mark_nodes(s);
-    start(s);
+    coupled_solver_.mark_nodes(s);
+    apply_warm_start(s);
     Mask active = s.live;
-    for (int iteration = 0; iteration < kMostIterations && any(active); ++iteration) {
-      const Real power = find_step(s, active);
-      const Slope smooth = measure_step(s);
-      const Real scale = kCalmAcceleration + largest(s, &DofState::acceleration);
-      const Real negligible_length = kTolerance * scale / largest(s, &DofState::step);
-      take_step(s, only(active, search_line(s, active, smooth, power, negligible_length / 10)));
-      active &= negligible_length < 1;
+    for (int iteration = 0; iteration < kMaxIterations && any(active); ++iteration) {
+      const Real decrement = newton_step(s, active);
+      const LineDerivatives smooth = evaluate_step(s);
+      const Real scale = kAccelerationOffset + max_norm(s, &DofState::acceleration);
+      const Real negligible_alpha = kTolerance * scale / max_norm(s, &DofState::step);
+      take_step(
+          s, zero_unless(active, line_search(s, active, smooth, decrement, negligible_alpha / 10)));
+      active &= negligible_alpha < 1;
     }
   }
 
  private:
-  // A lane is done after a step that is this small beside its largest acceleration plus gravity.
+  // A lane has converged when max|step| <= kTolerance * (kAccelerationOffset + max|qacc|).
   static constexpr float kTolerance = 1e-3F;
-  static constexpr float kCalmAcceleration = 10;
-  static constexpr int kMostIterations = 50;
-  // A line search is done when the slope is this share of what it was.
-  static constexpr float kSlopeShare = 0.15F;
-  static constexpr int kMostTrials = 20;
-  // Keeps the Hessian positive definite under float32's rounding of a stiff contact. It changes the
-  // steps, and not the minimum that they lead to.
+  static constexpr float kAccelerationOffset = 10;
+  static constexpr int kMaxIterations = 50;
+  // The line search stops when |cost'(alpha)| <= kLineSearchTolerance * |cost'(0)|.
+  static constexpr float kLineSearchTolerance = 0.15F;
+  static constexpr int kMaxLineSearchIterations = 20;
+  // Keeps the Hessian positive definite despite float32 rounding at stiff contacts. It changes the
+  // steps, but not the minimum.
   static constexpr float kRegularization = 3e-7F;
 
-  static HWY_INLINE Real largest(const State& s, Real DofState::*field) {
+  static HWY_INLINE Real max_norm(const State& s, Real DofState::*field) {
     Real result = 0;
     for (const DofState& dof : s.dofs) result = max(result, abs(dof.*field));
     return result;
   }
 
-  // Everything was found for zero acceleration, so the warm start is a step from there.
-  static void start(State& s) {
+  // Forces and residuals are computed at qacc = 0, so the warm start is a step from zero.
+  static void apply_warm_start(State& s) {
     for (int i = 1; i < s.node_count(); ++i) {
-      descend(s, i, [](DofState& dof, const Spatial& /*motion*/) HWY_ATTR {
+      propagate_step(s, i, [](DofState& dof, const Spatial& /*motion*/) HWY_ATTR {
         const Real warm_start = dof.acceleration;
         dof.acceleration = 0;
         return warm_start;
       });
     }
-    measure_step(s);
+    evaluate_step(s);
     take_step(s, 1);
   }
 
-  // Returns how fast the cost falls along the step.
-  HWY_NOINLINE Real find_step(State& s, Mask active) {
-    for (DofState& dof : s.dofs) dof.force = dof.stiffness = 0;
-    for (int i = 0; i < s.row_count; ++i) {
-      const JointRow& row = s.rows[i];
-      DofState& dof = s.dofs[row.dof];
-      const Real wanted = row.weight * (row.target - dof.acceleration);
-      const Real force = clamp(wanted, row.low, row.high);
-      dof.force += force;
-      dof.stiffness += only(equal(force, wanted), row.weight);
+  // Sets step = -H^-1 g. Returns the squared Newton decrement g^T H^-1 g, which is -cost'(0).
+  HWY_NOINLINE Real newton_step(State& s, Mask active) {
+    for (DofState& dof : s.dofs) dof.constraint_force = dof.constraint_hessian = 0;
+    for (int i = 0; i < s.joint_constraint_count; ++i) {
+      const JointConstraint& constraint = s.joint_constraints[i];
+      DofState& dof = s.dofs[constraint.dof];
+      const Real unclamped = constraint.weight * (constraint.aref - dof.acceleration);
+      const Real force = clamp(unclamped, constraint.min_force, constraint.max_force);
+      dof.constraint_force += force;
+      dof.constraint_hessian += zero_unless(equal(force, unclamped), constraint.weight);
     }
-    coupling_.add_loads(s);
+    coupled_solver_.evaluate_contacts(s);
 
     int contact = s.world_contact_count - 1;
-    const auto add_loads = [&](int index, Articulated& subtree) HWY_ATTR {
+    const auto add_node_terms = [&](int index, ArticulatedBody& subtree) HWY_ATTR {
       for (; contact >= 0 && s.contacts[contact].node == index; --contact) {
-        add_response(s, s.contacts[contact], subtree);
+        add_contact_terms(s, s.contacts[contact], subtree);
       }
       const NodeState& node = s.nodes[index];
-      if (node.is_coupled) subtree.wrench = subtree.wrench + node.load;
-      subtree.wrench = subtree.wrench + node.surplus;
+      if (node.is_coupled) subtree.wrench = subtree.wrench + node.coupled_wrench;
+      subtree.wrench = subtree.wrench + node.residual_force;
     };
     const auto joint_term = [](const DofState& dof) HWY_ATTR {
-      return JointTerm{dof.armature + dof.stiffness, dof.surplus + dof.force};
+      return JointTerm{dof.armature + dof.constraint_hessian,
+                       dof.residual_force + dof.constraint_force};
     };
-    Real power = eliminate(s, add_loads, joint_term, kRegularization);
-    power = coupling_.correct(s, active, power);
-    substitute(s);
-    return power;
+    Real decrement = aba_backward(s, add_node_terms, joint_term, kRegularization);
+    decrement = coupled_solver_.correct_step(s, active, decrement);
+    aba_forward(s);
+    return decrement;
   }
 
-  // Finds what the step does to nodes and contacts. Returns the slope of the cost of inertia.
-  static HWY_NOINLINE Slope measure_step(State& s) {
-    Slope slope{0, 0};
+  // Computes each node's step_wrench and each contact's residual_step. Returns the derivatives of
+  // the smooth (inertial) term of the cost at alpha = 0.
+  static HWY_NOINLINE LineDerivatives evaluate_step(State& s) {
+    LineDerivatives derivatives{0, 0};
     for (int i = 1; i < s.node_count(); ++i) {
       NodeState& node = s.nodes[i];
       node.step_wrench = node.inertia * node.step;
-      slope.first -= dot(node.surplus, node.step);
-      slope.second += dot(node.step_wrench, node.step);
+      derivatives.first -= dot(node.residual_force, node.step);
+      derivatives.second += dot(node.step_wrench, node.step);
     }
     for (const DofState& dof : s.dofs) {
-      slope.first -= dof.surplus * dof.step;
-      slope.second += dof.armature * dof.step * dof.step;
+      derivatives.first -= dof.residual_force * dof.step;
+      derivatives.second += dof.armature * dof.step * dof.step;
     }
     for (int i = 0; i < s.contact_count; ++i) {
       Contact& contact = s.contacts[i];
       const Spatial motion = relative_motion(s, contact, &NodeState::step);
-      for (int row = 0; row < contact.dimension; ++row) {
-        contact.rate[row] = along_row(contact, row, motion);
+      for (int row = 0; row < contact.condim; ++row) {
+        contact.residual_step[row] = jacobian_row_times(contact, row, motion);
       }
     }
-    return slope;
+    return derivatives;
   }
 
-  static HWY_INLINE Slope find_slope(const State& s, const Slope& smooth, Real length) {
-    Slope sum{smooth.first + length * smooth.second, smooth.second};
-    for (int i = 0; i < s.row_count; ++i) {
-      const JointRow& row = s.rows[i];
-      const DofState& dof = s.dofs[row.dof];
-      const Real wanted = row.weight * (row.target - dof.acceleration - length * dof.step);
-      const Real force = clamp(wanted, row.low, row.high);
+  static HWY_INLINE LineDerivatives cost_derivatives(const State& s, const LineDerivatives& smooth,
+                                                     Real alpha) {
+    LineDerivatives sum{smooth.first + alpha * smooth.second, smooth.second};
+    for (int i = 0; i < s.joint_constraint_count; ++i) {
+      const JointConstraint& constraint = s.joint_constraints[i];
+      const DofState& dof = s.dofs[constraint.dof];
+      const Real unclamped =
+          constraint.weight * (constraint.aref - dof.acceleration - alpha * dof.step);
+      const Real force = clamp(unclamped, constraint.min_force, constraint.max_force);
       sum.first -= force * dof.step;
-      sum.second += only(equal(force, wanted), row.weight) * dof.step * dof.step;
+      sum.second += zero_unless(equal(force, unclamped), constraint.weight) * dof.step * dof.step;
     }
     for (int i = 0; i < s.contact_count; ++i) {
       const Contact& contact = s.contacts[i];
-      const Slope slope =
-          with_cone(s, contact, [&](auto cone) HWY_ATTR { return cone.slope(contact, length); });
-      sum = {sum.first + slope.first, sum.second + slope.second};
+      const LineDerivatives derivatives = visit_cone(
+          s, contact, [&](auto cone) HWY_ATTR { return cone.line_derivatives(contact, alpha); });
+      sum = {sum.first + derivatives.first, sum.second + derivatives.second};
     }
     return sum;
   }
 
-  // The share of the step at which the cost is about least. The slope only rises along it, so
-  // Newton's method looks for its zero, within what is known to hold that.
-  static HWY_NOINLINE Real search_line(const State& s, Mask active, const Slope& smooth, Real power,
-                                       Real precision) {
-    constexpr float kLongest = 1e3F;
+  // Returns the step size. The cost is convex in alpha, so this solves cost'(alpha) = 0 by Newton's
+  // method, and bisects when a guess leaves the bracket [low, high].
+  static HWY_NOINLINE Real line_search(const State& s, Mask active, const LineDerivatives& smooth,
+                                       Real decrement, Real min_bracket) {
+    constexpr float kMaxAlpha = 1e3F;
     Real low = 0;
-    Real high = kLongest;
-    Real length = 1;
-    for (int trial = 0; trial < kMostTrials; ++trial) {
-      const Slope slope = find_slope(s, smooth, length);
-      active &= abs(slope.first) > kSlopeShare * power;
+    Real high = kMaxAlpha;
+    Real alpha = 1;
+    for (int iteration = 0; iteration < kMaxLineSearchIterations; ++iteration) {
+      const LineDerivatives derivatives = cost_derivatives(s, smooth, alpha);
+      active &= abs(derivatives.first) > kLineSearchTolerance * decrement;
       if (!any(active)) break;
-      low = select(slope.first < 0, length, low);
-      high = select(slope.first < 0, high, length);
-      const Real guess = length - slope.first / slope.second;
+      low = select(derivatives.first < 0, alpha, low);
+      high = select(derivatives.first < 0, high, alpha);
+      const Real guess = alpha - derivatives.first / derivatives.second;
       const Real next = select((guess > low) & (guess < high), guess, 0.5F * (low + high));
-      length = select(active, next, length);
-      active &= high - low > precision;
+      alpha = select(active, next, alpha);
+      active &= high - low > min_bracket;
     }
-    return length;
+    return alpha;
   }
 
-  static HWY_NOINLINE void take_step(State& s, Real length) {
+  static HWY_NOINLINE void take_step(State& s, Real alpha) {
     for (int i = 1; i < s.node_count(); ++i) {
       NodeState& node = s.nodes[i];
-      node.surplus = node.surplus - length * node.step_wrench;
+      node.residual_force = node.residual_force - alpha * node.step_wrench;
     }
     for (DofState& dof : s.dofs) {
-      dof.acceleration += length * dof.step;
-      dof.surplus -= length * dof.step * dof.armature;
+      dof.acceleration += alpha * dof.step;
+      dof.residual_force -= alpha * dof.step * dof.armature;
     }
     for (int i = 0; i < s.contact_count; ++i) {
       Contact& contact = s.contacts[i];
-      for (int row = 0; row < contact.dimension; ++row) {
-        contact.residual[row] += length * contact.rate[row];
+      for (int row = 0; row < contact.condim; ++row) {
+        contact.residual[row] += alpha * contact.residual_step[row];
       }
     }
   }
 
-  Coupling coupling_;
+  CoupledContactSolver coupled_solver_;
 };
 
 }  // namespace tandem::simd::HWY_NAMESPACE

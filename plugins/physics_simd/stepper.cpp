@@ -1,6 +1,6 @@
 #include "stepper.hpp"
 
-// Each instruction set costs build time. Those of unknown width cannot be a struct's member.
+// Each target adds build time, and vectors of unknown width (SVE, RVV) cannot be struct members.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
@@ -11,7 +11,7 @@
 
 namespace tandem::simd::HWY_NAMESPACE {
 
-static_assert(kLanes <= kMostLanes);
+static_assert(kLanes <= kMaxLanes);
 
 std::unique_ptr<Stepper> make(const Mechanism& mechanism, const TandemPhysicsArrays& arrays) {
   return std::make_unique<Simulation>(mechanism, arrays);
@@ -24,16 +24,17 @@ Kernel kernel() { return {kLanes, make}; }
 #if HWY_ONCE
 namespace tandem::simd {
 
-Kernel choose_kernel(int most_lanes) {
+Kernel choose_kernel(int max_lanes) {
   // Highway's own dispatch chooses once for the process, and only the widest.
   const std::array<std::pair<int64_t, Kernel (*)()>, 4> choices{
       {{HWY_AVX3, HWY_CHOOSE_AVX3(kernel)},
        {HWY_AVX2, HWY_CHOOSE_AVX2(kernel)},
        {HWY_NEON, HWY_CHOOSE_NEON(kernel)},
        {HWY_STATIC_TARGET, &HWY_STATIC_DISPATCH(kernel)}}};
-  for (const auto& [target, find] : choices) {
-    if (find != nullptr && (hwy::SupportedTargets() & target) != 0 && find().lanes <= most_lanes) {
-      return find();
+  for (const auto& [target, get_kernel] : choices) {
+    if (get_kernel != nullptr && (hwy::SupportedTargets() & target) != 0 &&
+        get_kernel().lanes <= max_lanes) {
+      return get_kernel();
     }
   }
   return {};

@@ -8,20 +8,21 @@
 
 namespace tandem::simd {
 
-inline constexpr int kMostLanes = 16;
+inline constexpr int kMaxLanes = 16;
 
 // The environments that share a register.
 struct Block {
-  float* numbers;  // for each index of the layout, a float for each lane; aligned as a register
+  float* data;  // [Layout::size][lanes], aligned for vector loads
   int first_env;
-  uint32_t chosen;  // a bit for each lane to work on. The others keep their numbers and rows.
+  uint32_t selected;  // one bit per lane to step; other lanes keep their data and outputs
 };
 
 // One for each thread.
 class Stepper {
  public:
   virtual ~Stepper() = default;
-  // Reads the inputs' rows and writes the outputs'. With no substeps, it only finds the forces.
+  // Reads the host's input arrays and writes its output arrays. With zero substeps it runs the
+  // forward dynamics without integrating.
   virtual void advance(const Block& block, int substeps) = 0;
 };
 
@@ -31,7 +32,8 @@ struct Kernel {
   std::unique_ptr<Stepper> (*make)(const Mechanism&, const TandemPhysicsArrays&);
 };
 
-// The widest that this processor runs, within `most_lanes`. Null `make` if all are wider.
-Kernel choose_kernel(int most_lanes);
+// The widest kernel of at most `max_lanes` that this processor runs. `make` is null if there is
+// none.
+Kernel choose_kernel(int max_lanes);
 
 }  // namespace tandem::simd

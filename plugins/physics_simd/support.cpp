@@ -6,15 +6,15 @@ namespace tandem::simd {
 namespace {
 
 // A cell's index must be exact in a float.
-constexpr ptrdiff_t kMostTerrainPoints = ptrdiff_t{4096} * 4096;
+constexpr ptrdiff_t kMaxHeightFieldPoints = ptrdiff_t{4096} * 4096;
 
-std::string named(const mjModel& m, mjtObj type, ptrdiff_t index) {
+std::string describe_object(const mjModel& m, mjtObj type, ptrdiff_t index) {
   const char* name = mj_id2name(&m, type, static_cast<int>(index));
   const std::string kind = mju_type2Str(type);
   return name != nullptr ? kind + " \"" + name + "\"" : kind + " " + std::to_string(index);
 }
 
-std::string in_options(const mjModel& m) {
+std::string check_options(const mjModel& m) {
   const mjOption& option = m.opt;
   if (option.integrator == mjINT_RK4) return "<option integrator=\"RK4\">";
   if (option.integrator == mjINT_IMPLICIT) return "<option integrator=\"implicit\">";
@@ -25,10 +25,10 @@ std::string in_options(const mjModel& m) {
   if (option.noslip_iterations > 0) return "<option noslip_iterations>";
   if (option.density > 0) return "<option density>";
   if (option.viscosity > 0) return "<option viscosity>";
-  // These leave a step as it is. Any other, as a later MuJoCo may add, is refused.
-  constexpr int kHarmless = mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE;
+  // These flags do not affect the dynamics. All others are refused, including any that MuJoCo adds.
+  constexpr int kIgnoredFlags = mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE;
   for (int bit = 0; bit < mjNENABLE; ++bit) {
-    if ((option.enableflags & ~kHarmless & 1 << bit) == 0) continue;
+    if ((option.enableflags & ~kIgnoredFlags & 1 << bit) == 0) continue;
     std::string flag = mjENABLESTRING[bit];
     std::transform(flag.begin(), flag.end(), flag.begin(), ::tolower);
     return "<flag " + flag + ">";
@@ -36,35 +36,35 @@ std::string in_options(const mjModel& m) {
   return "";
 }
 
-std::string in_elements(const mjModel& m) {
-  if (m.nflex > 0) return named(m, mjOBJ_FLEX, 0);
-  if (m.ntendon > 0) return named(m, mjOBJ_TENDON, 0);
-  if (m.neq > 0) return named(m, mjOBJ_EQUALITY, 0);
-  if (m.nplugin > 0) return named(m, mjOBJ_PLUGIN, 0);
+std::string check_elements(const mjModel& m) {
+  if (m.nflex > 0) return describe_object(m, mjOBJ_FLEX, 0);
+  if (m.ntendon > 0) return describe_object(m, mjOBJ_TENDON, 0);
+  if (m.neq > 0) return describe_object(m, mjOBJ_EQUALITY, 0);
+  if (m.nplugin > 0) return describe_object(m, mjOBJ_PLUGIN, 0);
   for (ptrdiff_t i = 0; i < m.nbody; ++i) {
-    if (m.body_mocapid[i] >= 0) return "the mocap " + named(m, mjOBJ_BODY, i);
-    if (m.body_gravcomp[i] != 0) return "gravcomp on " + named(m, mjOBJ_BODY, i);
+    if (m.body_mocapid[i] >= 0) return "the mocap " + describe_object(m, mjOBJ_BODY, i);
+    if (m.body_gravcomp[i] != 0) return "gravcomp on " + describe_object(m, mjOBJ_BODY, i);
   }
   for (ptrdiff_t i = 0; i < m.ngeom; ++i) {
-    if (m.geom_adhesion[i] != 0) return "adhesion on " + named(m, mjOBJ_GEOM, i);
+    if (m.geom_adhesion[i] != 0) return "adhesion on " + describe_object(m, mjOBJ_GEOM, i);
     if (!mju_isZero(m.geom_surfacevel + 6 * i, 6)) {
-      return "surfacevel on " + named(m, mjOBJ_GEOM, i);
+      return "surfacevel on " + describe_object(m, mjOBJ_GEOM, i);
     }
   }
   for (ptrdiff_t i = 0; i < m.npair; ++i) {
-    if (m.pair_adhesion[i] != 0) return "adhesion on " + named(m, mjOBJ_PAIR, i);
+    if (m.pair_adhesion[i] != 0) return "adhesion on " + describe_object(m, mjOBJ_PAIR, i);
   }
   for (ptrdiff_t i = 0; i < m.nhfield; ++i) {
-    if (ptrdiff_t{m.hfield_nrow[i]} * m.hfield_ncol[i] > kMostTerrainPoints) {
-      return named(m, mjOBJ_HFIELD, i) + ", which has more than 4096 by 4096 points";
+    if (ptrdiff_t{m.hfield_nrow[i]} * m.hfield_ncol[i] > kMaxHeightFieldPoints) {
+      return describe_object(m, mjOBJ_HFIELD, i) + ", which has more than 4096 by 4096 points";
     }
   }
   return "";
 }
 
-std::string in_joints(const mjModel& m) {
+std::string check_joints(const mjModel& m) {
   for (ptrdiff_t i = 0; i < m.njnt; ++i) {
-    const std::string joint = named(m, mjOBJ_JOINT, i);
+    const std::string joint = describe_object(m, mjOBJ_JOINT, i);
     if (m.jnt_type[i] == mjJNT_BALL) return "the ball " + joint;
     if (!mju_isZero(m.jnt_stiffnesspoly + mjNPOLY * i, mjNPOLY) ||
         !mju_isZero(m.dof_dampingpoly + ptrdiff_t{mjNPOLY} * m.jnt_dofadr[i], mjNPOLY)) {
@@ -78,9 +78,9 @@ std::string in_joints(const mjModel& m) {
   return "";
 }
 
-std::string in_actuators(const mjModel& m) {
+std::string check_actuators(const mjModel& m) {
   for (ptrdiff_t i = 0; i < m.nu; ++i) {
-    const std::string actuator = named(m, mjOBJ_ACTUATOR, i);
+    const std::string actuator = describe_object(m, mjOBJ_ACTUATOR, i);
     const int transmission = m.actuator_trntype[i];
     if ((transmission != mjTRN_JOINT && transmission != mjTRN_JOINTINPARENT) ||
         m.jnt_type[m.actuator_trnid[2 * i]] == mjJNT_FREE) {
@@ -110,15 +110,15 @@ bool can_collide(int first, int second) {
   }
 }
 
-std::string in_contacts(const mjModel& m) {
+std::string check_contacts(const mjModel& m) {
   constexpr std::array kTypeNames{"plane",    "height field", "sphere", "capsule", "ellipsoid",
                                   "cylinder", "box",          "mesh",   "SDF"};
   const auto describe = [&](int geom) {
     return std::string("the ") + kTypeNames.at(m.geom_type[geom]) + " " +
-           named(m, mjOBJ_GEOM, geom);
+           describe_object(m, mjOBJ_GEOM, geom);
   };
   const std::vector<GeomPair> pairs = find_pairs(m);
-  if (pairs.size() > kMostPairs) return "more than 100,000 pairs of geoms that can collide";
+  if (pairs.size() > kMaxPairs) return "more than 100,000 pairs of geoms that can collide";
   for (const GeomPair& pair : pairs) {
     if (!can_collide(m.geom_type[pair.first], m.geom_type[pair.second])) {
       return "contact between " + describe(pair.first) + " and " + describe(pair.second);
@@ -133,8 +133,9 @@ std::string in_contacts(const mjModel& m) {
 }  // namespace
 
 std::string find_unsupported(const mjModel& m) {
-  for (const auto search : {in_options, in_elements, in_joints, in_actuators, in_contacts}) {
-    if (std::string found = search(m); !found.empty()) return found;
+  for (const auto check :
+       {check_options, check_elements, check_joints, check_actuators, check_contacts}) {
+    if (std::string found = check(m); !found.empty()) return found;
   }
   return "";
 }

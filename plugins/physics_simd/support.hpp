@@ -1,4 +1,4 @@
-// What this engine refuses, so that it never simulates a model other than the file's.
+// Detects model features that this engine does not simulate, so that none is silently ignored.
 #pragma once
 
 #include <mujoco/mujoco.h>
@@ -7,7 +7,7 @@
 
 namespace tandem::simd {
 
-// The first thing in the model that the engine lacks, by name. Empty if there is none.
+// Describes the first unsupported feature. Empty if there is none.
 std::string find_unsupported(const mjModel& m);
 
 }  // namespace tandem::simd

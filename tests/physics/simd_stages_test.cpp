@@ -15,43 +15,43 @@
 namespace tandem::simd::HWY_NAMESPACE {
 namespace {
 
-using Numbers = std::vector<double>;
+using Values = std::vector<double>;
 
-double first(Real value) { return unpack(value)[0]; }
-Numbers first(const Vec3& value) { return {first(value.x), first(value.y), first(value.z)}; }
+double lane0(Real value) { return unpack(value)[0]; }
+Values lane0(const Vec3& value) { return {lane0(value.x), lane0(value.y), lane0(value.z)}; }
 
 // The state of an mjData in every lane, with all stages before the solver done.
 struct Stages {
   Stages(const mjModel& m, const mjData& d)
-      : mechanism(m, {}), numbers(size_t{kLanes} * mechanism.layout.size), s(mechanism) {
+      : mechanism(m, {}), storage(size_t{kLanes} * mechanism.layout.size), s(mechanism) {
     for (int lane = 0; lane < kLanes; ++lane)
-      write_constants(m, mechanism, {&numbers[lane], kLanes});
-    s.numbers = numbers.data();
+      write_constants(m, mechanism, {&storage[lane], kLanes});
+    s.data = storage.data();
     s.live = from_bits((1U << kLanes) - 1);
     for (int i = 0; i < m.nq; ++i) s.qpos[i] = static_cast<float>(d.qpos[i]);
     for (int i = 0; i < m.nv; ++i) s.dofs[i].velocity = static_cast<float>(d.qvel[i]);
     for (int i = 0; i < m.nu; ++i) s.ctrl[i] = static_cast<float>(d.ctrl[i]);
-    find_kinematics(s);
-    find_node_forces(s);
-    find_joint_forces(s);
-    find_contacts(s);
-    find_joint_rows(s);
+    forward_kinematics(s);
+    compute_node_forces(s);
+    compute_joint_forces(s);
+    detect_collisions(s);
+    make_joint_constraints(s);
   }
 
-  Numbers of_dofs(Real DofState::*field) const {
-    Numbers result;
-    for (const DofState& dof : s.dofs) result.push_back(first(dof.*field));
+  Values of_dofs(Real DofState::*field) const {
+    Values result;
+    for (const DofState& dof : s.dofs) result.push_back(lane0(dof.*field));
     return result;
   }
 
   Mechanism mechanism;
-  std::vector<float> numbers;
+  std::vector<float> storage;
   State s;
 };
 
 // Calls `check(m, d, stages)` at states along MuJoCo's trajectory, after mj_forward.
 template <class Check>
-void follow(const std::string& xml, Check check) {
+void along_trajectory(const std::string& xml, Check check) {
   const TestFolder folder;
   const Plain plain(folder.write("model.xml", xml));
   sdk::Random random(1);
@@ -66,66 +66,69 @@ void follow(const std::string& xml, Check check) {
 }
 
 template <class Check>
-void follow_random_models(Check check) {
+void along_random_trajectories(Check check) {
   for (int seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
-    follow(RandomModel(seed).xml(), check);
+    along_trajectory(RandomModel(seed).xml(), check);
   }
 }
 
-TEST(SimdStages, KinematicsPlacesAndMovesEveryJoint) {
-  follow_random_models([](const mjModel& m, const mjData& d, const Stages& stages) {
+TEST(SimdStages, ForwardKinematicsMatchesMujoco) {
+  along_random_trajectories([](const mjModel& m, const mjData& d, const Stages& stages) {
     for (ptrdiff_t joint = 0; joint < m.njnt; ++joint) {
       const NodeState& node = stages.s.nodes[joint + 1];
       const ptrdiff_t body = m.jnt_bodyid[joint];
       if (joint + 1 < m.body_jntadr[body] + m.body_jntnum[body]) continue;
       if (m.jnt_type[joint] != mjJNT_FREE) {
         EXPECT_LT(
-            relative_error(first(stages.s.dofs[m.jnt_dofadr[joint]].axis), d.xaxis + 3 * joint),
+            relative_error(lane0(stages.s.dofs[m.jnt_dofadr[joint]].axis), d.xaxis + 3 * joint),
             1e-5);
       }
       const Vec3 offset =
-          node.axes * spread(to_floats<3>(stages.mechanism.bodies[body].position.data()));
-      EXPECT_LT(relative_error(first(node.origin + offset), d.xpos + 3 * body), 1e-5);
-      EXPECT_LT(relative_error(first(node.orientation.v), d.xquat + 4 * body + 1), 1e-5);
+          node.rotation * broadcast(to_floats<3>(stages.mechanism.bodies[body].position.data()));
+      EXPECT_LT(relative_error(lane0(node.origin + offset), d.xpos + 3 * body), 1e-5);
+      EXPECT_LT(relative_error(lane0(node.orientation.v), d.xquat + 4 * body + 1), 1e-5);
       std::array<mjtNum, 6> velocity{};
       mj_objectVelocity(&m, &d, mjOBJ_XBODY, static_cast<int>(body), velocity.data(), 0);
-      EXPECT_LT(relative_error(first(node.velocity.angular), velocity.data()), 1e-5);
-      EXPECT_LT(relative_error(first(motion_at(offset, node.velocity).linear), &velocity[3]), 1e-5);
+      EXPECT_LT(relative_error(lane0(node.velocity.angular), velocity.data()), 1e-5);
+      EXPECT_LT(relative_error(lane0(motion_at_point(offset, node.velocity).linear), &velocity[3]),
+                1e-5);
     }
   });
 }
 
-TEST(SimdStages, ForcesAndTheTreeGiveTheSmoothAcceleration) {
-  follow_random_models([](const mjModel& m, const mjData& d, Stages& stages) {
+TEST(SimdStages, ForcesAndAbaGiveTheSmoothAcceleration) {
+  along_random_trajectories([](const mjModel& m, const mjData& d, Stages& stages) {
     State& s = stages.s;
-    Numbers forces;
-    for (const Real force : s.actuator_forces) forces.push_back(first(force));
+    Values forces;
+    for (const Real force : s.actuator_forces) forces.push_back(lane0(force));
     EXPECT_LT(relative_error(forces, d.actuator_force), 1e-5);
-    Numbers on_joints(m.nv);
+    Values on_joints(m.nv);
     mju_add(on_joints.data(), d.qfrc_actuator, d.qfrc_passive, static_cast<int>(m.nv));
-    EXPECT_LT(relative_error(stages.of_dofs(&DofState::surplus), on_joints.data()), 1e-5);
+    EXPECT_LT(relative_error(stages.of_dofs(&DofState::residual_force), on_joints.data()), 1e-5);
 
-    eliminate(
+    aba_backward(
         s,
-        [&](int i, Articulated& subtree) { subtree.wrench = subtree.wrench + s.nodes[i].surplus; },
+        [&](int i, ArticulatedBody& subtree) {
+          subtree.wrench = subtree.wrench + s.nodes[i].residual_force;
+        },
         [](const DofState& dof) {
-          return JointTerm{dof.armature, dof.surplus};
+          return JointTerm{dof.armature, dof.residual_force};
         });
-    substitute(s);
+    aba_forward(s);
     EXPECT_LT(relative_error(stages.of_dofs(&DofState::step), d.qacc_smooth), 1e-3);
   });
 }
 
-// The slot that is the same contact, or null.
-const Contact* find_slot(const Stages& stages, const mjContact& wanted, double tolerance) {
+// The slot that matches MuJoCo's contact, or null.
+const Contact* find_slot(const Stages& stages, const mjContact& expected, double tolerance) {
   const State& s = stages.s;
   for (const Contact& contact : std::span(s.contacts.data(), s.contact_count)) {
-    const Pair& pair = stages.mechanism.pairs[static_cast<int>(first(contact.pair))];
+    const Pair& pair = stages.mechanism.pairs[static_cast<int>(lane0(contact.pair))];
     const auto geoms = std::minmax(stages.mechanism.shapes[pair.first].geom,
                                    stages.mechanism.shapes[pair.second].geom);
-    if (geoms == std::minmax(wanted.geom[0], wanted.geom[1]) &&
-        relative_error(first(s.nodes[contact.node].origin + contact.point), wanted.pos) <
+    if (geoms == std::minmax(expected.geom[0], expected.geom[1]) &&
+        relative_error(lane0(s.nodes[contact.node].origin + contact.point), expected.pos) <
             tolerance) {
       return &contact;
     }
@@ -133,24 +136,25 @@ const Contact* find_slot(const Stages& stages, const mjContact& wanted, double t
   return nullptr;
 }
 
-TEST(SimdStages, ContactsAreMujocosWithTheSameWeightsAndReferences) {
+TEST(SimdStages, ContactsMatchMujocoInWeightAndReferenceAcceleration) {
   std::set<std::pair<int, int>> kinds;
-  follow_random_models([&](const mjModel& m, const mjData& d, const Stages& stages) {
+  along_random_trajectories([&](const mjModel& m, const mjData& d, const Stages& stages) {
     int count = 0;
-    for (const mjContact& wanted : std::span(d.contact, d.ncon)) {
-      const int row = wanted.efc_address;
+    for (const mjContact& expected : std::span(d.contact, d.ncon)) {
+      const int row = expected.efc_address;
       if (row < 0) continue;
       ++count;
-      kinds.emplace(m.geom_type[wanted.geom[0]], m.geom_type[wanted.geom[1]]);
-      const Contact* contact = find_slot(stages, wanted, 1e-4);
+      kinds.emplace(m.geom_type[expected.geom[0]], m.geom_type[expected.geom[1]]);
+      const Contact* contact = find_slot(stages, expected, 1e-4);
       ASSERT_NE(contact, nullptr);
-      EXPECT_EQ(contact->dimension, wanted.dim);
-      const double scale = first(norm(contact->rows[0]));
-      EXPECT_NEAR(std::abs(mju_dot3(first(contact->rows[0]).data(), wanted.frame)), scale, 1e-4);
-      EXPECT_NEAR(first(contact->weight) * scale * scale / d.efc_D[row], 1, 0.01);
+      EXPECT_EQ(contact->condim, expected.dim);
+      const double scale = lane0(norm(contact->jacobian[0]));
+      EXPECT_NEAR(std::abs(mju_dot3(lane0(contact->jacobian[0]).data(), expected.frame)), scale,
+                  1e-4);
+      EXPECT_NEAR(lane0(contact->weight) * scale * scale / d.efc_D[row], 1, 0.01);
       const bool has_edges = d.efc_type[row] == mjCNSTR_CONTACT_PYRAMIDAL;
       const double reference = (d.efc_aref[row] + d.efc_aref[row + (has_edges ? 1 : 0)]) / 2;
-      EXPECT_LT(relative_error({-first(contact->residual[0]) / scale}, &reference), 0.01);
+      EXPECT_LT(relative_error({-lane0(contact->residual[0]) / scale}, &reference), 0.01);
     }
     EXPECT_EQ(stages.s.contact_count, count);
   });
@@ -158,21 +162,25 @@ TEST(SimdStages, ContactsAreMujocosWithTheSameWeightsAndReferences) {
   EXPECT_EQ(kinds.size(), 7);
 }
 
-TEST(SimdStages, JointRowsAreMujocos) {
+TEST(SimdStages, JointConstraintsMatchMujoco) {
   int limits = 0;
-  follow_random_models([&](const mjModel& m, const mjData& d, const Stages& stages) {
-    ASSERT_EQ(stages.s.row_count, d.nf + d.nl);
+  along_random_trajectories([&](const mjModel& m, const mjData& d, const Stages& stages) {
+    ASSERT_EQ(stages.s.joint_constraint_count, d.nf + d.nl);
     limits += d.nl;
-    for (const JointRow& row : std::span(stages.s.rows.data(), stages.s.row_count)) {
-      const bool is_limit =
-          first(row.low * row.high) != -first(row.high * row.high) || first(row.high) == 0;
+    for (const JointConstraint& constraint :
+         std::span(stages.s.joint_constraints.data(), stages.s.joint_constraint_count)) {
+      const bool is_limit = lane0(constraint.min_force * constraint.max_force) !=
+                                -lane0(constraint.max_force * constraint.max_force) ||
+                            lane0(constraint.max_force) == 0;
       const int* begin = d.efc_id + (is_limit ? d.nf : 0);
       const int* end = d.efc_id + d.nf + (is_limit ? d.nl : 0);
-      const int* found = std::find(begin, end, is_limit ? m.dof_jntid[row.dof] : row.dof);
+      const int* found =
+          std::find(begin, end, is_limit ? m.dof_jntid[constraint.dof] : constraint.dof);
       ASSERT_NE(found, end);
-      const double sign = first(row.high) == 0 ? -1 : 1;
-      EXPECT_NEAR(first(row.weight) / d.efc_D[found - d.efc_id], 1, 0.01);
-      EXPECT_LT(relative_error({sign * first(row.target)}, d.efc_aref + (found - d.efc_id)), 0.01);
+      const double sign = lane0(constraint.max_force) == 0 ? -1 : 1;
+      EXPECT_NEAR(lane0(constraint.weight) / d.efc_D[found - d.efc_id], 1, 0.01);
+      EXPECT_LT(relative_error({sign * lane0(constraint.aref)}, d.efc_aref + (found - d.efc_id)),
+                0.01);
     }
   });
   EXPECT_GT(limits, 100);
@@ -180,7 +188,7 @@ TEST(SimdStages, JointRowsAreMujocos) {
 
 TEST(SimdStages, TheSolverFindsMujocosAccelerationFromAColdStart) {
   int coupled = 0;
-  follow_random_models([&](const mjModel& /*m*/, const mjData& d, Stages& stages) {
+  along_random_trajectories([&](const mjModel& /*m*/, const mjData& d, Stages& stages) {
     Solver().solve(stages.s);
     coupled += stages.s.contact_count - stages.s.world_contact_count;
     EXPECT_LT(relative_error(stages.of_dofs(&DofState::acceleration), d.qacc), 0.02);
@@ -188,13 +196,13 @@ TEST(SimdStages, TheSolverFindsMujocosAccelerationFromAColdStart) {
   EXPECT_GT(coupled, 30);
 }
 
-TEST(SimdStages, TheIntegratorMakesMujocosStepOfItsAcceleration) {
-  follow_random_models([](const mjModel& m, mjData& d, Stages& stages) {
+TEST(SimdStages, TheIntegratorMatchesMujoco) {
+  along_random_trajectories([](const mjModel& m, mjData& d, Stages& stages) {
     for (int i = 0; i < m.nv; ++i) stages.s.dofs[i].acceleration = static_cast<float>(d.qacc[i]);
     integrate(stages.s);
     mj_step(&m, &d);
-    Numbers qpos;
-    for (const Real position : stages.s.qpos) qpos.push_back(first(position));
+    Values qpos;
+    for (const Real position : stages.s.qpos) qpos.push_back(lane0(position));
     EXPECT_LT(relative_error(stages.of_dofs(&DofState::velocity), d.qvel), 1e-3);
     EXPECT_LT(relative_error(qpos, d.qpos), 5e-5);
   });

@@ -1,9 +1,10 @@
-// Between lanes and the host's arrays, which have a row of doubles for each environment.
-#if defined(TANDEM_SIMD_ROWS_) == defined(HWY_TARGET_TOGGLE)
-#ifdef TANDEM_SIMD_ROWS_
-#undef TANDEM_SIMD_ROWS_
+// Copies between SIMD lanes and the host's arrays, which have a row of doubles for each
+// environment.
+#if defined(TANDEM_SIMD_IO_) == defined(HWY_TARGET_TOGGLE)
+#ifdef TANDEM_SIMD_IO_
+#undef TANDEM_SIMD_IO_
 #else
-#define TANDEM_SIMD_ROWS_
+#define TANDEM_SIMD_IO_
 #endif
 
 #include <bit>
@@ -13,7 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
 
-// The rows of some of a block's environments.
+// The host's rows for the lanes of a block whose bits are set in `lanes`.
 class BlockRows {
  public:
   BlockRows(TandemRows rows, int first_env, uint32_t lanes)
@@ -23,8 +24,8 @@ class BlockRows {
 
   HWY_INLINE Real read(ptrdiff_t column) const {
     std::array<float, kLanes> values{};
-    for (uint32_t left = lanes_; left != 0; left &= left - 1) {
-      const int lane = std::countr_zero(left);
+    for (uint32_t remaining = lanes_; remaining != 0; remaining &= remaining - 1) {
+      const int lane = std::countr_zero(remaining);
       values[lane] = static_cast<float>(row(lane)[column]);
     }
     return load(values.data());
@@ -35,8 +36,8 @@ class BlockRows {
 
   HWY_INLINE void write(ptrdiff_t column, Real value) const {
     const std::array<float, kLanes> values = unpack(value);
-    for (uint32_t left = lanes_; left != 0; left &= left - 1) {
-      const int lane = std::countr_zero(left);
+    for (uint32_t remaining = lanes_; remaining != 0; remaining &= remaining - 1) {
+      const int lane = std::countr_zero(remaining);
       row(lane)[column] = values[lane];
     }
   }
@@ -54,19 +55,19 @@ class BlockRows {
 
 inline void read_inputs(State& s, const BlockRows& ctrl, const BlockRows& wrenches) {
   for (ptrdiff_t i = 0; i < std::ssize(s.ctrl); ++i) s.ctrl[i] = ctrl.read(i);
-  for (ptrdiff_t i = 0; i < std::ssize(s.pushes); ++i) {
+  for (ptrdiff_t i = 0; i < std::ssize(s.applied_wrenches); ++i) {
     const ptrdiff_t column = TANDEM_WRENCH_WIDTH * i;
-    s.pushes[i] = {wrenches.read_vector(column + 3), wrenches.read_vector(column)};
+    s.applied_wrenches[i] = {wrenches.read_vector(column + 3), wrenches.read_vector(column)};
   }
 }
 
 inline void write_frames(const State& s, const BlockRows& rows) {
   ptrdiff_t column = 0;
-  for (const FrameMount& frame : s.mechanism.frames) {
+  for (const OutputFrame& frame : s.mechanism.frames) {
     const NodeState& node = s.nodes[frame.node];
-    const Vec3 offset = node.axes * spread(frame.position);
-    const Quaternion orientation = node.orientation * spread(frame.quaternion);
-    const Spatial velocity = motion_at(offset, node.velocity);
+    const Vec3 offset = node.rotation * broadcast(frame.position);
+    const Quaternion orientation = node.orientation * broadcast(frame.quaternion);
+    const Spatial velocity = motion_at_point(offset, node.velocity);
     rows.write(column + TANDEM_FRAME_POSITION, node.origin + offset);
     rows.write(column + TANDEM_FRAME_QUATERNION, orientation.w);
     rows.write(column + TANDEM_FRAME_QUATERNION + 1, orientation.v);
@@ -78,23 +79,24 @@ inline void write_frames(const State& s, const BlockRows& rows) {
 
 inline void write_contacts(const State& s, const BlockRows& rows, int width) {
   if (width == 0) return;
-  for (uint32_t left = to_bits(s.live); left != 0; left &= left - 1) {
-    std::fill_n(rows.row(std::countr_zero(left)), width, 0.0);
+  for (uint32_t remaining = to_bits(s.live); remaining != 0; remaining &= remaining - 1) {
+    std::fill_n(rows.row(std::countr_zero(remaining)), width, 0.0);
   }
   for (int i = 0; i < s.contact_count; ++i) {
     const Contact& contact = s.contacts[i];
-    const Vec3 force = with_cone(s, contact, [&](auto cone) HWY_ATTR {
-      return combine_rows(contact, cone.respond(contact).force).linear;
+    const Vec3 force = visit_cone(s, contact, [&](auto cone) HWY_ATTR {
+      return jacobian_transpose_times(contact, cone.evaluate(contact).force).linear;
     });
     const std::array components{unpack(force.x), unpack(force.y), unpack(force.z)};
     const std::array<float, kLanes> pairs = unpack(contact.pair);
-    for (uint32_t left = to_bits(s.live & (contact.weight > 0)); left != 0; left &= left - 1) {
-      const int lane = std::countr_zero(left);
-      for (const Reading reading : s.mechanism.pairs[static_cast<int>(pairs[lane])].readings) {
-        double* out = rows.row(lane) + ptrdiff_t{TANDEM_CONTACT_WIDTH} * reading.index;
+    for (uint32_t remaining = to_bits(s.live & (contact.weight > 0)); remaining != 0;
+         remaining &= remaining - 1) {
+      const int lane = std::countr_zero(remaining);
+      for (const ContactSensor sensor : s.mechanism.pairs[static_cast<int>(pairs[lane])].sensors) {
+        double* out = rows.row(lane) + ptrdiff_t{TANDEM_CONTACT_WIDTH} * sensor.index;
         out[TANDEM_CONTACT_COUNT] += 1;
         for (int k = 0; k < 3; ++k) {
-          out[TANDEM_CONTACT_FORCE + k] += reading.sign * components[k][lane];
+          out[TANDEM_CONTACT_FORCE + k] += sensor.sign * components[k][lane];
         }
       }
     }
