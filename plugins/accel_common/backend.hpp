@@ -20,7 +20,7 @@ struct TandemGraph {
 
 struct TandemTeam {
   virtual ~TandemTeam() = default;
-  // In the current stream.
+  // An in-place all-reduce, in the current stream.
   virtual void sum(const at::Tensor& floats) = 0;
 };
 
@@ -34,20 +34,20 @@ struct Hardware {
 
 struct Backend {
   c10::DeviceType type;
-  DLDeviceType label;
-  // Without streams, all work lies in one queue, no memory is pinned, and a copy blocks.
+  DLDeviceType dlpack_type;
+  // Without streams there is one work queue, no pinned memory, and copies block.
   bool has_streams = true;
   bool needs_one_thread = false;
 
-  // The devices. With none, it throws `absent`.
+  // The number of devices. Throws `unavailable` if there are none.
   int (*count)();
-  // Of the current device.
+  // Describes `device`, which is the current one.
   Hardware (*inspect)(c10::Device device);
   // Null unless some hardware has TF32.
   void (*allow_tf32)(bool allowed) = nullptr;
-  // Null if there are no graphs. Captures the work that `body` gives to the current stream.
+  // Null without graph support. Captures the work that `body` submits to the current stream.
   std::unique_ptr<TandemGraph> (*capture)(const std::function<void()>& body) = nullptr;
-  // Both are null if devices cannot sum among themselves. The current device joins.
+  // Both are null without a device-to-device all-reduce. `join_team` adds the current device.
   void (*make_team_key)(TandemTeamKey& key) = nullptr;
   std::unique_ptr<TandemTeam> (*join_team)(const TandemTeamKey& key, int rank, int ranks) = nullptr;
 };
@@ -55,6 +55,6 @@ struct Backend {
 // Each plugin defines it.
 const Backend& backend();
 
-inline sdk::Error absent(const std::string& reason) { return {TANDEM_UNSUPPORTED, reason}; }
+inline sdk::Error unavailable(const std::string& reason) { return {TANDEM_UNSUPPORTED, reason}; }
 
 }  // namespace tandem::accel

@@ -16,9 +16,9 @@ using tandem::accel::backend;
 namespace tandem::accel {
 namespace {
 
-// LibTorch rounds pinned memory up to a power of two, and it cannot be swapped. Larger tensors are
-// replay, from which batches are gathered before they are copied.
-constexpr int64_t kMostPinnedBytes = 256 << 20;
+// LibTorch rounds pinned allocations up to a power of two, and they cannot be swapped out. Larger
+// tensors are replay buffers, whose batches are gathered before they are copied.
+constexpr int64_t kMaxPinnedBytes = 256 << 20;
 
 std::string read_precision(const sdk::Settings& settings, const Hardware& hardware) {
   std::string precision = settings.text("precision", hardware.has_tf32 ? "tf32" : "float32",
@@ -38,7 +38,7 @@ TandemDevice::TandemDevice(int index, const tandem::sdk::Settings& settings)
               static_cast<c10::DeviceIndex>(backend().type == at::kCPU ? -1 : index)),
       runtime_device_(device_.str()) {
   at::globalContext().lazyInitDevice(device_.type());
-  // Not a guard, whose return to device 0 would take memory there.
+  // A DeviceGuard would switch back to device 0, and allocate a context there.
   c10::impl::VirtualGuardImpl(device_.type()).setDevice(device_);
   const tandem::accel::Hardware hardware = backend().inspect(device_);
   const std::string precision = tandem::accel::read_precision(settings, hardware);
@@ -49,7 +49,7 @@ TandemDevice::TandemDevice(int index, const tandem::sdk::Settings& settings)
   info_ = {.struct_size = sizeof(TandemDeviceInfo),
            .description = description_.c_str(),
            .runtime_device = runtime_device_.c_str(),
-           .device = {backend().label, index},
+           .device = {backend().dlpack_type, index},
            .shares_host_memory = device_.is_cpu() ? 1 : 0,
            .free_bytes = hardware.free_bytes,
            .needs_one_thread = backend().needs_one_thread ? 1 : 0,
@@ -59,7 +59,7 @@ TandemDevice::TandemDevice(int index, const tandem::sdk::Settings& settings)
 void TandemDevice::bind_thread(int threads) const {
   c10::impl::VirtualGuardImpl(device_.type()).setDevice(device_);
   at::set_num_threads(threads);
-  // Backward passes then run here and not on a thread of LibTorch's, which no core is kept for.
+  // Run backward passes on this thread: no core is reserved for LibTorch's autograd threads.
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   at::autocast::set_autocast_enabled(device_.type(), casts_to_bfloat16_);
   at::autocast::set_autocast_dtype(device_.type(), at::kBFloat16);
@@ -73,13 +73,14 @@ void TandemDevice::allocate(TandemMemory memory, DLTensor& tensor) {
   const auto bytes = static_cast<int64_t>(tandem::sdk::byte_size(tensor));
   const bool on_device = memory == TANDEM_MEMORY_DEVICE;
   const bool pinned =
-      !on_device && backend().has_streams && bytes <= tandem::accel::kMostPinnedBytes;
-  // An empty tensor gets an address too, by which it is released.
+      !on_device && backend().has_streams && bytes <= tandem::accel::kMaxPinnedBytes;
+  // An empty tensor needs an address too, as its key in allocations_.
   const at::Tensor owner =
       at::zeros({std::max<int64_t>(bytes / static_cast<int64_t>(at::elementSize(type)), 1)},
                 at::device(on_device ? device_ : at::kCPU).dtype(type).pinned_memory(pinned));
   if (on_device) {
-    tandem::accel::finish(c10::impl::VirtualGuardImpl(device_.type()).getStream(device_));
+    tandem::accel::synchronize_stream(
+        c10::impl::VirtualGuardImpl(device_.type()).getStream(device_));
   }
   tensor.data = owner.storage().mutable_data();
   tensor.device = on_device ? info_.device : DLDevice{kDLCPU, 0};

@@ -34,9 +34,9 @@ void add_streams(TandemAcceleratorApi& api) {
     return guard_torch(error, [&] { *stream = new TandemStream(*device); });
   };
   api.destroy_stream = [](TandemStream* stream) {
-    // If the device has failed, an earlier call said so.
+    // An earlier call has already reported any device failure.
     TandemError ignored{};
-    guard_torch(&ignored, [&] { finish(stream->stream()); });
+    guard_torch(&ignored, [&] { synchronize_stream(stream->stream()); });
     delete stream;
   };
   api.bind_thread = [](TandemStream* stream, int32_t threads, TandemError* error) {
@@ -61,7 +61,7 @@ void add_events(TandemAcceleratorApi& api) {
     return guard_torch(error, [&] { event->record(*stream); });
   };
   api.wait = [](TandemStream* stream, TandemEvent* event, TandemError* error) {
-    return guard_torch(error, [&] { event->hold_back(*stream); });
+    return guard_torch(error, [&] { event->block(*stream); });
   };
   api.synchronize = [](TandemEvent* event, TandemError* error) {
     return guard_torch(error, [&] { event->synchronize(); });
@@ -117,12 +117,12 @@ const void* find(const char* kind, const char* /*name*/) {
 }
 
 // LibTorch's C++ interface changes with each release, while its libraries keep their names.
-void require_own_libtorch() {
+void check_libtorch_version() {
   const uint64_t loaded = aoti_torch_abi_version();
   if (loaded >> 48 == TORCH_ABI_VERSION >> 48) return;
-  throw absent("it was built for LibTorch " TORCH_VERSION ", but LibTorch " +
-               std::to_string(loaded >> 56) + "." + std::to_string(loaded >> 48 & 0xff) +
-               " was loaded; rebuild it, or install that release");
+  throw unavailable("it was built for LibTorch " TORCH_VERSION ", but LibTorch " +
+                    std::to_string(loaded >> 56) + "." + std::to_string(loaded >> 48 & 0xff) +
+                    " was loaded; rebuild it, or install that release");
 }
 
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR, find};
@@ -132,5 +132,5 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR, 
 
 const TandemPlugin* tandem_plugin(const TandemHost* /*host*/, TandemError* error) {
   using namespace tandem;
-  return sdk::guard(error, accel::require_own_libtorch) == TANDEM_OK ? &accel::kPlugin : nullptr;
+  return sdk::guard(error, accel::check_libtorch_version) == TANDEM_OK ? &accel::kPlugin : nullptr;
 }

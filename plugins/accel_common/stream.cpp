@@ -12,7 +12,7 @@ using tandem::accel::backend;
 namespace tandem::accel {
 namespace {
 
-void finish_all(c10::Device device) {
+void synchronize_device(c10::Device device) {
   if (!device.is_cpu()) VirtualGuardImpl(device.type()).synchronizeDevice(device.index());
 }
 
@@ -23,9 +23,9 @@ void require_match(bool matches) {
 
 }  // namespace
 
-void finish(const c10::Stream& stream) {
+void synchronize_stream(const c10::Stream& stream) {
   if (backend().has_streams) return stream.synchronize();
-  finish_all(stream.device());
+  synchronize_device(stream.device());
 }
 
 }  // namespace tandem::accel
@@ -48,8 +48,8 @@ void TandemStream::copy(const DLTensor& from, const DLTensor& to) const {
   const at::Tensor target = borrow(to);
   tandem::accel::require_match(source.sizes() == target.sizes() &&
                                source.dtype() == target.dtype());
-  // LibTorch does this copy at once, ahead of the stream's work.
-  if (source.is_cpu() && target.is_cpu()) tandem::accel::finish(stream_);
+  // LibTorch runs a host-to-host copy immediately, ahead of the stream's queued work.
+  if (source.is_cpu() && target.is_cpu()) tandem::accel::synchronize_stream(stream_);
   target.copy_(source, /*non_blocking=*/backend().has_streams);
 }
 
@@ -71,9 +71,9 @@ void TandemEvent::record(const TandemStream& stream) {
   event_.record(stream.stream());
 }
 
-void TandemEvent::hold_back(const TandemStream& stream) const { event_.block(stream.stream()); }
+void TandemEvent::block(const TandemStream& stream) const { event_.block(stream.stream()); }
 
 void TandemEvent::synchronize() const {
   if (backend().has_streams) return event_.synchronize();
-  tandem::accel::finish_all(device_);
+  tandem::accel::synchronize_device(device_);
 }

@@ -1,4 +1,4 @@
-// Streams, the work that the ABI gives them, and events.
+// The ABI's streams and events, over LibTorch's.
 #pragma once
 
 #include <c10/core/Event.h>
@@ -28,7 +28,8 @@ struct TandemEvent {
   explicit TandemEvent(const TandemDevice& owner);
 
   void record(const TandemStream& stream);
-  void hold_back(const TandemStream& stream) const;
+  // Makes later work in `stream` wait for this event.
+  void block(const TandemStream& stream) const;
   void synchronize() const;
 
  private:
@@ -39,6 +40,6 @@ struct TandemEvent {
 namespace tandem::accel {
 
 // Blocks until the stream's work is done.
-void finish(const c10::Stream& stream);
+void synchronize_stream(const c10::Stream& stream);
 
 }  // namespace tandem::accel

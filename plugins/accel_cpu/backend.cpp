@@ -7,7 +7,7 @@ namespace tandem::accel {
 
 const Backend& backend() {
   static const Backend cpu{.type = c10::kCPU,
-                           .label = kDLCPU,
+                           .dlpack_type = kDLCPU,
                            .has_streams = false,
                            .count = [] { return 1; },
                            .inspect =

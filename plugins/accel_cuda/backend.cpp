@@ -13,8 +13,8 @@
 namespace tandem::accel {
 namespace {
 
-// LibTorch's code for older GPUs, such as Volta, ended with CUDA 13.
-constexpr int kOldestArchitecture = CUDART_VERSION >= 13000 ? 75 : 50;
+// LibTorch for CUDA 13 has no kernels for older GPUs, such as Volta.
+constexpr int kMinComputeCapability = CUDART_VERSION >= 13000 ? 75 : 50;
 constexpr int kAmpere = 80;
 
 std::string release_name(int version) {
@@ -27,46 +27,50 @@ cudaDeviceProp properties_of(int device) {
   return properties;
 }
 
-int architecture(const cudaDeviceProp& gpu) { return 10 * gpu.major + gpu.minor; }
+int compute_capability(const cudaDeviceProp& gpu) { return 10 * gpu.major + gpu.minor; }
 
 sdk::Error too_old(const cudaDeviceProp& gpu) {
-  return absent(std::string(gpu.name) + " is too old for " + release_name(CUDART_VERSION));
+  return unavailable(std::string(gpu.name) + " is too old for " + release_name(CUDART_VERSION));
 }
 
 int count() {
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    throw absent("no NVIDIA driver was found; install one for " + release_name(CUDART_VERSION));
+    throw unavailable("no NVIDIA driver was found; install one for " +
+                      release_name(CUDART_VERSION));
   }
   int devices = 0;
   const cudaError_t status = cudaGetDeviceCount(&devices);
   if (status == cudaErrorInsufficientDriver) {
-    throw absent("the NVIDIA driver is for " + release_name(driver) + ", and LibTorch needs " +
-                 release_name(CUDART_VERSION) +
-                 "; update the driver, or build with TANDEM_BUILD=cuda12 as docs/devices.md says");
+    throw unavailable(
+        "the NVIDIA driver is for " + release_name(driver) + ", and LibTorch needs " +
+        release_name(CUDART_VERSION) +
+        "; update the driver, or build with TANDEM_BUILD=cuda12 as docs/devices.md says");
   }
   if (status == cudaErrorNoDevice) {
-    throw absent("the NVIDIA driver finds no device; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+    throw unavailable(
+        "the NVIDIA driver finds no device; check nvidia-smi and CUDA_VISIBLE_DEVICES");
   }
   if (status != cudaSuccess) {
-    throw absent(std::string("the NVIDIA driver does not work: ") + cudaGetErrorString(status));
+    throw unavailable(std::string("the NVIDIA driver does not work: ") +
+                      cudaGetErrorString(status));
   }
   for (int device = 0; device < devices; ++device) {
-    if (architecture(properties_of(device)) >= kOldestArchitecture) return devices;
+    if (compute_capability(properties_of(device)) >= kMinComputeCapability) return devices;
   }
   throw too_old(properties_of(0));
 }
 
 Hardware inspect(c10::Device device) {
   const cudaDeviceProp gpu = properties_of(device.index());
-  if (architecture(gpu) < kOldestArchitecture) throw too_old(gpu);
+  if (compute_capability(gpu) < kMinComputeCapability) throw too_old(gpu);
   size_t free = 0;
   size_t total = 0;
   C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
   return {.name = gpu.name,
           .free_bytes = free,
-          .has_tf32 = architecture(gpu) >= kAmpere,
-          .has_bfloat16 = architecture(gpu) >= kAmpere};
+          .has_tf32 = compute_capability(gpu) >= kAmpere,
+          .has_bfloat16 = compute_capability(gpu) >= kAmpere};
 }
 
 }  // namespace
@@ -74,7 +78,7 @@ Hardware inspect(c10::Device device) {
 const Backend& backend() {
   static const Backend cuda{
       .type = c10::kCUDA,
-      .label = kDLCUDA,
+      .dlpack_type = kDLCUDA,
       .count = count,
       .inspect = inspect,
       .allow_tf32 = [](bool allowed) { at::globalContext().setAllowTF32CuBLAS(allowed); },

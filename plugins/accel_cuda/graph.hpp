@@ -18,11 +18,11 @@ class CudaGraph : public TandemGraph {
   }
 
   explicit CudaGraph(const std::function<void()>& body) {
-    graph_.capture_begin(*pool_, kOtherThreadsGoOn);
+    graph_.capture_begin(*pool_, kCaptureMode);
     try {
       body();
     } catch (...) {
-      // The stream is of no use until its capture ends. The body's error is the one to show.
+      // End the capture so that the stream is usable again, and report the body's error.
       TandemError ignored{};
       sdk::guard(&ignored, [&] { graph_.capture_end(); });
       throw;
@@ -34,9 +34,9 @@ class CudaGraph : public TandemGraph {
 
  private:
 #ifdef USE_ROCM
-  static constexpr auto kOtherThreadsGoOn = hipStreamCaptureModeThreadLocal;
+  static constexpr auto kCaptureMode = hipStreamCaptureModeThreadLocal;
 #else
-  static constexpr auto kOtherThreadsGoOn = cudaStreamCaptureModeThreadLocal;
+  static constexpr auto kCaptureMode = cudaStreamCaptureModeThreadLocal;
 #endif
 
   // A thread's graphs run one after another, so they share their scratch memory. LibTorch does not

@@ -1,4 +1,4 @@
-// Sums between NVIDIA GPUs, by NCCL.
+// All-reduce between NVIDIA GPUs, with NCCL.
 #pragma once
 
 #include <c10/cuda/CUDAStream.h>
@@ -26,7 +26,7 @@ class NcclTeam : public TandemTeam {
   NcclTeam(const TandemTeamKey& key, int rank, int ranks) {
     ncclUniqueId id{};
     std::memcpy(&id, key.bytes, sizeof(id));
-    // It refuses two ranks on one GPU, for one.
+    // This fails if, for example, two ranks share a GPU.
     check(ncclCommInitRank(&communicator_, ranks, id, rank), TANDEM_UNSUPPORTED);
   }
   NcclTeam(const NcclTeam&) = delete;

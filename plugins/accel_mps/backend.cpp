@@ -11,9 +11,11 @@ namespace {
 int count() {
   const at::MPSHooksInterface& metal = at::detail::getMPSHooks();
   if (!metal.isBuilt()) {
-    throw absent("this LibTorch was built without Metal; install the wheel for macOS on arm64");
+    throw unavailable(
+        "this LibTorch was built without Metal; install the wheel for macOS on arm64");
   }
-  if (!metal.hasMPS()) throw absent("Metal finds no device; it needs Apple silicon and macOS 14");
+  if (!metal.hasMPS())
+    throw unavailable("Metal finds no device; it needs Apple silicon and macOS 14");
   return 1;
 }
 
@@ -30,7 +32,7 @@ Hardware inspect(c10::Device /*device*/) {
 const Backend& backend() {
   // LibTorch has one Metal stream, and crashes if two threads use it.
   static const Backend mps{.type = c10::kMPS,
-                           .label = kDLMetal,
+                           .dlpack_type = kDLMetal,
                            .has_streams = false,
                            .needs_one_thread = true,
                            .count = count,

@@ -14,17 +14,17 @@ namespace {
 
 int count() {
   if (!std::filesystem::exists("/dev/kfd") && !std::filesystem::exists("/dev/dxg")) {
-    throw absent("no AMD driver was found, since /dev/kfd is missing; install amdgpu");
+    throw unavailable("no AMD driver was found, since /dev/kfd is missing; install amdgpu");
   }
   int devices = 0;
   const hipError_t status = hipGetDeviceCount(&devices);
   if (status == hipErrorNoDevice || (status == hipSuccess && devices == 0)) {
-    throw absent(
+    throw unavailable(
         "the AMD driver finds no device; check rocminfo, HIP_VISIBLE_DEVICES, and that you are in "
         "the group \"render\"");
   }
   if (status != hipSuccess) {
-    throw absent(std::string("the AMD driver does not work: ") + hipGetErrorString(status));
+    throw unavailable(std::string("the AMD driver does not work: ") + hipGetErrorString(status));
   }
   return devices;
 }
@@ -47,7 +47,7 @@ Hardware inspect(c10::Device device) {
 const Backend& backend() {
   static const Backend rocm{
       .type = c10::kCUDA,
-      .label = kDLROCM,
+      .dlpack_type = kDLROCM,
       .count = count,
       .inspect = inspect,
       .allow_tf32 = [](bool allowed) { at::globalContext().setAllowTF32CuBLAS(allowed); },

@@ -10,7 +10,7 @@ namespace tandem::accel {
 namespace {
 
 // kDLOneAPI, which DLPack 0.6 lacks.
-constexpr auto kOneApiLabel = static_cast<DLDeviceType>(14);
+constexpr auto kOneApiDeviceType = static_cast<DLDeviceType>(14);
 
 bool has_driver() {
   const std::vector<sycl::platform> platforms = sycl::platform::get_platforms();
@@ -21,10 +21,10 @@ bool has_driver() {
 
 int count() {
   if (!has_driver()) {
-    throw absent("no Level Zero driver was found; install Intel's compute runtime");
+    throw unavailable("no Level Zero driver was found; install Intel's compute runtime");
   }
   if (c10::xpu::device_count() == 0) {
-    throw absent(
+    throw unavailable(
         "the Level Zero driver finds no GPU; check ZE_AFFINITY_MASK, and that you are in the group "
         "\"render\"");
   }
@@ -33,21 +33,22 @@ int count() {
 
 Hardware inspect(c10::Device device) {
   const c10::xpu::DeviceProp& properties = *at::xpu::getDeviceProperties(device.index());
-  // Integrated GPUs tell only their total.
-  const bool tells_free =
+  // Integrated GPUs report only their total memory.
+  const bool reports_free_memory =
       c10::xpu::get_raw_device(device.index()).has(sycl::aspect::ext_intel_free_memory);
-  return {.name = properties.name,
-          .free_bytes =
-              tells_free ? c10::getDeviceAllocator(c10::kXPU)->getMemoryInfo(device.index()).first
-                         : properties.global_mem_size,
-          .has_bfloat16 = properties.has_bfloat16_conversions};
+  return {
+      .name = properties.name,
+      .free_bytes = reports_free_memory
+                        ? c10::getDeviceAllocator(c10::kXPU)->getMemoryInfo(device.index()).first
+                        : properties.global_mem_size,
+      .has_bfloat16 = properties.has_bfloat16_conversions};
 }
 
 }  // namespace
 
 const Backend& backend() {
   static const Backend xpu{
-      .type = c10::kXPU, .label = kOneApiLabel, .count = count, .inspect = inspect};
+      .type = c10::kXPU, .dlpack_type = kOneApiDeviceType, .count = count, .inspect = inspect};
   return xpu;
 }
 

@@ -1,5 +1,5 @@
-// Messages on their way out. MPI moves a large one only while its sender keeps calling, so a thread
-// does that, and the sender goes back to work.
+// Asynchronous sends. MPI makes progress on a large message only while the sender calls into it, so
+// a progress thread polls the pending requests.
 #pragma once
 
 #include <condition_variable>
@@ -12,26 +12,26 @@ namespace tandem::mpi {
 
 class Outbox {
  public:
-  // Waits until all have gone.
+  // Waits for all pending sends.
   ~Outbox();
 
   // Throws if an earlier message failed.
   void send(MPI_Comm group, int to, int tag, std::string bytes);
 
  private:
-  struct Letter {
+  struct PendingSend {
     std::string bytes;
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
-  void push_along();
+  void progress_loop();
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::list<Letter> letters_;
+  std::list<PendingSend> pending_;
   std::exception_ptr failure_;
   bool closing_ = false;
-  std::thread thread_{&Outbox::push_along, this};
+  std::thread thread_{&Outbox::progress_loop, this};
 };
 
 }  // namespace tandem::mpi

@@ -17,20 +17,20 @@ struct TandemGroup {
 namespace tandem::mpi {
 namespace {
 
-struct Membership {
+struct JobState {
   std::list<TandemGroup> groups;
   Outbox outbox;
 };
 
-// From `join` to `leave`. It has no destructor, which an exit in between would wait for.
-Membership* membership = nullptr;
+// Exists from `join` to `leave`. A raw pointer, so that an exit in between does not wait for sends.
+JobState* job_state = nullptr;
 
 TandemGroup* add_group(MPI_Comm communicator) {
   auto info = sdk::sized<TandemGroupInfo>();
   call(MPI_Comm_rank, communicator, &info.rank);
   call(MPI_Comm_size, communicator, &info.ranks);
   const std::lock_guard lock(library_lock());
-  return &membership->groups.emplace_back(TandemGroup{communicator, info});
+  return &job_state->groups.emplace_back(TandemGroup{communicator, info});
 }
 
 TandemGroup* join() {
@@ -39,26 +39,26 @@ TandemGroup* join() {
   if (threading < MPI_THREAD_SERIALIZED) {
     throw sdk::Error(TANDEM_UNSUPPORTED, "this MPI was built without threads; use another build");
   }
-  // The host probes devices in child processes, which must not inherit a call half done.
+  // The host probes devices in forked processes, which must not inherit an MPI call in progress.
   const auto unlock = [] { library_lock().unlock(); };
   ::pthread_atfork([] { library_lock().lock(); }, unlock, unlock);
   call(MPI_Comm_set_errhandler, MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-  membership = new Membership;
+  job_state = new JobState;
   return add_group(MPI_COMM_WORLD);
 }
 
 void abort_job(int status) {
-  // A call to a rank that has died may hold the lock for good.
+  // A call that involves a dead rank may never release the lock.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-  wait_until(kEagerForMessage, [&] {
+  wait_until(kMessageSpinTime, [&] {
     return library_lock().try_lock() || std::chrono::steady_clock::now() > deadline;
   });
   MPI_Abort(MPI_COMM_WORLD, status);
 }
 
 TandemGroup* split(const TandemGroup& group, int part) {
-  // MPI has no split that does not block. After a barrier, it blocks only for a moment.
-  complete(MPI_Ibarrier, group.communicator);
+  // MPI has no nonblocking split. After a barrier, the blocking one returns quickly.
+  call_and_wait(MPI_Ibarrier, group.communicator);
   MPI_Comm made = MPI_COMM_NULL;
   call(MPI_Comm_split, group.communicator, part, group.info.rank, &made);
   return add_group(made);
@@ -69,16 +69,16 @@ void sum(const TandemGroup& group, const DLTensor& tensor) {
   if (!is_double && !sdk::same_dtype(tensor.dtype, sdk::dtype_of<float>())) {
     throw sdk::Error(TANDEM_UNSUPPORTED, "only float32 and float64 can be summed between ranks");
   }
-  complete(MPI_Iallreduce, MPI_IN_PLACE, sdk::elements(tensor),
-           count_of(sdk::byte_size(tensor) / (tensor.dtype.bits / 8)),
-           is_double ? MPI_DOUBLE : MPI_FLOAT, MPI_SUM, group.communicator);
+  call_and_wait(MPI_Iallreduce, MPI_IN_PLACE, sdk::elements(tensor),
+                count_of(sdk::byte_size(tensor) / (tensor.dtype.bits / 8)),
+                is_double ? MPI_DOUBLE : MPI_FLOAT, MPI_SUM, group.communicator);
 }
 
 void receive(const TandemGroup& group, int from, int channel, bool wait, const TandemInbox& inbox) {
   int found = 0;
   MPI_Message message = MPI_MESSAGE_NULL;
   MPI_Status status{};
-  wait_until(kEagerForMessage, [&] {
+  wait_until(kMessageSpinTime, [&] {
     call(MPI_Improbe, from == TANDEM_ANY_RANK ? MPI_ANY_SOURCE : from, channel, group.communicator,
          &found, &message, &status);
     return found != 0 || !wait;
@@ -87,7 +87,7 @@ void receive(const TandemGroup& group, int from, int channel, bool wait, const T
   int size = 0;
   call(MPI_Get_count, &status, MPI_BYTE, &size);
   std::string bytes(size, '\0');
-  complete(MPI_Imrecv, bytes.data(), size, MPI_BYTE, &message);
+  call_and_wait(MPI_Imrecv, bytes.data(), size, MPI_BYTE, &message);
   sdk::call(inbox.take, inbox.context, status.MPI_SOURCE, bytes.data(), bytes.size());
 }
 
@@ -98,7 +98,7 @@ const TandemCommApi kApi{
     .leave =
         [](TandemGroup* /*job*/, TandemError* error) {
           return sdk::guard(error, [] {
-            delete membership;
+            delete job_state;
             call(MPI_Finalize);
           });
         },
@@ -113,15 +113,15 @@ const TandemCommApi kApi{
     .broadcast =
         [](TandemGroup* group, void* bytes, size_t size, TandemError* error) {
           return sdk::guard(error, [&] {
-            complete(MPI_Ibcast, bytes, count_of(size), MPI_BYTE, 0, group->communicator);
+            call_and_wait(MPI_Ibcast, bytes, count_of(size), MPI_BYTE, 0, group->communicator);
           });
         },
     .send =
         [](TandemGroup* group, int32_t to, int32_t channel, const void* bytes, size_t size,
            TandemError* error) {
           return sdk::guard(error, [&] {
-            membership->outbox.send(group->communicator, to, channel,
-                                    {static_cast<const char*>(bytes), size});
+            job_state->outbox.send(group->communicator, to, channel,
+                                   {static_cast<const char*>(bytes), size});
           });
         },
     .receive =

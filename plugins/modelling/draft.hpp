@@ -1,4 +1,4 @@
-// What drafting a walking task finds out about a robot, step by step.
+// The state shared by the stages that draft a walking task from a robot's model.
 #pragma once
 
 #include <array>
@@ -10,22 +10,22 @@
 namespace tandem::modelling {
 
 struct Leg {
-  int foot;                     // a body
-  std::vector<int> joints;      // from the base down
-  std::array<double, 3> sole;   // its lowest point, in the foot's frame
-  std::array<double, 3> place;  // of that in the world, as the robot stands
+  int foot;                             // body id
+  std::vector<int> joints;              // from the base to the foot
+  std::array<double, 3> sole;           // the foot's lowest point, in the foot's frame
+  std::array<double, 3> sole_in_world;  // the same point in the world frame
 };
 
 struct Draft {
   explicit Draft(const TandemWriteArgs& args) : flags(args.settings), spec(args.model) {}
 
   // Compiles the spec as it is now.
-  void refresh() {
+  void recompile() {
     model = spec.compile();
     data.reset(mj_makeData(model.get()));
   }
   std::string name(mjtObj type, int index) const { return mj_id2name(model.get(), type, index); }
-  [[noreturn]] void ask(const std::string& problem) const {
+  [[noreturn]] void fail(const std::string& problem) const {
     throw sdk::Error(TANDEM_BAD_INPUT, spec.path() + ": " + problem);
   }
 
@@ -33,25 +33,26 @@ struct Draft {
   mujoco::Spec spec;
   mujoco::ModelPointer model{nullptr, mj_deleteModel};
   mujoco::DataPointer data{nullptr, mj_deleteData};  // its qpos is the standing pose
-  sdk::Texts guesses;
+  sdk::Texts notes;  // written as comments at the top of the task file
 
   int base = 0;
-  std::vector<int> joints;  // that are driven
+  std::vector<int> joints;  // the actuated ones
   std::vector<Leg> legs;
-  double height = 0;  // of the base as it stands
+  double height = 0;  // of the base in the standing pose
 };
 
-// In the order in which they run.
-// Gives the model names, a free base, actuators, a floor and a timestep where it lacks them.
+// The stages, in order.
+//
+// Adds names, a free joint, actuators and a floor where they are missing, and sets the timestep.
 void complete_scene(Draft& draft);
 void find_legs(Draft& draft);
 void find_stance(Draft& draft);
-// Adds the stance, the soles and the exclusions that the stance needs.
+// Adds the standing keyframe, a site at each sole, and the collision filters.
 void finish_scene(Draft& draft);
 
-// The lowest point of the body's shapes that can collide. Infinitely high if it has none.
+// The lowest point of the body's colliding geoms, in the world frame. z is infinite if it has none.
 std::array<double, 3> lowest_point(const mjModel& m, const mjData& d, int body);
 sdk::Texts split_at_commas(const std::string& text);
-std::string listed(const sdk::Texts& names);
+std::string join_with_commas(const sdk::Texts& names);
 
 }  // namespace tandem::modelling

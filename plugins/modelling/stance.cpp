@@ -8,13 +8,13 @@
 namespace tandem::modelling {
 namespace {
 
-// Clear of the limits, so that the joint can move both ways.
-double well_within(const mjModel& m, ptrdiff_t joint, double position) {
+// Clamps a position to a margin inside the limits, so that the joint can move both ways.
+double clamp_with_margin(const mjModel& m, ptrdiff_t joint, double position) {
   if (!m.jnt_limited[joint]) return position;
   const double low = m.jnt_range[2 * joint];
   const double high = m.jnt_range[2 * joint + 1];
-  const double room = std::min(0.15 * (high - low), 0.25);
-  return std::clamp(position, low + room, high - room);
+  const double margin = std::min(0.15 * (high - low), 0.25);
+  return std::clamp(position, low + margin, high - margin);
 }
 
 void locate_soles(Draft& draft) {
@@ -22,16 +22,17 @@ void locate_soles(Draft& draft) {
   mjData& d = *draft.data;
   mj_kinematics(&m, &d);
   for (Leg& leg : draft.legs) {
-    leg.place = lowest_point(m, d, leg.foot);
+    leg.sole_in_world = lowest_point(m, d, leg.foot);
     std::array<double, 3> offset{};
-    mju_sub3(offset.data(), leg.place.data(), d.xpos + ptrdiff_t{3} * leg.foot);
+    mju_sub3(offset.data(), leg.sole_in_world.data(), d.xpos + ptrdiff_t{3} * leg.foot);
     mju_mulMatTVec3(leg.sole.data(), d.xmat + ptrdiff_t{9} * leg.foot, offset.data());
   }
 }
 
-// Moves the leg's joints, by damped least squares, until its sole is at the goal. A leg with an
-// ankle also keeps its foot as level as it was.
-void reach(Draft& draft, const Leg& leg, const std::array<double, 3>& goal, const mjtNum* level) {
+// Inverse kinematics by damped least squares: (J^T J + 1e-3 I) dq = J^T error. Moves the sole to
+// `goal`. A leg with five or more joints also holds its foot at `orientation`.
+void solve_leg_ik(Draft& draft, const Leg& leg, const std::array<double, 3>& goal,
+                  const mjtNum* orientation) {
   const mjModel& m = *draft.model;
   mjData& d = *draft.data;
   const int rows = leg.joints.size() >= 5 ? 6 : 3;
@@ -43,59 +44,61 @@ void reach(Draft& draft, const Leg& leg, const std::array<double, 3>& goal, cons
     const std::array<double, 3> sole = lowest_point(m, d, leg.foot);
     const mjtNum* quaternion = d.xquat + ptrdiff_t{4} * leg.foot;
     std::array<mjtNum, 6> error{};
-    std::array<mjtNum, 3> turn{};
+    std::array<mjtNum, 3> rotation_error{};
     mju_sub3(error.data(), goal.data(), sole.data());
-    mju_subQuat(turn.data(), level, quaternion);
-    mju_rotVecQuat(&error[3], turn.data(), quaternion);
+    mju_subQuat(rotation_error.data(), orientation, quaternion);
+    mju_rotVecQuat(&error[3], rotation_error.data(), quaternion);
     mj_jac(&m, &d, jacobian.data(), &jacobian[3 * m.nv], sole.data(), leg.foot);
 
-    std::vector<mjtNum> normal(static_cast<size_t>(count) * count);
-    std::vector<mjtNum> change(count);
+    std::vector<mjtNum> normal_matrix(static_cast<size_t>(count) * count);
+    std::vector<mjtNum> dq(count);
     for (int i = 0; i < count; ++i) {
-      normal[i * count + i] = 1e-3;
+      normal_matrix[i * count + i] = 1e-3;
       for (ptrdiff_t row = 0; row < rows; ++row) {
-        const mjtNum* slopes = &jacobian[row * m.nv];
-        const double own = slopes[m.jnt_dofadr[leg.joints[i]]];
-        change[i] += own * error[row];
+        const mjtNum* jacobian_row = &jacobian[row * m.nv];
+        const double entry = jacobian_row[m.jnt_dofadr[leg.joints[i]]];
+        dq[i] += entry * error[row];
         for (int j = 0; j < count; ++j)
-          normal[i * count + j] += own * slopes[m.jnt_dofadr[leg.joints[j]]];
+          normal_matrix[i * count + j] += entry * jacobian_row[m.jnt_dofadr[leg.joints[j]]];
       }
     }
-    mju_cholFactor(normal.data(), count, 0);
-    mju_cholSolve(change.data(), normal.data(), change.data(), count);
+    mju_cholFactor(normal_matrix.data(), count, 0);
+    mju_cholSolve(dq.data(), normal_matrix.data(), dq.data(), count);
     for (int i = 0; i < count; ++i) {
       mjtNum& position = d.qpos[m.jnt_qposadr[leg.joints[i]]];
-      position = well_within(m, leg.joints[i], position + std::clamp(0.5 * change[i], -0.05, 0.05));
+      position =
+          clamp_with_margin(m, leg.joints[i], position + std::clamp(0.5 * dq[i], -0.05, 0.05));
     }
   }
 }
 
-// Legs that hang straight are bent, with each foot staying under its hip.
+// Bends each leg that hangs below its hip, by raising its foot vertically.
 void guess_pose(Draft& draft) {
   const mjModel& m = *draft.model;
   mjData& d = *draft.data;
   locate_soles(draft);
-  const std::vector<mjtNum> level(d.xquat, d.xquat + 4 * m.nbody);
+  const std::vector<mjtNum> orientations(d.xquat, d.xquat + 4 * m.nbody);
   std::vector<std::optional<std::array<double, 3>>> goals;
   for (const Leg& leg : draft.legs) {
     const mjtNum* hip = d.xanchor + ptrdiff_t{3} * leg.joints[0];
-    const double drop = hip[2] - leg.place[2];
-    const bool hangs = drop > 0.8 * mju_dist3(hip, leg.place.data());
-    const double bend = draft.legs.size() == 2 ? 0.05 : 0.27;
-    goals.push_back(
-        hangs ? std::optional(std::array{leg.place[0], leg.place[1], leg.place[2] + bend * drop})
-              : std::nullopt);
+    const double drop = hip[2] - leg.sole_in_world[2];
+    const bool hangs_down = drop > 0.8 * mju_dist3(hip, leg.sole_in_world.data());
+    const double lift_fraction = draft.legs.size() == 2 ? 0.05 : 0.27;
+    goals.push_back(hangs_down
+                        ? std::optional(std::array{leg.sole_in_world[0], leg.sole_in_world[1],
+                                                   leg.sole_in_world[2] + lift_fraction * drop})
+                        : std::nullopt);
   }
   for (const int joint : draft.joints) {
     mjtNum& position = d.qpos[m.jnt_qposadr[joint]];
-    position = well_within(m, joint, position);
+    position = clamp_with_margin(m, joint, position);
   }
   for (size_t i = 0; i < goals.size(); ++i) {
     const Leg& leg = draft.legs[i];
     if (!goals[i]) continue;
-    // A straight knee could bend either way, so each joint starts a little off its place.
+    // A straight leg is a singularity, so start slightly away from it.
     for (const int joint : leg.joints) d.qpos[m.jnt_qposadr[joint]] += 0.02;
-    reach(draft, leg, *goals[i], &level[size_t{4} * leg.foot]);
+    solve_leg_ik(draft, leg, *goals[i], &orientations[size_t{4} * leg.foot]);
   }
 }
 
@@ -127,24 +130,27 @@ void find_stance(Draft& draft) {
 
   mjtNum* base = d.qpos + m.jnt_qposadr[m.body_jntadr[draft.base]];
   if (1 - 2 * (base[4] * base[4] + base[5] * base[5]) < 0.9) {
-    draft.ask(
+    draft.fail(
         "the z axis of the base does not point up; wrap the robot in a body whose z does, with x "
         "forward");
   }
   base[0] = base[1] = 0;
   locate_soles(draft);
-  const auto lower = [](const Leg& a, const Leg& b) { return a.place[2] < b.place[2]; };
-  const double sole = std::min_element(draft.legs.begin(), draft.legs.end(), lower)->place[2];
+  const auto lower = [](const Leg& a, const Leg& b) {
+    return a.sole_in_world[2] < b.sole_in_world[2];
+  };
+  const double sole =
+      std::min_element(draft.legs.begin(), draft.legs.end(), lower)->sole_in_world[2];
   draft.height = base[2] - sole;
   if (draft.height < 0.01)
-    draft.ask("its feet are not below its base; give a standing pose with --pose");
+    draft.fail("its feet are not below its base; give a standing pose with --pose");
   const ptrdiff_t floor = std::find(m.geom_type, m.geom_type + m.ngeom, mjGEOM_PLANE) - m.geom_type;
   if (std::abs(d.geom_xpos[3 * floor + 2]) > 1e-6)
-    draft.ask("its floor is not at z = 0; move it there, or remove it");
+    draft.fail("its floor is not at z = 0; move it there, or remove it");
   base[2] = draft.height;
-  draft.guesses.push_back(std::string("Pose: ") +
-                          (m.nkey > 0 ? "the first keyframe's" : "legs bent within their limits") +
-                          ", set down on the floor. Change it with --pose.");
+  draft.notes.push_back(std::string("Pose: ") +
+                        (m.nkey > 0 ? "the first keyframe's" : "legs bent within their limits") +
+                        ", set down on the floor. Change it with --pose.");
 }
 
 }  // namespace tandem::modelling

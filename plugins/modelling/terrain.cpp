@@ -13,8 +13,8 @@
 namespace tandem::modelling {
 namespace {
 
-struct TerrainPlan {
-  explicit TerrainPlan(const sdk::Settings& settings)
+struct TerrainGenerator {
+  explicit TerrainGenerator(const sdk::Settings& settings)
       : seed(settings.integer("seed", 42, sdk::kNotNegative)),
         rows(settings.integer("rows", 6, {1, 100})),
         kinds(settings.texts("columns", sdk::Texts{"stairs_up", "stairs_down", "slope_up",
@@ -48,22 +48,26 @@ struct TerrainPlan {
     return tiles * tile_cells + ptrdiff_t{2} * border_cells + 1;
   }
 
-  // At a point of a tile, counted in cells from its corner. Its rim is at 0.
+  // The height at grid point (i, j) of a tile. The tile's border is at height 0.
   double height(const std::string& kind, double difficulty, int i, int j,
                 sdk::Random& random) const {
     constexpr double kTread = 0.4;
-    const auto at = [&](sdk::Bounds range) { return std::lerp(range.low, range.high, difficulty); };
+    const auto scaled = [&](sdk::Bounds range) {
+      return std::lerp(range.low, range.high, difficulty);
+    };
     const double size = cell * tile_cells;
-    const double from_rim = cell * std::min({i, j, tile_cells - i, tile_cells - j});
-    // The robot starts in the middle, so it walks up out of a pit, and down from a hill.
+    const double border_distance = cell * std::min({i, j, tile_cells - i, tile_cells - j});
+    // The robot starts at the centre, so an "_up" tile is a pit and a "_down" tile is a hill.
     const double sign = kind.ends_with("_up") ? -1 : 1;
     if (kind.starts_with("stairs"))
-      return sign * at(step) * std::ceil(std::min(from_rim, size / 2 - 1.6) / kTread - 1e-6);
-    if (kind.starts_with("slope")) return sign * at(gradient) * std::min(from_rim, size / 2 - 1);
-    if (kind == "rubble") return at(rubble) * random.uniform();
+      return sign * scaled(step) *
+             std::ceil(std::min(border_distance, size / 2 - 1.6) / kTread - 1e-6);
+    if (kind.starts_with("slope"))
+      return sign * scaled(gradient) * std::min(border_distance, size / 2 - 1);
+    if (kind == "rubble") return scaled(rubble) * random.uniform();
     if (kind != "waves") return 0;
-    const double pitch = 8 * std::numbers::pi / tile_cells;
-    return at(waves) / 2 * (std::sin(pitch * i) + std::sin(pitch * j));
+    const double wavenumber = 8 * std::numbers::pi / tile_cells;
+    return scaled(waves) / 2 * (std::sin(wavenumber * i) + std::sin(wavenumber * j));
   }
 
   // Rows of the field go along y.
@@ -94,8 +98,8 @@ struct TerrainPlan {
   sdk::Bounds step, gradient, rubble, waves;
 };
 
-// The first plane becomes the terrain, and so keeps its friction and its contacts.
-mjsGeom* take_floor(const mujoco::Spec& spec) {
+// The first plane becomes the terrain, which keeps the plane's friction and contact pairs.
+mjsGeom* find_or_add_floor(const mujoco::Spec& spec) {
   for (mjsElement* element : spec.all(mjOBJ_GEOM)) {
     mjsGeom* geom = mjs_asGeom(element);
     if (geom->type == mjGEOM_PLANE) return geom;
@@ -107,17 +111,18 @@ mjsGeom* take_floor(const mujoco::Spec& spec) {
 
 void write_terrain(const TandemWriteArgs& args) {
   const sdk::Settings settings(args.settings);
-  const TerrainPlan plan(settings);
-  const std::vector<float> heights = plan.heights();
+  const TerrainGenerator generator(settings);
+  const std::vector<float> heights = generator.heights();
   const auto [lowest, highest] = std::minmax_element(heights.begin(), heights.end());
 
   const mujoco::Spec spec(args.model);
   mjsHField* field = mjs_addHField(spec.get());
   mjs_setName(field->element, "terrain");
-  const std::array<int32_t, 2> shape{static_cast<int32_t>(plan.points(std::ssize(plan.kinds))),
-                                     static_cast<int32_t>(plan.points(plan.rows))};
-  field->size[0] = plan.cell * (shape[1] - 1) / 2;
-  field->size[1] = plan.cell * (shape[0] - 1) / 2;
+  const std::array<int32_t, 2> shape{
+      static_cast<int32_t>(generator.points(std::ssize(generator.kinds))),
+      static_cast<int32_t>(generator.points(generator.rows))};
+  field->size[0] = generator.cell * (shape[1] - 1) / 2;
+  field->size[1] = generator.cell * (shape[0] - 1) / 2;
   field->size[2] = std::max(*highest - *lowest, 1e-3F);
   field->size[3] = 1;
   // MuJoCo's own format: the rows and columns, then the heights.
@@ -129,7 +134,7 @@ void write_terrain(const TandemWriteArgs& args) {
              std::ssize(heights) * std::streamsize{sizeof(float)});
   mjs_setString(field->file, file.c_str());
 
-  mjsGeom* ground = take_floor(spec);
+  mjsGeom* ground = find_or_add_floor(spec);
   const std::string old_name = mjs_getString(mjs_getName(ground->element));
   mjs_setName(ground->element, "terrain");
   for (mjsElement* element : spec.all(mjOBJ_PAIR)) {
@@ -137,7 +142,7 @@ void write_terrain(const TandemWriteArgs& args) {
       if (mjs_getString(name) == old_name) mjs_setString(name, "terrain");
     }
   }
-  // They may name the floor, and no term reads them.
+  // Sensors may refer to the floor by its old name, and no term reads them.
   for (mjsElement* sensor : spec.all(mjOBJ_SENSOR)) mjs_delete(spec.get(), sensor);
   ground->type = mjGEOM_HFIELD;
   mjs_setString(ground->hfieldname, "terrain");
@@ -145,17 +150,17 @@ void write_terrain(const TandemWriteArgs& args) {
   const double floor_height = ground->pos[2];
   ground->pos[2] += *lowest;
 
-  // A foot whose centre sinks below the surface is caught between the field's cells.
-  const double softest = settings.number("contact_seconds", 0.01, sdk::kPositive);
+  // Stiffen the contacts: a foot whose centre sinks below the surface gets stuck between cells.
+  const double max_time_constant = settings.number("contact_seconds", 0.01, sdk::kPositive);
   for (mjsElement* geom : spec.all(mjOBJ_GEOM)) {
     mjtNum& time_constant = mjs_asGeom(geom)->solref[0];
-    time_constant = std::min(time_constant, softest);
+    time_constant = std::min(time_constant, max_time_constant);
   }
 
   mjsNumeric* tiles = mjs_addNumeric(spec.get());
-  const std::array<double, 4> layout{static_cast<double>(plan.rows),
-                                     static_cast<double>(plan.kinds.size()),
-                                     plan.cell * plan.tile_cells, floor_height};
+  const std::array<double, 4> layout{static_cast<double>(generator.rows),
+                                     static_cast<double>(generator.kinds.size()),
+                                     generator.cell * generator.tile_cells, floor_height};
   mjs_setName(tiles->element, "terrain_tiles");
   mjs_setDouble(tiles->data, layout.data(), layout.size());
   tiles->size = layout.size();

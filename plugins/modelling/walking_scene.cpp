@@ -10,7 +10,7 @@ namespace {
 
 std::string name_of(mjsElement* element) { return mjs_getString(mjs_getName(element)); }
 
-void name_the_unnamed(Draft& draft) {
+void assign_missing_names(Draft& draft) {
   for (const mjtObj type : {mjOBJ_BODY, mjOBJ_JOINT}) {
     int number = 0;
     for (mjsElement* element : draft.spec.all(type)) {
@@ -22,13 +22,13 @@ void name_the_unnamed(Draft& draft) {
       mjs_setName(element, name.c_str());
     }
     if (number > 0) {
-      draft.guesses.push_back(std::string("Names: each unnamed ") + mju_type2Str(type) +
-                              " got a number.");
+      draft.notes.push_back(std::string("Names: each unnamed ") + mju_type2Str(type) +
+                            " got a number.");
     }
   }
 }
 
-// The top of the tree that has the most joints.
+// The body that --base names, or else the root of the kinematic tree with the most joints.
 int choose_base(const Draft& draft) {
   const mjModel& m = *draft.model;
   if (const std::string name = draft.flags.text("base", ""); !name.empty()) {
@@ -41,27 +41,27 @@ int choose_base(const Draft& draft) {
   std::vector<int> joints(m.nbody);
   for (int joint = 0; joint < m.njnt; ++joint) ++joints[m.body_rootid[m.jnt_bodyid[joint]]];
   const auto most = std::max_element(joints.begin(), joints.end());
-  if (*most == 0) draft.ask("has no joints; give a legged robot");
+  if (*most == 0) draft.fail("has no joints; give a legged robot");
   if (std::count(joints.begin(), joints.end(), *most) > 1) {
-    draft.ask("has several robots; name one's top body with --base");
+    draft.fail("has several robots; name one's top body with --base");
   }
   return static_cast<int>(most - joints.begin());
 }
 
-void free_the_base(Draft& draft) {
+void make_base_floating(Draft& draft) {
   const mjModel& m = *draft.model;
   const std::string name = draft.name(mjOBJ_BODY, draft.base);
-  draft.guesses.push_back("Base: " + name);
+  draft.notes.push_back("Base: " + name);
   if (m.body_jntnum[draft.base] == 0) {
     mjs_setName(mjs_addFreeJoint(mjs_findBody(draft.spec.get(), name.c_str()))->element,
                 "floating_base");
-    // They have no room for the new joint.
+    // The keyframes' qpos has no entries for the new joint.
     for (mjsElement* key : draft.spec.all(mjOBJ_KEY)) mjs_delete(draft.spec.get(), key);
-    draft.guesses.back() += ", which was fixed and got a free joint";
+    draft.notes.back() += ", which was fixed and got a free joint";
   } else if (m.jnt_type[m.body_jntadr[draft.base]] != mjJNT_FREE) {
-    draft.ask("the base \"" + name + "\" is held by joints; replace them with <freejoint/>");
+    draft.fail("the base \"" + name + "\" is held by joints; replace them with <freejoint/>");
   }
-  draft.guesses.back() += ". Change it with --base.";
+  draft.notes.back() += ". Change it with --base.";
 }
 
 void add_motors(Draft& draft) {
@@ -73,7 +73,7 @@ void add_motors(Draft& draft) {
     mjs_setName(motor->element, draft.name(mjOBJ_JOINT, joint).c_str());
     mjs_setString(motor->target, draft.name(mjOBJ_JOINT, joint).c_str());
   }
-  draft.guesses.emplace_back(
+  draft.notes.emplace_back(
       "Actuators: it had none, so each joint got one, within the joint's effort limit.");
 }
 
@@ -88,38 +88,38 @@ void add_floor(Draft& draft) {
   mjsLight* light = mjs_addLight(world, nullptr);
   light->type = mjLIGHT_DIRECTIONAL;
   light->pos[2] = 4;
-  draft.guesses.emplace_back("Floor: it had none, so it got a plane.");
+  draft.notes.emplace_back("Floor: it had none, so it got a plane.");
 }
 
-// Servos need their damping taken implicitly, and a control step of 0.02 s whole physics steps.
-void choose_stepping(Draft& draft) {
+// PD servos need implicit damping, and the timestep must divide the control period of 0.02 s.
+void set_integrator(Draft& draft) {
   mjOption& option = draft.spec.get()->option;
   if (option.timestep != 0.005 || option.integrator != mjINT_IMPLICITFAST) {
-    draft.guesses.emplace_back(
+    draft.notes.emplace_back(
         "Physics: steps of 0.005 s with implicitfast, in place of the model's own.");
   }
   option.timestep = 0.005;
   option.integrator = mjINT_IMPLICITFAST;
 }
 
-void find_driven_joints(Draft& draft) {
+void find_actuated_joints(Draft& draft) {
   const mjModel& m = *draft.model;
-  std::set<int> driven;
+  std::set<int> actuated;
   for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
     const int joint = m.actuator_trnid[2 * i];
     if (m.actuator_trntype[i] == mjTRN_JOINT && m.actuator_dyntype[i] == mjDYN_NONE &&
         m.actuator_gaintype[i] == mjGAIN_FIXED && m.jnt_type[joint] >= mjJNT_SLIDE &&
         m.body_rootid[m.jnt_bodyid[joint]] == draft.base) {
-      driven.insert(joint);
+      actuated.insert(joint);
     }
   }
-  if (driven.empty())
-    draft.ask("no motor or position actuator drives a joint of the robot; add some");
-  draft.joints.assign(driven.begin(), driven.end());
+  if (actuated.empty())
+    draft.fail("no motor or position actuator drives a joint of the robot; add some");
+  draft.joints.assign(actuated.begin(), actuated.end());
 }
 
-// Few shapes can meet each other in the simd engine, but most can meet a plane.
-void drop_self_collision(Draft& draft) {
+// The simd engine supports few pairs of geom types, but most types against a plane.
+void disable_self_collision(Draft& draft) {
   const mjModel& m = *draft.model;
   for (mjsElement* element : draft.spec.all(mjOBJ_GEOM)) {
     mjsGeom* geom = mjs_asGeom(element);
@@ -132,7 +132,7 @@ void drop_self_collision(Draft& draft) {
       geom->conaffinity |= 1;
     }
   }
-  draft.guesses.emplace_back(
+  draft.notes.emplace_back(
       "Contacts: the robot does not collide with itself, which trains far faster. Change that with "
       "--set self_collision=true.");
 }
@@ -153,8 +153,8 @@ void exclude_overlaps(Draft& draft) {
     mjs_setString(exclude->bodyname2, draft.name(mjOBJ_BODY, b).c_str());
   }
   if (!pairs.empty()) {
-    draft.guesses.push_back("Contacts: " + std::to_string(pairs.size()) +
-                            " pairs of bodies overlap as it stands, so they do not collide.");
+    draft.notes.push_back("Contacts: " + std::to_string(pairs.size()) +
+                          " pairs of bodies overlap as it stands, so they do not collide.");
   }
 }
 
@@ -163,28 +163,28 @@ void exclude_overlaps(Draft& draft) {
 void complete_scene(Draft& draft) {
   // A URDF's root and feet are fixed links, which would be merged away.
   draft.spec.get()->compiler.fusestatic = 0;
-  // Published inertias are often slightly impossible.
+  // Published inertias often violate the triangle inequality slightly.
   draft.spec.get()->compiler.balanceinertia = 1;
-  name_the_unnamed(draft);
-  draft.refresh();
+  assign_missing_names(draft);
+  draft.recompile();
   draft.base = choose_base(draft);
   const mjModel& m = *draft.model;
-  free_the_base(draft);
+  make_base_floating(draft);
   if (m.nactuator == 0) add_motors(draft);
   if (std::count(m.geom_type, m.geom_type + m.ngeom, mjGEOM_PLANE) == 0) add_floor(draft);
-  choose_stepping(draft);
-  draft.refresh();
-  find_driven_joints(draft);
+  set_integrator(draft);
+  draft.recompile();
+  find_actuated_joints(draft);
 }
 
 void finish_scene(Draft& draft) {
   const mjModel& m = *draft.model;
   mjSpec* spec = draft.spec.get();
-  // A biped's legs would learn to pass through each other.
+  // Without self-collision, a biped's legs learn to pass through each other.
   if (draft.flags.flag("self_collision", draft.legs.size() == 2)) {
     exclude_overlaps(draft);
   } else {
-    drop_self_collision(draft);
+    disable_self_collision(draft);
   }
   for (const Leg& leg : draft.legs) {
     const std::string foot = draft.name(mjOBJ_BODY, leg.foot);

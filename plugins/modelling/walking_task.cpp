@@ -12,6 +12,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+// To three significant digits.
 double rounded(double value) {
   if (value == 0) return 0;
   const double scale = std::pow(10, 2 - std::floor(std::log10(std::abs(value))));
@@ -27,13 +28,13 @@ bool has_servos(const Draft& draft) {
   return true;
 }
 
-// Stiff enough to carry the robot's weight on bent legs.
+// PD gains. The default kp is proportional to weight * height / legs, to hold a bent-leg stance.
 void add_gains(Draft& draft, Json& robot) {
   const bool is_biped = draft.legs.size() == 2;
   double kp = draft.flags.number("kp", 0, sdk::kNotNegative);
   const double kd = draft.flags.number("kd", 0, sdk::kNotNegative);
   if (kp == 0 && has_servos(draft)) {
-    draft.guesses.emplace_back("Gains: the model's. Change them with --kp and --kd.");
+    draft.notes.emplace_back("Gains: the model's. Change them with --kp and --kd.");
     if (kd > 0) robot["kd"] = kd;
     return;
   }
@@ -43,18 +44,20 @@ void add_gains(Draft& draft, Json& robot) {
                  static_cast<double>(draft.legs.size()));
   robot["kp"] = kp;
   robot["kd"] = kd > 0 ? kd : rounded(kp * (is_biped ? 0.04 : 0.03));
-  draft.guesses.push_back(
+  draft.notes.push_back(
       "Gains: kp " + robot["kp"].dump() + " and kd " + robot["kd"].dump() +
       "; unless given, from its weight and height. Change them with --kp and --kd.");
 }
 
-// Neighbours along a side take turns, as do the two sides: a walk, a trot or a tripod.
+// Gait phase offsets. Adjacent legs on one side are in antiphase, as are the two sides, which gives
+// a walk, a trot or a tripod gait.
 sdk::Numbers gait_offsets(const std::vector<Leg>& legs) {
   sdk::Numbers offsets;
   for (const Leg& leg : legs) {
-    const bool is_left = leg.place[1] > 0;
+    const bool is_left = leg.sole_in_world[1] > 0;
     const auto ahead = std::count_if(legs.begin(), legs.end(), [&](const Leg& other) {
-      return (other.place[1] > 0) == is_left && other.place[0] > leg.place[0];
+      return (other.sole_in_world[1] > 0) == is_left &&
+             other.sole_in_world[0] > leg.sole_in_world[0];
     });
     offsets.push_back((ahead + (is_left ? 0 : 1)) % 2 == 0 ? 0 : 0.5);
   }
@@ -120,11 +123,11 @@ Json make_task(Draft& draft, const std::string& scene) {
     robot["default_pos"].push_back(draft.data->qpos[draft.model->jnt_qposadr[joint]]);
   }
   add_gains(draft, robot);
-  // Legs swing like pendulums.
+  // A pendulum's frequency scales as 1 / sqrt(length).
   const double frequency = rounded(std::max(1.5, (is_biped ? 1.3 : 1.1) / std::sqrt(draft.height)));
-  draft.guesses.push_back(
-      "Gait: " + Json(frequency).dump() + " strides a second, from its height of " +
-      Json(rounded(draft.height)).dump() + " m, with the base's x axis forward.");
+  draft.notes.push_back("Gait: " + Json(frequency).dump() +
+                        " strides a second, from its height of " +
+                        Json(rounded(draft.height)).dump() + " m, with the base's x axis forward.");
 
   Json task = Json::parse(R"({
     "format": 1, "control_dt": 0.02, "robot": {}, "action": {"scale": 0.25},
@@ -155,18 +158,18 @@ Json make_task(Draft& draft, const std::string& scene) {
   return task;
 }
 
-// What fits goes on one line.
-std::string laid_out(const Json& value, const std::string& indent) {
+// Formats JSON, keeping an object or array on one line if it fits.
+std::string format_json(const Json& value, const std::string& indent) {
   constexpr size_t kWidth = 80;
   if (!value.is_structured()) return value.dump();
   sdk::Texts parts;
   for (const auto& [key, part] : value.items()) {
     parts.push_back((value.is_object() ? Json(key).dump() + ": " : "") +
-                    laid_out(part, indent + "  "));
+                    format_json(part, indent + "  "));
   }
   const std::string open(1, value.is_object() ? '{' : '[');
   const std::string close(1, value.is_object() ? '}' : ']');
-  if (const std::string line = listed(parts); indent.size() + line.size() <= kWidth)
+  if (const std::string line = join_with_commas(parts); indent.size() + line.size() <= kWidth)
     return open + line + close;
   std::string text = open;
   for (const std::string& part : parts) {
@@ -192,14 +195,14 @@ void write_walking_task(const TandemWriteArgs& args) {
   const Json task = make_task(draft, scene.filename());
   std::ofstream file(args.output);
   file.exceptions(std::ios::failbit | std::ios::badbit);
-  for (std::string guess : draft.guesses) {
-    // A name must not end its comment.
+  for (std::string note : draft.notes) {
+    // A line break in a name would end the comment.
     std::replace_if(
-        guess.begin(), guess.end(), [](char letter) { return letter == '\n' || letter == '\r'; },
+        note.begin(), note.end(), [](char letter) { return letter == '\n' || letter == '\r'; },
         ' ');
-    file << "// " << guess << "\n";
+    file << "// " << note << "\n";
   }
-  file << laid_out(task, "") << std::endl;
+  file << format_json(task, "") << std::endl;
 }
 
 }  // namespace tandem::modelling

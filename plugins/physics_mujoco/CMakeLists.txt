@@ -1,2 +1,2 @@
-tandem_add_plugin(physics_mujoco SOURCES batch.cpp plugin.cpp readout.cpp variation.cpp)
+tandem_add_plugin(physics_mujoco SOURCES batch.cpp model_patcher.cpp plugin.cpp readout.cpp)
 tandem_use_mujoco(physics_mujoco)

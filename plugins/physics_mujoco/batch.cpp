@@ -10,7 +10,7 @@
 namespace tandem::mujoco {
 namespace {
 
-// Everything that carries over between steps, less the inputs that are written before each.
+// The state that persists between steps, without the inputs, which are written before each step.
 constexpr int kState =
     mjSTATE_INTEGRATION & ~(mjSTATE_CTRL | mjSTATE_QFRC_APPLIED | mjSTATE_XFRC_APPLIED);
 constexpr mjtNum kStateFormat = 1;
@@ -20,8 +20,8 @@ bool any_bad(const mjtNum* values, mjtSize count) {
                      [](mjtNum value) { return !(std::abs(value) <= mjMAXVAL); });
 }
 
-// MuJoCo answers a bad number by resetting the data, so only its counters tell. It checks before
-// each substep, which leaves the state after the last one to check here.
+// MuJoCo resets the data when it finds a bad number, so only its warning counters show divergence.
+// It checks before each substep, so the final state is checked here.
 bool has_diverged(const mjModel& m, const mjData& d) {
   if (d.warning[mjWARN_CONTACTFULL].number + d.warning[mjWARN_CNSTRFULL].number > 0) {
     throw EngineError("no room for all contacts; raise <size memory> in the model");
@@ -37,7 +37,7 @@ bool has_diverged(const mjModel& m, const mjData& d) {
 Batch::Worker::Worker(const mjModel& prototype, std::span<const TandemParameter> parameters)
     : model(mj_copyModel(nullptr, &prototype), mj_deleteModel),
       data(mj_makeData(model.get()), mj_deleteData),
-      variation(*model, parameters) {}
+      patcher(*model, parameters) {}
 
 Batch::Batch(const Model& model, const TandemBatchArgs& args)
     : prototype_(model.specialise(args)),
@@ -49,21 +49,21 @@ Batch::Batch(const Model& model, const TandemBatchArgs& args)
       contacts_(args.contacts, args.contacts + args.contact_count),
       workers_(args.workers),
       state_size_(mj_stateSize(prototype_.get(), kState)),
-      patch_size_(worker(0).variation.bytes()),
-      fresh_state_(state_size_),
+      patch_size_(worker(0).patcher.bytes()),
+      initial_state_(state_size_),
       states_(kHeaderSize + envs_ * state_size_),
       patches_(envs_ * patch_size_) {
   states_[0] = kStateFormat;
   mjData* data = worker(0).data.get();
   // The keyframe also holds activations and mocap poses, which the host's rows do not.
   mj_resetDataKeyframe(prototype_.get(), data, 0);
-  mj_getState(prototype_.get(), data, fresh_state_.data(), kState);
+  mj_getState(prototype_.get(), data, initial_state_.data(), kState);
 }
 
 uint64_t Batch::bytes(const Model& model, const TandemBatchArgs& args) {
-  mjModel m = model.compiled();  // shallow: a Variation only notes addresses
-  const Variation variation(m, std::span(args.parameters, args.parameter_count));
-  const uint64_t per_env = mj_stateSize(&m, kState) * sizeof(mjtNum) + variation.bytes();
+  mjModel m = model.compiled();  // a shallow copy: ModelPatcher only records addresses
+  const ModelPatcher patcher(m, std::span(args.parameters, args.parameter_count));
+  const uint64_t per_env = mj_stateSize(&m, kState) * sizeof(mjtNum) + patcher.bytes();
   return args.envs * per_env + (args.workers + 1) * static_cast<uint64_t>(m.nbuffer);
 }
 
@@ -103,12 +103,12 @@ void Batch::simulate(Worker& worker, int env, Advance advance) {
 }
 
 void Batch::reset(TandemRange range, const uint8_t* mask) {
-  Worker& mine = worker(range.worker);
+  Worker& own_worker = worker(range.worker);
   for (int env = range.first; env < range.first + range.count; ++env) {
     if (mask[env] == 0) continue;
-    mine.variation.make_patch(row(arrays_.parameters, env), *mine.data, patch(env));
-    simulate(mine, env, [&](const mjModel& m, mjData& d) {
-      mj_setState(&m, &d, fresh_state_.data(), kState);
+    own_worker.patcher.make_patch(row(arrays_.parameters, env), *own_worker.data, patch(env));
+    simulate(own_worker, env, [&](const mjModel& m, mjData& d) {
+      mj_setState(&m, &d, initial_state_.data(), kState);
       std::copy_n(row(arrays_.qpos, env), m.nq, d.qpos);
       std::copy_n(row(arrays_.qvel, env), m.nv, d.qvel);
       mj_getState(&m, &d, state(env), kState);
@@ -120,11 +120,11 @@ void Batch::reset(TandemRange range, const uint8_t* mask) {
 }
 
 void Batch::step(TandemRange range, int substeps) {
-  Worker& mine = worker(range.worker);
+  Worker& own_worker = worker(range.worker);
   for (int env = range.first; env < range.first + range.count; ++env) {
     if (arrays_.diverged[env] != 0) continue;
-    mine.variation.apply(patch(env));
-    simulate(mine, env, [&](const mjModel& m, mjData& d) {
+    own_worker.patcher.apply(patch(env));
+    simulate(own_worker, env, [&](const mjModel& m, mjData& d) {
       mj_setState(&m, &d, state(env), kState);
       for (int substep = 0; substep < substeps; ++substep) mj_step(&m, &d);
       mj_getState(&m, &d, state(env), kState);
@@ -141,9 +141,9 @@ void Batch::restore(std::span<const std::byte> bytes) {
                      "the saved MuJoCo state is of another model, or of a newer release");
   }
   std::memcpy(states_.data(), bytes.data(), bytes.size());
-  Worker& mine = worker(0);
+  Worker& own_worker = worker(0);
   for (int env = 0; env < envs_; ++env) {
-    mine.variation.make_patch(row(arrays_.parameters, env), *mine.data, patch(env));
+    own_worker.patcher.make_patch(row(arrays_.parameters, env), *own_worker.data, patch(env));
   }
 }
 

@@ -1,10 +1,10 @@
-// Many environments that take turns in a few mjData: one for each worker.
+// A batch of environments. Each worker has one mjData, and loads an environment into it to step it.
 #pragma once
 
 #include <vector>
 
 #include "model.hpp"
-#include "variation.hpp"
+#include "model_patcher.hpp"
 
 namespace tandem::mujoco {
 
@@ -23,7 +23,7 @@ class Batch {
     Worker(const mjModel& prototype, std::span<const TandemParameter> parameters);
     ModelPointer model;
     DataPointer data;
-    Variation variation;
+    ModelPatcher patcher;
   };
 
   Worker& worker(int index);
@@ -45,8 +45,8 @@ class Batch {
   std::vector<std::unique_ptr<Worker>> workers_;
 
   size_t state_size_, patch_size_;
-  std::vector<mjtNum> fresh_state_;
-  std::vector<mjtNum> states_;  // the format's version, then each environment's
+  std::vector<mjtNum> initial_state_;
+  std::vector<mjtNum> states_;  // the format version, then each environment's state
   std::vector<std::byte> patches_;
 };
 

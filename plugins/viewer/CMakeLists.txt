@@ -5,7 +5,7 @@ if(NOT glfw3_FOUND)
   return()
 endif()
 
-tandem_add_plugin(viewer SOURCES plugin.cpp stage.cpp window.cpp)
+tandem_add_plugin(viewer SOURCES plugin.cpp renderer.cpp window.cpp)
 target_link_libraries(viewer PRIVATE glfw)
 tandem_use_mujoco(viewer)
 if(OpenGL_EGL_FOUND)

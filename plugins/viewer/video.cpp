@@ -9,20 +9,20 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "stage.hpp"
+#include "renderer.hpp"
 #include "tandem/sdk/error.hpp"
 
 namespace tandem::viewer {
 namespace {
 
 bool make_current(EGLDisplay display) {
-  const std::array<EGLint, 5> wanted{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
-                                     EGL_OPENGL_BIT, EGL_NONE};
+  const std::array<EGLint, 5> config_attributes{EGL_SURFACE_TYPE, EGL_PBUFFER_BIT,
+                                                EGL_RENDERABLE_TYPE, EGL_OPENGL_BIT, EGL_NONE};
   EGLConfig config = nullptr;
   EGLint configs = 0;
   if (eglInitialize(display, nullptr, nullptr) == EGL_FALSE ||
-      eglChooseConfig(display, wanted.data(), &config, 1, &configs) == EGL_FALSE || configs == 0 ||
-      eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) {
+      eglChooseConfig(display, config_attributes.data(), &config, 1, &configs) == EGL_FALSE ||
+      configs == 0 || eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) {
     return false;
   }
   EGLContext context = eglCreateContext(display, config, EGL_NO_CONTEXT, nullptr);
@@ -30,7 +30,7 @@ bool make_current(EGLDisplay display) {
          eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) == EGL_TRUE;
 }
 
-// On the first device that works. Mesa lists its software renderer after the GPUs.
+// Uses the first device that works. Mesa lists its software renderer after the GPUs.
 void open_headless_context() {
   const auto list_devices =
       reinterpret_cast<PFNEGLQUERYDEVICESEXTPROC>(eglGetProcAddress("eglQueryDevicesEXT"));
@@ -45,7 +45,7 @@ void open_headless_context() {
                    "libegl-mesa0 and libgl1-mesa-dri)");
 }
 
-// It writes under another name, so that a failure leaves an older video as it was.
+// Writes to a temporary file and renames it, so that a failure leaves an existing video intact.
 class Encoder {
  public:
   Encoder(std::filesystem::path video, Size size, double rate) : video_(std::move(video)) {
@@ -54,36 +54,37 @@ class Encoder {
       throw sdk::Error(TANDEM_BAD_INPUT,
                        video_.string() + ": its folder is missing or read-only; choose another");
     }
-    std::vector<std::string> words{"ffmpeg",
-                                   "-loglevel",
-                                   "error",
-                                   "-y",
-                                   "-f",
-                                   "rawvideo",
-                                   "-pixel_format",
-                                   "rgb24",
-                                   "-video_size",
-                                   std::to_string(size.width) + "x" + std::to_string(size.height),
-                                   "-framerate",
-                                   std::to_string(rate),
-                                   "-i",
-                                   "-",
-                                   "-vf",
-                                   "vflip",
-                                   "-pix_fmt",
-                                   "yuv420p",
-                                   "file:" + partial_.string()};
-    std::vector<char*> argv(words.size() + 1);
-    for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+    std::vector<std::string> arguments{
+        "ffmpeg",
+        "-loglevel",
+        "error",
+        "-y",
+        "-f",
+        "rawvideo",
+        "-pixel_format",
+        "rgb24",
+        "-video_size",
+        std::to_string(size.width) + "x" + std::to_string(size.height),
+        "-framerate",
+        std::to_string(rate),
+        "-i",
+        "-",
+        "-vf",
+        "vflip",
+        "-pix_fmt",
+        "yuv420p",
+        "file:" + partial_.string()};
+    std::vector<char*> argv(arguments.size() + 1);
+    for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
 
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+    std::array<int, 2> pipe_ends{};
+    if (::pipe2(pipe_ends.data(), O_CLOEXEC) != 0)
       throw std::system_error(errno, std::generic_category());
-    frames_.reset(::fdopen(ends[1], "w"));
+    frames_.reset(::fdopen(pipe_ends[1], "w"));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-    // In a group of its own, it outlasts a Ctrl-C and finishes the file.
+    posix_spawn_file_actions_adddup2(&actions, pipe_ends[0], STDIN_FILENO);
+    // In its own process group, ffmpeg survives Ctrl-C and finishes the file.
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -91,15 +92,15 @@ class Encoder {
         posix_spawnp(&process_, argv[0], &actions, &attributes, argv.data(), environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    ::close(ends[0]);
+    ::close(pipe_ends[0]);
     if (failure != 0) throw sdk::Error(TANDEM_UNSUPPORTED, "a video needs ffmpeg; install it");
   }
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
   ~Encoder() {
     if (frames_) wait();
-    std::error_code absent;
-    std::filesystem::remove(partial_, absent);
+    std::error_code ignored;
+    std::filesystem::remove(partial_, ignored);
   }
 
   void write(const std::vector<unsigned char>& pixels) {
@@ -133,13 +134,13 @@ class Video : public TandemView {
  public:
   Video(const TandemViewArgs& args, Size size)
       : size_(size),
-        stage_(args, size, mjFB_OFFSCREEN),
+        renderer_(args, size, mjFB_OFFSCREEN),
         encoder_(args.video, size, args.frames_per_second),
         pixels_(size_t{3} * size.width * size.height) {}
 
   TandemKeys show(const TandemScene& scene) override {
-    stage_.draw(scene, size_);
-    stage_.read_pixels(size_, pixels_.data());
+    renderer_.draw(scene, size_);
+    renderer_.read_pixels(size_, pixels_.data());
     encoder_.write(pixels_);
     return "";
   }
@@ -148,7 +149,7 @@ class Video : public TandemView {
 
  private:
   Size size_;
-  Stage stage_;
+  Renderer renderer_;
   Encoder encoder_;
   std::vector<unsigned char> pixels_;
 };

@@ -1,4 +1,4 @@
-// The two places that frames can go to.
+// The interface that the window and the video share.
 #pragma once
 
 #include <memory>

@@ -2,7 +2,7 @@
 #define GLFW_INCLUDE_NONE
 #include <GLFW/glfw3.h>
 
-#include "stage.hpp"
+#include "renderer.hpp"
 #include "tandem/sdk/error.hpp"
 
 namespace tandem::viewer {
@@ -27,13 +27,13 @@ GLFWwindow* create_window(Size size) {
 class Window : public TandemView {
  public:
   Window(const TandemViewArgs& args, Size size)
-      : window_(create_window(size), glfwDestroyWindow), stage_(args, size, mjFB_WINDOW) {
+      : window_(create_window(size), glfwDestroyWindow), renderer_(args, size, mjFB_WINDOW) {
     glfwSetWindowUserPointer(window_.get(), this);
     glfwSetKeyCallback(window_.get(), [](GLFWwindow* window, int key, int, int action, int) {
-      if (action != GLFW_RELEASE) of(window).press(key);
+      if (action != GLFW_RELEASE) from_handle(window).press(key);
     });
     glfwSetScrollCallback(window_.get(), [](GLFWwindow* window, double, double up) {
-      of(window).stage_.move_camera(mjMOUSE_ZOOM, 0, up / 20);
+      from_handle(window).renderer_.move_camera(mjMOUSE_ZOOM, 0, up / 20);
     });
   }
 
@@ -41,7 +41,7 @@ class Window : public TandemView {
     GLFWwindow* window = window_.get();
     Size size{};
     glfwGetFramebufferSize(window, &size.width, &size.height);
-    stage_.draw(scene, size);
+    renderer_.draw(scene, size);
     glfwSwapBuffers(window);
     keys_.clear();
     glfwPollEvents();
@@ -49,14 +49,14 @@ class Window : public TandemView {
     const auto [old_x, old_y] = cursor_;
     glfwGetCursorPos(window, &cursor_[0], &cursor_[1]);
     if (glfwGetMouseButton(window, GLFW_MOUSE_BUTTON_LEFT) == GLFW_PRESS && size.height > 0) {
-      stage_.move_camera(mjMOUSE_ROTATE_V, (cursor_[0] - old_x) / size.height,
-                         (cursor_[1] - old_y) / size.height);
+      renderer_.move_camera(mjMOUSE_ROTATE_V, (cursor_[0] - old_x) / size.height,
+                            (cursor_[1] - old_y) / size.height);
     }
     return glfwWindowShouldClose(window) == GLFW_TRUE ? nullptr : keys_.c_str();
   }
 
  private:
-  static Window& of(GLFWwindow* window) {
+  static Window& from_handle(GLFWwindow* window) {
     return *static_cast<Window*>(glfwGetWindowUserPointer(window));
   }
 
@@ -68,7 +68,7 @@ class Window : public TandemView {
   }
 
   std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> window_;
-  Stage stage_;
+  Renderer renderer_;
   std::string keys_;
   std::array<double, 2> cursor_{};
 };

@@ -17,7 +17,7 @@ constexpr int kBoxGeom = 3;
 
 TEST(Mujoco, RandomisedEnvironmentsEqualModelsOfTheirOwnBitForBit) {
   constexpr int kEnvs = 4;
-  const Plain names(GO2_MODEL);
+  const PlainMujoco names(GO2_MODEL);
   const int foot = mj_name2id(names.m, mjOBJ_GEOM, "FL");
   const Simulation sim(GO2_MODEL,
                        {.parameters = {{TANDEM_FIELD_MASS, 1, 0},
@@ -31,11 +31,11 @@ TEST(Mujoco, RandomisedEnvironmentsEqualModelsOfTheirOwnBitForBit) {
                         .frames = {{TANDEM_OBJECT_GEOM, foot}}},
                        kEnvs);
   sdk::Random random(1);
-  std::vector<std::unique_ptr<Plain>> plain;
+  std::vector<std::unique_ptr<PlainMujoco>> plain;
   for (int env = 0; env < kEnvs; ++env) {
     double* p = row(sim.arrays.parameters, env);
     for (int i = 0; i < 7; ++i) p[i] *= random.uniform(0.5, 1.5);
-    mjModel* m = plain.emplace_back(std::make_unique<Plain>(GO2_MODEL))->m;
+    mjModel* m = plain.emplace_back(std::make_unique<PlainMujoco>(GO2_MODEL))->m;
     m->body_mass[1] = p[0];
     m->body_ipos[3 + 2] = p[1];
     m->geom_friction[ptrdiff_t{3} * foot] = p[2];

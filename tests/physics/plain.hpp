@@ -1,4 +1,4 @@
-// One model and one data, as anyone would use MuJoCo, and how far a result is from theirs.
+// MuJoCo used directly, as the reference for the engines, and the error measure.
 #pragma once
 
 #include <mujoco/mujoco.h>
@@ -12,16 +12,16 @@
 
 namespace tandem {
 
-struct Plain {
-  explicit Plain(const std::string& path) {
+struct PlainMujoco {
+  explicit PlainMujoco(const std::string& path) {
     std::array<char, 1000> error{};
     m = mj_loadXML(path.c_str(), nullptr, error.data(), error.size());
     if (m == nullptr) throw std::runtime_error(error.data());
     d = mj_makeData(m);
   }
-  Plain(const Plain&) = delete;
-  Plain& operator=(const Plain&) = delete;
-  ~Plain() {
+  PlainMujoco(const PlainMujoco&) = delete;
+  PlainMujoco& operator=(const PlainMujoco&) = delete;
+  ~PlainMujoco() {
     mj_deleteData(d);
     mj_deleteModel(m);
   }
@@ -29,7 +29,7 @@ struct Plain {
   mjData* d;
 };
 
-// The largest difference, as a share of one more than the largest expected value.
+// max|found - expected| / (1 + max|expected|)
 inline double relative_error(const std::vector<double>& found, const mjtNum* expected) {
   double difference = 0;
   double size = 0;

@@ -1,4 +1,4 @@
-// MJCF trees drawn at random from all that the simd engine supports.
+// Random MJCF kinematic trees, using the features that the simd engine supports.
 #pragma once
 
 #include <fmt/format.h>
@@ -19,7 +19,7 @@ class RandomModel {
     text += " cone='" + pick({"pyramidal", "elliptic"}) + "'";
     text += " impratio='" + pick({"1", "1", "10"}) + "'/><worldbody>";
     text += "<geom type='plane' size='0 0 1' conaffinity='3' euler='" + numbers(2, -5, 5) + " 0'";
-    text += surface() + "/>";
+    text += contact_attributes() + "/>";
     text += "<geom type='capsule' size='0.05 0.5' pos='0 0.1 0' euler='0 80 20'/>";
     for (int tree = 0; tree < 2; ++tree) {
       text += fmt::format("<body pos='{} 0 {}'>", 0.3 * tree, 0.3 + 0.4 * tree);
@@ -32,7 +32,7 @@ class RandomModel {
   }
 
  private:
-  bool chance(double share) { return random_.uniform() < share; }
+  bool chance(double probability) { return random_.uniform() < probability; }
   std::string pick(std::initializer_list<const char*> choices) {
     return choices.begin()[random_.below(std::ssize(choices))];
   }
@@ -47,12 +47,12 @@ class RandomModel {
   std::string maybe(const char* name, double low, double high) {
     return chance(0.4) ? attribute(name, 1, low, high) : "";
   }
-  std::string pose(double reach) {
-    const std::string position = attribute("pos", 3, -reach, reach);
+  std::string pose(double max_offset) {
+    const std::string position = attribute("pos", 3, -max_offset, max_offset);
     return position + attribute("euler", 3, -180, 180);
   }
 
-  std::string softness(const std::string& suffix) {
+  std::string solver_params(const std::string& suffix) {
     std::string text =
         " solref" + suffix + "='" + pick({"0.02 1", "0.003 1", "0.04 0.7", "-3000 -90"});
     return text + "' solimp" + suffix + "='" +
@@ -60,7 +60,7 @@ class RandomModel {
            "'";
   }
 
-  std::string surface() {
+  std::string contact_attributes() {
     std::string text = " condim='" + pick({"1", "3", "3", "4", "6"}) + "'";
     text += " priority='" + pick({"0", "0", "1"}) + "'";
     text += " friction='" + numbers(1, 0.2, 1.2);
@@ -68,17 +68,17 @@ class RandomModel {
     text += maybe("density", 500, 1500);
     text += maybe("margin", 0, 0.01);
     text += maybe("gap", 0, 0.01);
-    return text + softness("");
+    return text + solver_params("");
   }
 
-  // Boxes and cylinders meet the floor alone.
+  // Boxes and cylinders collide only with the floor.
   std::string geom() {
     std::string text = "<geom type=" + pick({"'sphere'", "'capsule'", "'capsule'",
                                              "'box' contype='2' conaffinity='0'",
                                              "'cylinder' contype='2' conaffinity='0'"});
     text += attribute("size", 3, 0.03, 0.08);
     text += pose(0.05);
-    return text + surface() + "/>";
+    return text + contact_attributes() + "/>";
   }
 
   std::string passive() {
@@ -100,7 +100,7 @@ class RandomModel {
     text += maybe("margin", 0, 0.02);
     text += slides ? " range='-0.08 0.05'" : pick({"", " range='-40 25'"});
     text += pick({"", " actuatorfrcrange='-0.6 0.8'"});
-    text += softness("limit");
+    text += solver_params("limit");
     if (chance(0.7)) {
       actuators_ += pick({"<motor", "<position kp='2' kv='0.02'", "<velocity kv='0.03'"});
       actuators_ += " joint='" + name + "' gear='" + pick({"1", "-1.5"}) + "'";

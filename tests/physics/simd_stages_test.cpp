@@ -53,7 +53,7 @@ struct Stages {
 template <class Check>
 void along_trajectory(const std::string& xml, Check check) {
   const TestFolder folder;
-  const Plain plain(folder.write("model.xml", xml));
+  const PlainMujoco plain(folder.write("model.xml", xml));
   sdk::Random random(1);
   for (int i = 0; i < plain.m->nv; ++i) plain.d->qvel[i] = random.normal();
   for (int sample = 0; sample < 12 && !::testing::Test::HasFailure(); ++sample) {

@@ -14,8 +14,8 @@ double percentile(sdk::Numbers numbers, size_t percent) {
   return numbers.at(numbers.size() * percent / 100);
 }
 
-// Lifts a free base, and throws it in any orientation.
-void throw_about(const Simulation& sim, int env, sdk::Random& random) {
+// Random velocities; a free base is also raised and given a random orientation.
+void randomise_state(const Simulation& sim, int env, sdk::Random& random) {
   const TandemModelInfo& info = sim.model.info();
   for (int i = 0; i < info.nv; ++i) row(sim.arrays.qvel, env)[i] = random.normal();
   if (info.joint_type[0] != TANDEM_JOINT_FREE) return;
@@ -26,9 +26,9 @@ void throw_about(const Simulation& sim, int env, sdk::Random& random) {
 }
 
 void draw_inputs(const Simulation& sim, int env, sdk::Random& random) {
-  const double vigour = random.uniform() < 0.3 ? 2 : 0.2;
+  const double ctrl_noise = random.uniform() < 0.3 ? 2 : 0.2;
   for (int i = 0; i < sim.arrays.ctrl.width; ++i) {
-    row(sim.arrays.ctrl, env)[i] = sim.model.info().home_ctrl[i] + vigour * random.normal();
+    row(sim.arrays.ctrl, env)[i] = sim.model.info().home_ctrl[i] + ctrl_noise * random.normal();
   }
   for (int i = 0; i < sim.arrays.wrenches.width; ++i) {
     row(sim.arrays.wrenches, env)[i] = random.normal();
@@ -43,7 +43,7 @@ struct Comparison {
     const Simulation reference(path, layout, envs);
     sdk::Random random(1);
     for (int env = 0; env < envs; ++env) {
-      if (env % 2 == 0) throw_about(sim, env, random);
+      if (env % 2 == 0) randomise_state(sim, env, random);
       for (int i = 0; i < sim.arrays.parameters.width; ++i) {
         row(sim.arrays.parameters, env)[i] *= random.uniform(0.5, 1.5);
       }
@@ -61,18 +61,20 @@ struct Comparison {
       reference.reset();
       reference.batch.step(sim.all, 1);
       sim.batch.step(sim.all, 1);
-      for (int env = 0; env < envs; ++env) note(sim.arrays, reference.arrays, env);
+      for (int env = 0; env < envs; ++env) record_errors(sim.arrays, reference.arrays, env);
     }
   }
 
-  void note(const TandemPhysicsArrays& found, const TandemPhysicsArrays& expected, int env) {
+  void record_errors(const TandemPhysicsArrays& found, const TandemPhysicsArrays& expected,
+                     int env) {
     ASSERT_EQ(found.diverged[env], 0);
     qvel.push_back(relative_error(values(found.qvel, env), values(expected.qvel, env)));
     frames.push_back(relative_error(values(found.frames, env), values(expected.frames, env)));
     forces.push_back(relative_error(values(found.forces, env), values(expected.forces, env)));
-    const sdk::Numbers touches = values(expected.contacts, env);
-    if (std::any_of(touches.begin(), touches.end(), [](double value) { return value != 0; })) {
-      contacts.push_back(relative_error(values(found.contacts, env), touches));
+    const sdk::Numbers expected_contacts = values(expected.contacts, env);
+    if (std::any_of(expected_contacts.begin(), expected_contacts.end(),
+                    [](double value) { return value != 0; })) {
+      contacts.push_back(relative_error(values(found.contacts, env), expected_contacts));
     }
   }
 
@@ -89,9 +91,9 @@ struct Comparison {
   sdk::Numbers qvel, frames, forces, contacts;
 };
 
-// It reads, pushes and varies a little of everything.
+// Uses every kind of output, applied wrenches and randomised parameters.
 BatchLayout go2_layout() {
-  const Plain names(GO2_MODEL);
+  const PlainMujoco names(GO2_MODEL);
   const int foot = mj_name2id(names.m, mjOBJ_GEOM, "FL");
   const int floor = mj_name2id(names.m, mjOBJ_GEOM, "floor");
   return {.servos = {{0, 30, 1}, {1, 20, 0.5}},
@@ -110,7 +112,7 @@ BatchLayout go2_layout() {
 
 BatchLayout first_geoms() { return {.pushed_bodies = {1}, .contacts = {{0, -1}, {1, -1}}}; }
 
-// Each is the widest that this processor has within that many lanes.
+// The parameter is most_lanes, which selects the widest available kernel within it.
 class SimdKernel : public ::testing::TestWithParam<int> {};
 #ifdef __x86_64__
 INSTANTIATE_TEST_SUITE_P(Lanes, SimdKernel, ::testing::Values(4, 8, 16));
@@ -154,7 +156,7 @@ TEST_P(SimdKernel, SpheresAndCapsulesMeetAHeightFieldAsInMujoco) {
     Comparison comparison;
     comparison.add(folder.write("rough.xml", rough_ground(geom)), simd(GetParam()),
                    {.contacts = {{1, 0}}}, 50, 10);
-    // At a seam between triangles, the engines may share the same force among other contacts.
+    // At an edge between triangles, the engines may share the same force among other contacts.
     comparison.expect_close(2e-2, 75);
   }
 }
@@ -208,7 +210,7 @@ TEST(Simd, ABoxWithNoFrictionSlidesOnUndisturbed) {
             1e-3);
 }
 
-// A level field has no seams to feel, wherever a sphere lies on it.
+// On a level height field, internal edges must add no contacts and no lateral force.
 TEST(Simd, ASphereTouchesALevelHeightFieldOnce) {
   const TestFolder folder;
   const Simulation sim(folder.write("level.xml", R"(<mujoco>
@@ -230,7 +232,7 @@ TEST(Simd, ASphereTouchesALevelHeightFieldOnce) {
   EXPECT_GT(single, 490);
 }
 
-// Eliminating the joint leaves the root an inertia that is below float32's rounding of the link's.
+// The root's articulated inertia is below the float32 rounding error of the link's inertia.
 TEST_P(SimdKernel, ALightRootOrAStiffContactLandsAsInMujoco) {
   const TestFolder folder;
   constexpr int kEnvs = 32;
@@ -293,12 +295,12 @@ sdk::Numbers outputs(const Simulation& sim, int env) {
 
 // Environment `env` of `envs` always gets the same start and inputs. Of the others, one gets a NaN,
 // one overflows, and one is reset at every step.
-sdk::Numbers among_others(const std::string& path, const BatchLayout& layout, const Json& physics,
-                          int env, int envs) {
+sdk::Numbers run_with_neighbours(const std::string& path, const BatchLayout& layout,
+                                 const Json& physics, int env, int envs) {
   const Simulation sim(path, layout, envs, physics);
   std::vector<sdk::Random> randoms;
   for (int i = 0; i < envs; ++i) {
-    throw_about(sim, i, randoms.emplace_back(i == env ? 0 : i + 1));
+    randomise_state(sim, i, randoms.emplace_back(i == env ? 0 : i + 1));
   }
   sim.reset();
   std::vector<uint8_t> mask(envs);
@@ -327,8 +329,8 @@ TEST_P(SimdKernel, AnEnvironmentIsTheSameBitForBitWhateverItsNeighboursDo) {
                        first_geoms());
   }
   for (const auto& [path, layout] : cases) {
-    EXPECT_EQ(among_others(path, layout, simd(GetParam()), 3, 16),
-              among_others(path, layout, simd(GetParam()), 0, 1))
+    EXPECT_EQ(run_with_neighbours(path, layout, simd(GetParam()), 3, 16),
+              run_with_neighbours(path, layout, simd(GetParam()), 0, 1))
         << path;
   }
 }
@@ -337,7 +339,7 @@ TEST(Simd, ASavedBatchOpensWithAnotherNumberOfLanes) {
   const Simulation wide(GO2_MODEL, go2_layout(), 19, simd());
   Simulation narrow(GO2_MODEL, go2_layout(), 19, simd(4));
   sdk::Random random(1);
-  for (int env = 0; env < 19; ++env) throw_about(wide, env, random);
+  for (int env = 0; env < 19; ++env) randomise_state(wide, env, random);
   wide.reset();
   wide.batch.step(wide.all, 30);
   Archive archive;

@@ -9,7 +9,9 @@
 namespace tandem::test {
 namespace {
 
-void note(const char* line) { std::ofstream(variable("LOG"), std::ios::app) << line << '\n'; }
+void log_line(const char* line) {
+  std::ofstream(env_variable("LOG"), std::ios::app) << line << '\n';
+}
 
 class Graph : public TandemGraph {
  public:
@@ -17,20 +19,20 @@ class Graph : public TandemGraph {
     TORCH_CHECK(current_stream() != 0, "the default stream cannot be captured");
     auto graph = std::make_unique<Graph>();
     {
-      const std::shared_ptr<void> ends(nullptr, [](void*) { recording() = nullptr; });
+      const std::shared_ptr<void> end_capture(nullptr, [](void*) { recording() = nullptr; });
       recording() = &graph->recorded_;
       body();
     }
-    note("capture");
-    if (variable("FAULT") == "eager_capture") graph->replay();
+    log_line("capture");
+    if (env_variable("FAULT") == "eager_capture") graph->replay();
     return graph;
   }
 
   void replay() override {
-    note("replay");
-    if (variable("FAULT") == "no_replay") return;
+    log_line("replay");
+    if (env_variable("FAULT") == "no_replay") return;
     for (const Work& work : recorded_.work) submit(work);
-    for (const Work& work : recorded_.spoil_scratch) submit(work);
+    for (const Work& work : recorded_.poison_scratch) submit(work);
   }
 
  private:
@@ -41,9 +43,9 @@ class Graph : public TandemGraph {
 }  // namespace tandem::test
 
 const tandem::accel::Backend& tandem::accel::backend() {
-  static const bool has_one_thread = !test::variable("ONE_THREAD").empty();
+  static const bool has_one_thread = !test::env_variable("ONE_THREAD").empty();
   static const Backend simulated{.type = test::kSimulated,
-                                 .label = kDLExtDev,
+                                 .dlpack_type = kDLExtDev,
                                  .has_streams = !has_one_thread,
                                  .needs_one_thread = has_one_thread,
                                  .count = [] { return 1; },

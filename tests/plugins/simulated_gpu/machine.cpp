@@ -23,29 +23,31 @@ struct Machine {
   std::map<uintptr_t, Block> blocks;
   uintptr_t last_handle = uintptr_t{1} << 63;  // no address that a process can have
   size_t used = 0;
-  const size_t capacity =
-      variable("MEGABYTES").empty() ? size_t{4} << 30 : std::stoul(variable("MEGABYTES")) << 20;
-  const bool has_one_thread = !variable("ONE_THREAD").empty();
+  const size_t capacity = env_variable("MEGABYTES").empty()
+                              ? size_t{4} << 30
+                              : std::stoul(env_variable("MEGABYTES")) << 20;
+  const bool has_one_thread = !env_variable("ONE_THREAD").empty();
   const std::thread::id first_thread = std::this_thread::get_id();
 
   Machine() { queues.emplace_back(fault); }
 };
 
 Machine& machine() {
-  static auto& only = *new Machine;
-  return only;
+  static auto& instance = *new Machine;
+  return instance;
 }
 
-Work spoil(const Memory& memory) {
+Work poison(const Memory& memory) {
   return [memory] { std::memset(memory->data(), 0xff, memory->size()); };
 }
 
-// As with LibTorch's caching allocators, only the allocating stream's earlier work is safe.
+// As with LibTorch's caching allocators, freed memory stays valid only for work already queued in
+// the stream that allocated it.
 void free_block(void* handle) {
   std::unique_lock lock(machine().mutex);
   const Block block = machine().blocks.extract(reinterpret_cast<uintptr_t>(handle)).mapped();
   machine().used -= block.memory->size();
-  if (!block.is_scratch) machine().queues[block.stream].push(spoil(block.memory));
+  if (!block.is_scratch) machine().queues[block.stream].push(poison(block.memory));
 }
 
 class Allocator : public c10::Allocator {
@@ -57,8 +59,8 @@ class Allocator : public c10::Allocator {
     gpu.used += bytes;
     const auto memory = std::make_shared<std::vector<char>>(bytes + 1);
     memory->pop_back();  // so that an empty one has an address
-    spoil(memory)();
-    if (recording() != nullptr) recording()->spoil_scratch.push_back(spoil(memory));
+    poison(memory)();
+    if (recording() != nullptr) recording()->poison_scratch.push_back(poison(memory));
     gpu.last_handle += uintptr_t{1} << 32;
     gpu.blocks[gpu.last_handle] = {memory, current_stream(), recording() != nullptr};
     auto* handle = reinterpret_cast<void*>(gpu.last_handle);
@@ -71,7 +73,7 @@ class Allocator : public c10::Allocator {
 
 }  // namespace
 
-std::string variable(const char* name) {
+std::string env_variable(const char* name) {
   const char* value = std::getenv((std::string("SIMULATED_") + name).c_str());
   return value != nullptr ? value : "";
 }
@@ -113,8 +115,8 @@ void submit(Work work, double delay_ms) {
 }
 
 Recording*& recording() {
-  thread_local Recording* open = nullptr;
-  return open;
+  thread_local Recording* current = nullptr;
+  return current;
 }
 
 void require_no_capture(const std::string& what) {
@@ -122,11 +124,11 @@ void require_no_capture(const std::string& what) {
 }
 
 c10::Allocator& allocator() {
-  static auto& only = *new Allocator;
-  return only;
+  static auto& instance = *new Allocator;
+  return instance;
 }
 
-at::Tensor behind(const at::Tensor& tensor) {
+at::Tensor host_view(const at::Tensor& tensor) {
   std::unique_lock lock(machine().mutex);
   const auto block = machine().blocks.find(reinterpret_cast<uintptr_t>(tensor.storage().data()));
   TORCH_CHECK(block != machine().blocks.end(), "a tensor's data is no handle of the simulated GPU");

@@ -3,7 +3,7 @@
 // - every operation runs later, on its stream's thread;
 // - a tensor's data pointer is a handle, as on Metal, and there is no float64;
 // - memory that is new, freed, or a graph's scratch holds NaNs;
-// - TF32 cuts its factors short instead of rounding them;
+// - TF32 truncates its operands instead of rounding them;
 // - a captured step may not touch the host.
 //
 // These variables change it:
@@ -22,11 +22,11 @@ namespace tandem::test {
 
 inline constexpr c10::DeviceType kSimulated = c10::DeviceType::PrivateUse1;
 
-std::string variable(const char* name);
+std::string env_variable(const char* name);
 
 struct Recording {
   std::vector<Work> work;
-  std::vector<Work> spoil_scratch;
+  std::vector<Work> poison_scratch;
 };
 
 // Streams are numbered from 0, which each thread starts with.
@@ -35,7 +35,7 @@ c10::StreamId& current_stream();
 Queue& queue_of(c10::StreamId stream);
 void drain(c10::StreamId stream);
 void synchronize(const Event& event);
-// Into the current stream, or into the calling thread's recording.
+// Queues work in the current stream, or records it if this thread is capturing a graph.
 void submit(Work work, double delay_ms = 0);
 Recording*& recording();
 void require_no_capture(const std::string& what);
@@ -43,7 +43,7 @@ void require_no_capture(const std::string& what);
 void allow_tf32(bool allowed);
 
 c10::Allocator& allocator();
-// A CPU tensor on the memory of a device tensor, which it keeps alive.
-at::Tensor behind(const at::Tensor& tensor);
+// A CPU view of a device tensor's memory, which it keeps alive.
+at::Tensor host_view(const at::Tensor& tensor);
 
 }  // namespace tandem::test

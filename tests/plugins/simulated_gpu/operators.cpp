@@ -33,9 +33,9 @@ Tensor make_strided(at::IntArrayRef sizes, at::IntArrayRef strides,
   return make(sizes, strides, type.value_or(at::kFloat));
 }
 
-Tensor make_compact(at::IntArrayRef sizes, std::optional<at::ScalarType> type,
-                    std::optional<at::Layout> /*layout*/, std::optional<at::Device> /*device*/,
-                    std::optional<bool> /*pinned*/, std::optional<at::MemoryFormat> /*format*/) {
+Tensor make_contiguous(at::IntArrayRef sizes, std::optional<at::ScalarType> type,
+                       std::optional<at::Layout> /*layout*/, std::optional<at::Device> /*device*/,
+                       std::optional<bool> /*pinned*/, std::optional<at::MemoryFormat> /*format*/) {
   return make(sizes, c10::contiguous_strides(sizes), type.value_or(at::kFloat));
 }
 
@@ -53,8 +53,8 @@ const Tensor& resize(const Tensor& tensor, at::IntArrayRef sizes,
 
 Tensor transfer(const Tensor& from, const Tensor& to, bool non_blocking) {
   static auto& copies = *new CopyWatch;
-  const auto on_cpu = [](const Tensor& one) {
-    return one.is_cpu() ? one.tensor_data() : behind(one);
+  const auto on_cpu = [](const Tensor& value) {
+    return value.is_cpu() ? value.tensor_data() : host_view(value);
   };
   const Work work = [source = on_cpu(from), target = on_cpu(to)] { target.copy_(source); };
   if (!from.is_cpu() && !to.is_cpu()) {
@@ -62,16 +62,16 @@ Tensor transfer(const Tensor& from, const Tensor& to, bool non_blocking) {
     return to;
   }
   require_no_capture("a copy to or from the host");
-  const auto on_host = [](const Tensor& one) -> CopyWatch::Bytes {
-    if (!one.is_cpu() || !one.is_contiguous()) return {};
-    return {static_cast<const char*>(one.const_data_ptr()), one.nbytes()};
+  const auto on_host = [](const Tensor& value) -> CopyWatch::Bytes {
+    if (!value.is_cpu() || !value.is_contiguous()) return {};
+    return {static_cast<const char*>(value.const_data_ptr()), value.nbytes()};
   };
   submit(copies.watch(on_host(from), on_host(to), work), non_blocking ? kTransferMilliseconds : 0);
   if (!non_blocking) drain(current_stream());
   return to;
 }
 
-// The arguments with each device tensor replaced. CPU tensors may only be numbers.
+// Replaces each device tensor among the arguments. CPU tensors must be scalars.
 Stack replace_tensors(const c10::OperatorHandle& op, Stack arguments,
                       Tensor (*replacement)(const Tensor&)) {
   const auto replace = [&](const Tensor& tensor) {
@@ -90,7 +90,7 @@ Stack replace_tensors(const c10::OperatorHandle& op, Stack arguments,
   return arguments;
 }
 
-Tensor zeros_on_cpu(const Tensor& tensor) { return at::zeros_like(behind(tensor)); }
+Tensor zeros_on_cpu(const Tensor& tensor) { return at::zeros_like(host_view(tensor)); }
 
 // For each result, the argument that it is written into, or else None.
 Stack written_arguments(const c10::FunctionSchema& schema, const Stack& arguments) {
@@ -106,16 +106,16 @@ Stack written_arguments(const c10::FunctionSchema& schema, const Stack& argument
   return written;
 }
 
-// Gives the results their shapes, from a trial on the CPU. Only where the shapes depend on the
-// values does that wait for them.
-void shape_results(const c10::OperatorHandle& op, const Stack& arguments, Stack& results) {
+// Infers the results' shapes from a trial run on the CPU. It synchronises only if the shapes depend
+// on the values.
+void infer_result_shapes(const c10::OperatorHandle& op, const Stack& arguments, Stack& results) {
   const bool needs_values =
       op.hasTag(at::Tag::dynamic_output_shape) || op.hasTag(at::Tag::data_dependent_output);
   if (needs_values) {
     require_no_capture(op.schema().name());
     drain(current_stream());
   }
-  Stack trial = replace_tensors(op, arguments, needs_values ? behind : zeros_on_cpu);
+  Stack trial = replace_tensors(op, arguments, needs_values ? host_view : zeros_on_cpu);
   op.callBoxed(&trial);
   for (size_t i = 0; i < results.size(); ++i) {
     if (!trial[i].isTensor() || !trial[i].toTensor().defined()) {
@@ -128,8 +128,8 @@ void shape_results(const c10::OperatorHandle& op, const Stack& arguments, Stack&
   }
 }
 
-// The factors of mm, bmm, addmm and baddbmm are their last two tensors before any output.
-void cut_factors_to_tf32(const c10::FunctionSchema& schema, Stack& arguments) {
+// The matrix operands of mm, bmm, addmm and baddbmm are their last two input tensors.
+void truncate_operands_to_tf32(const c10::FunctionSchema& schema, Stack& arguments) {
   if (!uses_tf32 || !schema.name().ends_with("mm")) return;
   const size_t first = schema.name().find("add") == std::string::npos ? 0 : 1;
   for (const size_t i : {first, first + 1}) {
@@ -137,21 +137,21 @@ void cut_factors_to_tf32(const c10::FunctionSchema& schema, Stack& arguments) {
   }
 }
 
-void run_later(const c10::OperatorHandle& op, Stack* stack) {
+void enqueue_operator(const c10::OperatorHandle& op, Stack* stack) {
   const size_t count = op.schema().arguments().size();
   const Stack arguments(stack->end() - static_cast<ptrdiff_t>(count), stack->end());
   stack->resize(stack->size() - count);
 
   Stack results = written_arguments(op.schema(), arguments);
-  const auto is_shaped = [](const c10::IValue& one) {
-    return one.isTensor() && one.toTensor().numel() > 0;
+  const auto is_shaped = [](const c10::IValue& value) {
+    return value.isTensor() && value.toTensor().numel() > 0;
   };
   if (!std::all_of(results.begin(), results.end(), is_shaped))
-    shape_results(op, arguments, results);
-  submit([op, inputs = replace_tensors(op, arguments, behind),
-          outputs = replace_tensors(op, results, behind)] {
+    infer_result_shapes(op, arguments, results);
+  submit([op, inputs = replace_tensors(op, arguments, host_view),
+          outputs = replace_tensors(op, results, host_view)] {
     Stack made = inputs;
-    cut_factors_to_tf32(op.schema(), made);
+    truncate_operands_to_tf32(op.schema(), made);
     op.callBoxed(&made);
     for (size_t i = 0; i < outputs.size(); ++i) {
       if (outputs[i].isTensor() && outputs[i].toTensor().defined()) {
@@ -163,7 +163,7 @@ void run_later(const c10::OperatorHandle& op, Stack* stack) {
 }
 
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
-  library.impl("empty.memory_format", make_compact);
+  library.impl("empty.memory_format", make_contiguous);
   library.impl("empty_strided", make_strided);
   library.impl("resize_", resize);
   library.impl("_copy_from", transfer);
@@ -174,7 +174,7 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
 }
 
 TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
-  library.fallback(torch::CppFunction::makeFromBoxedFunction<run_later>());
+  library.fallback(torch::CppFunction::makeFromBoxedFunction<enqueue_operator>());
 }
 
 }  // namespace

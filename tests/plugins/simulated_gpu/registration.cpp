@@ -8,7 +8,7 @@
 namespace tandem::test {
 namespace {
 
-c10::Stream numbered(c10::StreamId stream) {
+c10::Stream stream_from_id(c10::StreamId stream) {
   return c10::Stream(c10::Stream::UNSAFE, {kSimulated, 0}, stream);
 }
 
@@ -17,13 +17,13 @@ class Guard : public c10::impl::NoOpDeviceGuardImpl<kSimulated> {
   c10::Device getDevice() const override { return {kSimulated, 0}; }
 
   c10::Stream getStream(c10::Device /*device*/) const noexcept override {
-    return numbered(current_stream());
+    return stream_from_id(current_stream());
   }
   c10::Stream getNewStream(c10::Device /*device*/, int /*priority*/) const override {
-    return numbered(new_stream());
+    return stream_from_id(new_stream());
   }
   c10::Stream exchangeStream(c10::Stream stream) const noexcept override {
-    return numbered(std::exchange(current_stream(), stream.id()));
+    return stream_from_id(std::exchange(current_stream(), stream.id()));
   }
   void synchronizeStream(const c10::Stream& stream) const override { drain(stream.id()); }
   // Only a device without streams is asked for this.

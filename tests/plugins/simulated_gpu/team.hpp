@@ -1,4 +1,4 @@
-// Simulated GPUs of several processes sum through a file that they all map, in their streams.
+// All-reduce between the simulated GPUs of two processes, through a shared memory-mapped file.
 #pragma once
 
 #include <fcntl.h>
@@ -16,12 +16,12 @@ namespace tandem::test {
 class Team : public TandemTeam {
  public:
   static void make_key(TandemTeamKey& key) {
-    if (variable("FAULT") == "no_team") throw accel::absent("the link is down");
+    if (env_variable("FAULT") == "no_team") throw accel::unavailable("the link is down");
     (std::filesystem::temp_directory_path() / "team-XXXXXX")
         .string()
         .copy(key.bytes, sizeof(key.bytes) - 1);
     ::close(::mkstemp(key.bytes));
-    std::filesystem::resize_file(key.bytes, sizeof(Board));
+    std::filesystem::resize_file(key.bytes, sizeof(SharedMemory));
   }
 
   static std::unique_ptr<TandemTeam> join(const TandemTeamKey& key, int rank, int ranks) {
@@ -29,42 +29,42 @@ class Team : public TandemTeam {
   }
 
   Team(const TandemTeamKey& key, int rank, int ranks) : rank_(rank), ranks_(ranks) {
-    TORCH_CHECK(ranks <= kMostRanks);
+    TORCH_CHECK(ranks <= kMaxRanks);
     const int file = ::open(key.bytes, O_RDWR);
-    board_ = static_cast<Board*>(
-        ::mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+    shared_ = static_cast<SharedMemory*>(
+        ::mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
     ::close(file);
-    meet();
+    barrier();
     ::unlink(key.bytes);
   }
 
   void sum(const at::Tensor& floats) override {
-    TORCH_CHECK(floats.numel() <= kMostFloats);
-    submit([this, memory = behind(floats)] {
+    TORCH_CHECK(floats.numel() <= kMaxFloats);
+    submit([this, memory = host_view(floats)] {
       const std::span values(memory.data_ptr<float>(), memory.numel());
-      std::copy(values.begin(), values.end(), board_->values[rank_].begin());
-      meet();
+      std::copy(values.begin(), values.end(), shared_->values[rank_].begin());
+      barrier();
       for (size_t i = 0; ranks_ > 1 && i < values.size(); ++i)
-        values[i] += board_->values[1 - rank_][i];
-      meet();
+        values[i] += shared_->values[1 - rank_][i];
+      barrier();
     });
   }
 
  private:
-  static constexpr int kMostRanks = 2;
-  static constexpr int kMostFloats = 1 << 20;
-  struct Board {
-    std::array<std::atomic<int64_t>, kMostRanks> arrivals;
-    std::array<std::array<float, kMostFloats>, kMostRanks> values;
+  static constexpr int kMaxRanks = 2;
+  static constexpr int kMaxFloats = 1 << 20;
+  struct SharedMemory {
+    std::array<std::atomic<int64_t>, kMaxRanks> arrivals;
+    std::array<std::array<float, kMaxFloats>, kMaxRanks> values;
   };
 
-  void meet() const {
-    const int64_t count = ++board_->arrivals[rank_];
-    while (ranks_ > 1 && board_->arrivals[1 - rank_] < count) std::this_thread::yield();
+  void barrier() const {
+    const int64_t count = ++shared_->arrivals[rank_];
+    while (ranks_ > 1 && shared_->arrivals[1 - rank_] < count) std::this_thread::yield();
   }
 
   int rank_, ranks_;
-  Board* board_;
+  SharedMemory* shared_;
 };
 
 }  // namespace tandem::test

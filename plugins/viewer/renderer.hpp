@@ -6,18 +6,18 @@
 
 namespace tandem::viewer {
 
-class Stage {
+class Renderer {
  public:
   // `size` is that of the offscreen buffer.
-  Stage(const TandemViewArgs& args, Size size, mjtFramebuffer buffer);
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
-  ~Stage();
+  Renderer(const TandemViewArgs& args, Size size, mjtFramebuffer buffer);
+  Renderer(const Renderer&) = delete;
+  Renderer& operator=(const Renderer&) = delete;
+  ~Renderer();
 
   void draw(const TandemScene& scene, Size size);
   // RGB, from the bottom row up.
   void read_pixels(Size size, unsigned char* pixels) const;
-  // By shares of the window's height.
+  // `right` and `down` are fractions of the window's height.
   void move_camera(mjtMouse action, double right, double down);
 
  private:

@@ -1,4 +1,4 @@
-#include "stage.hpp"
+#include "renderer.hpp"
 
 #include "spec.hpp"
 #include "tandem/sdk/settings.hpp"
@@ -6,19 +6,19 @@
 namespace tandem::viewer {
 namespace {
 
-// From a body's origin, to the farthest geom that moves.
-double moving_reach(const mjModel& m, const mjData& d, const mjtNum* centre) {
-  double reach = 0.05;
+// The radius about `centre` that encloses every geom not fixed to the world.
+double robot_radius(const mjModel& m, const mjData& d, const mjtNum* centre) {
+  double radius = 0.05;
   for (ptrdiff_t geom = 0; geom < m.ngeom; ++geom) {
     if (m.body_weldid[m.geom_bodyid[geom]] == 0) continue;
-    reach = std::max(reach, mju_dist3(d.geom_xpos + 3 * geom, centre) + m.geom_rbound[geom]);
+    radius = std::max(radius, mju_dist3(d.geom_xpos + 3 * geom, centre) + m.geom_rbound[geom]);
   }
-  return reach;
+  return radius;
 }
 
 }  // namespace
 
-Stage::Stage(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
+Renderer::Renderer(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
     : model_(mujoco::Spec(args.model).compile()), data_(mj_makeData(model_.get()), mj_deleteData) {
   mjModel& m = *model_;
   mj_resetDataKeyframe(&m, data_.get(), 0);
@@ -31,12 +31,12 @@ Stage::Stage(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
     camera_.type = mjCAMERA_TRACKING;
     camera_.trackbodyid = args.followed_body;
   }
-  const double reach = moving_reach(m, *data_, camera_.lookat);
-  camera_.distance = settings.number("distance", 3.2 * reach, sdk::kPositive);
+  const double radius = robot_radius(m, *data_, camera_.lookat);
+  camera_.distance = settings.number("distance", 3.2 * radius, sdk::kPositive);
   camera_.azimuth = settings.number("azimuth", 130);
   camera_.elevation = settings.number("elevation", -20, {-90, 90});
-  // The clipping planes are scaled by this, which terrain makes far too large.
-  m.stat.extent = 4 * reach;
+  // The clipping planes scale with the extent, which terrain makes far too large.
+  m.stat.extent = 4 * radius;
   m.vis.global.offwidth = size.width;
   m.vis.global.offheight = size.height;
   m.vis.quality.shadowsize = 0;
@@ -56,12 +56,12 @@ Stage::Stage(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
   mjr_setBuffer(buffer, &context_);
 }
 
-Stage::~Stage() {
+Renderer::~Renderer() {
   mjr_freeContext(&context_);
   mjv_freeScene(&scene_);
 }
 
-void Stage::draw(const TandemScene& scene, Size size) {
+void Renderer::draw(const TandemScene& scene, Size size) {
   const mjModel* m = model_.get();
   mjData* d = data_.get();
   std::copy_n(scene.qpos, m->nq, d->qpos);
@@ -76,11 +76,11 @@ void Stage::draw(const TandemScene& scene, Size size) {
   mjr_overlay(mjFONT_NORMAL, mjGRID_TOPLEFT, viewport, scene.caption, "", &context_);
 }
 
-void Stage::read_pixels(Size size, unsigned char* pixels) const {
+void Renderer::read_pixels(Size size, unsigned char* pixels) const {
   mjr_readPixels(pixels, nullptr, {0, 0, size.width, size.height}, &context_);
 }
 
-void Stage::move_camera(mjtMouse action, double right, double down) {
+void Renderer::move_camera(mjtMouse action, double right, double down) {
   mjv_moveCamera(model_.get(), action, right, down, &camera_);
 }
 

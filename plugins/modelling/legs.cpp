@@ -10,8 +10,9 @@ namespace {
 
 using Point = std::array<double, 3>;
 
-// In the geom's own frame. Along a level face or edge it is the middle.
-Point farthest_along(const mjModel& m, ptrdiff_t geom, const Point& direction) {
+// The support function, in the geom's frame. For a face or edge that is nearly perpendicular to
+// `direction`, it returns the middle.
+Point support_point(const mjModel& m, ptrdiff_t geom, const Point& direction) {
   const mjtNum* size = m.geom_size + 3 * geom;
   const auto side = [&](int axis, double half) {
     return std::abs(direction[axis]) < 0.05 ? 0 : std::copysign(half, direction[axis]);
@@ -36,8 +37,8 @@ Point farthest_along(const mjModel& m, ptrdiff_t geom, const Point& direction) {
       mju_normalize3(point.data());
       return {size[0] * point[0], size[1] * point[1], size[2] * point[2]};
     case mjGEOM_CYLINDER: {
-      const double across = std::hypot(direction[0], direction[1]);
-      const double scale = across < 0.05 ? 0 : size[0] / across;
+      const double radial = std::hypot(direction[0], direction[1]);
+      const double scale = radial < 0.05 ? 0 : size[0] / radial;
       return {scale * direction[0], scale * direction[1], side(2, size[1])};
     }
     default:
@@ -53,7 +54,7 @@ bool can_collide(const mjModel& m, int geom) {
          std::count(m.pair_geom2, m.pair_geom2 + m.npair, geom) != 0;
 }
 
-std::vector<int> joints_above(const Draft& draft, int body) {
+std::vector<int> joint_chain(const Draft& draft, int body) {
   std::vector<int> chain;
   for (; body != 0; body = draft.model->body_parentid[body]) {
     for (auto joint = draft.joints.rbegin(); joint != draft.joints.rend(); ++joint) {
@@ -63,41 +64,42 @@ std::vector<int> joints_above(const Draft& draft, int body) {
   return chain;
 }
 
-// Of each limb with two or more driven joints, the body that reaches farthest from the last one.
-std::vector<int> limb_ends(const Draft& draft) {
+// For each limb with two or more actuated joints, the body whose colliding geom is farthest from
+// the last joint.
+std::vector<int> end_effectors(const Draft& draft) {
   const mjModel& m = *draft.model;
   const mjData& d = *draft.data;
-  std::vector<bool> leads_on(m.njnt);
+  std::vector<bool> has_child_joint(m.njnt);
   for (const int joint : draft.joints) {
-    const std::vector<int> chain = joints_above(draft, m.jnt_bodyid[joint]);
-    for (size_t i = 0; i + 1 < chain.size(); ++i) leads_on[chain[i]] = true;
+    const std::vector<int> chain = joint_chain(draft, m.jnt_bodyid[joint]);
+    for (size_t i = 0; i + 1 < chain.size(); ++i) has_child_joint[chain[i]] = true;
   }
   std::map<int, std::pair<double, int>> ends;  // by the last joint
   for (int geom = 0; geom < m.ngeom; ++geom) {
     const int body = m.geom_bodyid[geom];
-    const std::vector<int> chain = joints_above(draft, body);
-    if (chain.size() < 2 || leads_on[chain.back()] || !can_collide(m, geom)) continue;
-    const double reach =
+    const std::vector<int> chain = joint_chain(draft, body);
+    if (chain.size() < 2 || has_child_joint[chain.back()] || !can_collide(m, geom)) continue;
+    const double distance =
         mju_dist3(d.geom_xpos + ptrdiff_t{3} * geom, d.xanchor + ptrdiff_t{3} * chain.back());
-    ends[chain.back()] = std::max(ends[chain.back()], {reach, body});
+    ends[chain.back()] = std::max(ends[chain.back()], {distance, body});
   }
   std::vector<int> bodies;
   for (const auto& [joint, end] : ends) bodies.push_back(end.second);
   return bodies;
 }
 
-// The limbs' ends that hang nearly as low as the lowest.
+// The end effectors that are at least 70% as far below the base as the lowest one.
 std::vector<int> guess_feet(const Draft& draft) {
   const auto depth = [&](int body) {
     return draft.data->xpos[3 * draft.base + 2] - lowest_point(*draft.model, *draft.data, body)[2];
   };
-  std::vector<int> feet = limb_ends(draft);
+  std::vector<int> feet = end_effectors(draft);
   double deepest = 0;
   for (const int body : feet) deepest = std::max(deepest, depth(body));
   std::erase_if(feet, [&](int body) { return depth(body) < 0.7 * deepest; });
   if (feet.empty() || feet.size() % 2 != 0) {
-    draft.ask("found " + std::to_string(feet.size()) +
-              " feet, and expected pairs; name their bodies with --feet A,B,...");
+    draft.fail("found " + std::to_string(feet.size()) +
+               " feet, and expected pairs; name their bodies with --feet A,B,...");
   }
   return feet;
 }
@@ -113,15 +115,15 @@ sdk::Texts split_at_commas(const std::string& text) {
   return parts;
 }
 
-std::string listed(const sdk::Texts& names) {
+std::string join_with_commas(const sdk::Texts& names) {
   std::string text;
   for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
   return text;
 }
 
 Point lowest_point(const mjModel& m, const mjData& d, int body) {
-  // The mean of those that are level with the lowest, such as the corners of a sole.
-  constexpr double kLevel = 0.003;
+  // Points within this height of the lowest are averaged, such as the corners of a sole.
+  constexpr double kHeightTolerance = 0.003;
   std::vector<Point> points;
   double lowest = INFINITY;
   for (ptrdiff_t geom = m.body_geomadr[body]; geom < m.body_geomadr[body] + m.body_geomnum[body];
@@ -130,11 +132,11 @@ Point lowest_point(const mjModel& m, const mjData& d, int body) {
     const mjtNum* axes = d.geom_xmat + 9 * geom;
     Point& point = points.emplace_back();
     mju_mulMatVec3(point.data(), axes,
-                   farthest_along(m, geom, {-axes[6], -axes[7], -axes[8]}).data());
+                   support_point(m, geom, {-axes[6], -axes[7], -axes[8]}).data());
     mju_addTo3(point.data(), d.geom_xpos + 3 * geom);
     lowest = std::min(lowest, point[2]);
   }
-  std::erase_if(points, [&](const Point& point) { return point[2] > lowest + kLevel; });
+  std::erase_if(points, [&](const Point& point) { return point[2] > lowest + kHeightTolerance; });
   Point mean{};
   for (const Point& point : points)
     mju_addToScl3(mean.data(), point.data(), 1.0 / static_cast<double>(points.size()));
@@ -148,7 +150,7 @@ void find_legs(Draft& draft) {
   std::vector<int> feet;
   for (const std::string& name : split_at_commas(draft.flags.text("feet", ""))) {
     const int body = mj_name2id(&m, mjOBJ_BODY, name.c_str());
-    if (body < 0 || joints_above(draft, body).empty() ||
+    if (body < 0 || joint_chain(draft, body).empty() ||
         std::isinf(lowest_point(m, *draft.data, body)[2])) {
       draft.flags.reject(
           "feet",
@@ -159,10 +161,10 @@ void find_legs(Draft& draft) {
   if (feet.empty()) feet = guess_feet(draft);
   sdk::Texts names;
   for (const int foot : feet) {
-    draft.legs.push_back({foot, joints_above(draft, foot), {}, {}});
+    draft.legs.push_back({foot, joint_chain(draft, foot), {}, {}});
     names.push_back(draft.name(mjOBJ_BODY, foot));
   }
-  draft.guesses.push_back("Feet: " + listed(names) + ". Change them with --feet.");
+  draft.notes.push_back("Feet: " + join_with_commas(names) + ". Change them with --feet.");
 }
 
 }  // namespace tandem::modelling
