@@ -36,13 +36,17 @@ add_library(libtandem SHARED
   env/benchmarks.cpp
   env/delay.cpp
   env/divergence.cpp
+  env/entity.cpp
+  env/episodes.cpp
   env/model.cpp
-  env/robot.cpp
+  env/observations.cpp
+  env/rewards.cpp
   env/scene.cpp
   env/shards.cpp
   env/statistics.cpp
   env/task.cpp
   env/task_mirrors.cpp
+  env/term_runner.cpp
   env/term_setup.cpp
   env/vector_env.cpp
   env/wrenches.cpp
@@ -56,10 +60,13 @@ add_library(libtandem SHARED
   pipeline/peers.cpp
   pipeline/pipeline.cpp
   pipeline/pipeline_settings.cpp
+  pipeline/policy_runner.cpp
   pipeline/remote_source.cpp
   pipeline/replay.cpp
   pipeline/rollout_message.cpp
   pipeline/saved_rows.cpp
+  pipeline/schema.cpp
+  pipeline/spaces.cpp
   pipeline/timeline.cpp
   experiment/agreement.cpp
   experiment/checkpoint.cpp
@@ -80,7 +87,10 @@ add_library(libtandem SHARED
   experiment/session.cpp
   experiment/signature.cpp
   experiment/stored_replays.cpp
+  experiment/task_files.cpp
+  experiment/teacher.cpp
   experiment/training.cpp
+  experiment/warm_start.cpp
   api/env.cpp
   api/options.cpp
   api/physics.cpp

@@ -7,6 +7,8 @@
 #include "host/machine.hpp"
 
 struct TandemEnv {
+  static constexpr int kFirstOtherGroup = tandem::kCriticGroup + 1;
+
   explicit TandemEnv(const tandem::Request& request)
       : config(request),
         options(tandem::api::env_options(config)),
@@ -17,13 +19,30 @@ struct TandemEnv {
              .task = task.name.c_str(),
              .policy = policy.c_str(),
              .envs = options.envs,
-             .observation_width = task.observation_width(),
-             .critic_observation_width = task.critic_observation_width(),
+             .observation_width = task.actor().width,
+             .critic_observation_width = task.critic().width,
              .action_width = task.action_width(),
              .episode_steps = task.episode_steps,
-             .control_dt = task.control_dt} {
+             .control_dt = task.control_dt,
+             .group_count = task.groups.size() - kFirstOtherGroup,
+             .group_names = nullptr,
+             .group_widths = nullptr} {
+    for (int group = kFirstOtherGroup; group < std::ssize(task.groups); ++group) {
+      options.groups.push_back(group);
+      group_names.push_back(task.groups[group].name.c_str());
+      group_widths.push_back(task.groups[group].width);
+    }
+    info.group_names = group_names.data();
+    info.group_widths = group_widths.data();
     tandem::require_memory(tandem::VectorEnv::bytes(task, options), "lower envs");
     task.model.warn_of_fallback();
+  }
+
+  // For each group, the caller's array or null.
+  std::vector<float*> by_group(float* actor, float* critic, float* const* others) const {
+    std::vector<float*> arrays{actor, critic};
+    if (others != nullptr) arrays.insert(arrays.end(), others, others + info.group_count);
+    return arrays;
   }
 
   // A failure leaves the environments in mid-step, so they are dropped until the next reset.
@@ -35,14 +54,11 @@ struct TandemEnv {
       running.reset();
       throw;
     }
+    const auto arrays = by_group(outputs.observation, outputs.critic_observation, outputs.groups);
     const auto copy_shard = [&](TandemRange shard, int /*step*/) {
-      const auto copy = [&](const float* from, ptrdiff_t width, float* to) {
-        const ptrdiff_t first = shard.first * width;
-        if (to != nullptr) std::copy_n(from + first, shard.count * width, to + first);
-      };
-      copy(running->observations(), info.observation_width, outputs.observation);
-      copy(running->critic_observations(), info.critic_observation_width,
-           outputs.critic_observation);
+      for (int group = 0; group < std::ssize(arrays); ++group) {
+        running->observations(group).copy_rows(shard, arrays[group]);
+      }
     };
     running->shards().run(1, {{false, copy_shard}});
   }
@@ -57,19 +73,19 @@ struct TandemEnv {
   }
 
   void step(const float* actions, const TandemEnvOutputs& outputs) {
-    const tandem::Transitions record{.observation = nullptr,
-                                     .critic_observation = nullptr,
-                                     .action = nullptr,
-                                     .reward = outputs.reward,
-                                     .end = outputs.end,
-                                     .next_observation = outputs.final_observation,
-                                     .next_critic_observation = outputs.final_critic_observation};
-    const auto decide = [&, width = ptrdiff_t{info.action_width}](const tandem::ActionRequest& shard) {
+    tandem::Transitions record{.reward = outputs.reward, .end = outputs.end};
+    const auto finals =
+        by_group(outputs.final_observation, outputs.final_critic_observation, outputs.final_groups);
+    for (int group = 0; group < std::ssize(finals); ++group) {
+      record.groups.push_back({group, nullptr, finals[group]});
+    }
+    const auto decide = [&,
+                         width = ptrdiff_t{info.action_width}](const tandem::ActionRequest& shard) {
       const ptrdiff_t first = shard.range.first * width;
       std::copy_n(actions + first, shard.range.count * width, shard.action + first);
     };
     tandem::VectorEnv& env = started();
-    advance(outputs, [&] { env.rollout(1, decide, &record, never); });
+    advance(outputs, [&] { env.rollout(1, decide, record, never); });
   }
 
   tandem::VectorEnv& started() {
@@ -82,7 +98,9 @@ struct TandemEnv {
   tandem::EnvOptions options;
   const tandem::Task task;
   const std::string policy;
-  const TandemEnvInfo info;
+  std::vector<const char*> group_names;
+  std::vector<int32_t> group_widths;
+  TandemEnvInfo info;
   std::optional<tandem::VectorEnv> running;
   std::string metrics;
 };

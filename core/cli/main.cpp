@@ -100,6 +100,7 @@ class Parser {
           seed(app), field(app, "--envs", "N", "envs", "Environments"), set(app),
           field(app, "--init-from", "RUN", "init_from",
                 "Start from another run's weights, and its task unless --task is given"),
+          field(app, "--teacher", "RUN", "teacher", "The run whose policy --algo distill imitates"),
           path(app, "--out", arguments_.out, "The run folder; by default a new one in runs/")}) {
       resume->excludes(fixed_at_start);
     }

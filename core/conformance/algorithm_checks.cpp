@@ -44,7 +44,7 @@ void check_acting(const MakeSubject& make) {
 
     constexpr ptrdiff_t kFirst = 5, kEnd = 12;
     Actions expected(whole.size(), 99);
-    std::copy(expected.begin(), expected.end(), subject->slot.rollout.data(kAction));
+    std::copy(expected.begin(), expected.end(), subject->slot.rollout.data(Quantity::kAction));
     std::copy(&whole[kFirst * Subject::kActions], &whole[kEnd * Subject::kActions],
               &expected[kFirst * Subject::kActions]);
     expect(act({kFirst, kEnd - kFirst, 1}) == expected,
@@ -105,7 +105,11 @@ void check_export(const MakeSubject& make) {
       names.insert(outputs.texts, outputs.texts + outputs.count);
     });
   };
-  make()->learner.export_onnx({sizeof(TandemOnnxBuilder), &known, constant, node});
+  const auto state = [](void* names, const char* name, int32_t /*width*/, TandemError* error) {
+    return sdk::guard(error,
+                      [&] { static_cast<Names*>(names)->insert(name + std::string("_in")); });
+  };
+  make()->learner.export_onnx({sizeof(TandemOnnxBuilder), &known, constant, node, state});
   expect(known.contains("action"), "the graph has no output \"action\"");
 }
 

@@ -6,9 +6,12 @@ namespace tandem::conformance {
 
 Subject::Subject(const Provider& provider, const Section& algorithm, const Device& device)
     : device(device),
-      learner(provider, algorithm, {kObservations, kCriticObservations, kActions, {}}, device,
-              {"default", 1, kEnvs}),
-      layout(device, learner.plan(), learner.widths(), 0, ReplayPlace::kAuto),
+      learner(
+          provider, algorithm,
+          {{{"actor", kObservations, kActorGroup}, {"critic", kCriticObservations, kCriticGroup}},
+           kActions},
+          device, {"default", 1, kEnvs}),
+      layout(device, learner.plan(), learner.schema(), 0, ReplayPlace::kAuto),
       slot(device, layout),
       feed(device, layout, 1) {
   learner.start();
@@ -17,8 +20,13 @@ Subject::Subject(const Provider& provider, const Section& algorithm, const Devic
 void Subject::invent_rollout(int64_t cycle) const {
   sdk::Random random(1, 0, cycle);
   const Columns& rollout = slot.rollout;
-  for (const Column column :
-       {kObservation, kCriticObservation, kNextObservation, kNextCriticObservation}) {
+  using enum Quantity;
+  for (const int column : rollout.indices()) {
+    const Quantity quantity = rollout.spec(column).quantity;
+    if (quantity == kInitialHidden)
+      std::fill_n(rollout.data(column), kEnvs * rollout.spec(column).width, 0.0F);
+    if (quantity != kObservation && quantity != kNextObservation && quantity != kTeacherAction)
+      continue;
     std::generate_n(rollout.data(column), sdk::byte_size(rollout[column].tensor()) / sizeof(float),
                     [&] { return random.normal(); });
   }
@@ -29,7 +37,8 @@ void Subject::invent_rollout(int64_t cycle) const {
   }
   for (int64_t row = 0; row < layout.rollout_rows(); ++row) {
     const float seen = rollout.data(kObservation)[row * kObservations];
-    rollout.data(kCriticObservation)[row * kCriticObservations] = seen;
+    if (float* critic = rollout.data(kObservation, kCriticGroup))
+      critic[row * kCriticObservations] = seen;
     rollout.data(kReward)[row] = seen * rollout.data(kAction)[row * kActions];
     const auto chance = static_cast<uint8_t>(random.below(20));
     rollout.data<uint8_t>(kEnd)[row] = chance <= TANDEM_END_TRUNCATED ? chance : 0;
@@ -52,7 +61,7 @@ Archive Subject::state() const {
 std::vector<float> Subject::act(const TandemPolicy& policy, const Acting& how,
                                 int64_t rollout_step) const {
   const TandemPlan& plan = learner.plan();
-  const auto rows = [&](Column column) {
+  const auto rows = [&](Quantity column) {
     return sdk::elements<float>(*slot.rollout[column].rows(rollout_step * kEnvs, kEnvs));
   };
   const std::vector<int32_t> episode_step(kEnvs);
@@ -63,10 +72,10 @@ std::vector<float> Subject::act(const TandemPolicy& policy, const Acting& how,
                            .explore = how.explore ? 1 : 0,
                            .random_key = how.random_key,
                            .step = how.step,
-                           .observation = rows(kObservation),
+                           .observation = rows(Quantity::kObservation),
                            .episode_step = episode_step.data(),
-                           .action = rows(kAction),
-                           .extra = rows(kExtra),
+                           .action = rows(Quantity::kAction),
+                           .extra = rows(Quantity::kExtra),
                            .state = state.data(),
                            .scratch = scratch.data(),
                            .inferred = how.inferred};

@@ -28,6 +28,7 @@ class Watcher {
     if (api_.run != nullptr) term.api.run = watched<&TandemTermApi::run>;
     if (api_.reset != nullptr) term.api.reset = watched<&TandemTermApi::reset>;
     if (api_.place != nullptr) term.api.place = watched<&TandemTermApi::place>;
+    if (api_.resample != nullptr) term.api.resample = watched<&TandemTermApi::resample>;
   }
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
@@ -41,7 +42,8 @@ class Watcher {
   static TandemStatus watched(const TandemTerm* term, const TandemTermCall* call,
                               TandemError* error) {
     return sdk::guard(error, [&] {
-      active->invoke(active->api_.*kMember, term, *call, kMember != &TandemTermApi::run);
+      active->invoke(active->api_.*kMember, term, *call,
+                     kMember != &TandemTermApi::run && kMember != &TandemTermApi::resample);
     });
   }
 
@@ -116,7 +118,7 @@ std::string rollout_and_save(VectorEnv& env, const Task& task, int steps, Archiv
   const ActionCallback at_random = [&](const ActionRequest& request) {
     act_at_random(request, task.action_width(), 1);
   };
-  env.rollout(steps, at_random, nullptr, never);
+  env.rollout(steps, at_random, {}, never);
   env.save(archive);
   std::string bytes;
   for (const auto& [name, tensor] : archive.tensors) bytes += tensor.bytes;
@@ -154,10 +156,10 @@ void run_task(const Provider& provider, Layer entry, const std::vector<Layer>& s
   VectorEnv split(task, {.envs = kTermEnvs, .threads = 2});
   split.start(never);
   rollout_and_save(split, task, kTermSteps / 2, last);
-  expect(
-      rollout_and_save(split, task, kTermSteps / 2, last) == expected && split.take_stats() == stats,
-      "results depend on the shards or on earlier runs; keep what changes in `state`, and draw "
-      "random numbers from the call's key");
+  expect(rollout_and_save(split, task, kTermSteps / 2, last) == expected &&
+             split.take_stats() == stats,
+         "results depend on the shards or on earlier runs; keep what changes in `state`, and draw "
+         "random numbers from the call's key");
   split.restore(midway);
   expect(rollout_and_save(split, task, kTermSteps / 2, last) == expected,
          "a restored run went on differently; keep what changes in `state` or `shared`");

@@ -63,9 +63,10 @@ void compare_inference(const Subject& subject, double tolerance) {
     return Values(found.begin(), found.end());
   };
   Inference inference(subject.device, subject.learner, subject.device.stream());
-  const float* observations = subject.slot.rollout.data(kObservation);
-  inference.begin(*policy, 0, {0, 24, 0}, observations);
-  inference.begin(*policy, 1, {24, Subject::kEnvs - 24, 0}, observations);
+  const float* observations = subject.slot.rollout.data(Quantity::kObservation);
+  const std::vector<float> state(size_t{Subject::kEnvs} * subject.learner.plan().state_width);
+  inference.begin(*policy, 0, {0, 24, 0}, observations, state.data());
+  inference.begin(*policy, 1, {24, Subject::kEnvs - 24, 0}, observations, state.data());
   inference.finish(0);
   inference.finish(1);
   const Values expected = actions(nullptr);
@@ -97,7 +98,7 @@ std::string check_updates(const Catalog& catalog, const Device& device,
     cpu.bind(1);
     reference.invent_rollout(cycle);
     reference.slot.rollout.copy_to(tested.slot.rollout, reference.layout.rollout_rows(),
-                                     cpu.stream());
+                                   cpu.stream());
     updates += reference.learn(cycle) ? 1 : 0;
     device.bind(1);
     tested.learner.load(origin, TANDEM_PART_ALL);

@@ -89,7 +89,7 @@ Json bench_env(const Task& task, const EnvOptions& options, int steps, const Sto
   const Stopwatch watch;
   double diverged = 0;
   for (int done = 0; done < steps; done += kRolloutSteps) {
-    env.rollout(std::min(kRolloutSteps, steps - done), at_random, nullptr, stop);
+    env.rollout(std::min(kRolloutSteps, steps - done), at_random, {}, stop);
     diverged += env.take_stats().diverged;
   }
   const double seconds = watch.seconds();

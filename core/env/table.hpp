@@ -1,11 +1,25 @@
 // A matrix with a row for each environment.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
+#include "tandem/abi/plugin.h"
 #include "tandem/sdk/tensor.hpp"
 
 namespace tandem {
+
+inline int end_of(TandemRange range) { return range.first + range.count; }
+
+// Whether every |value| <= limit, which NaN is not. Without an early exit, the loop vectorises.
+template <class Real>
+bool within(const Real* values, int count, double limit) {
+  const auto bound = static_cast<Real>(limit);
+  int outside = 0;
+  for (int i = 0; i < count; ++i) outside |= std::abs(values[i]) <= bound ? 0 : 1;
+  return outside == 0;
+}
 
 template <class Element>
 class Table {
@@ -19,6 +33,14 @@ class Table {
     return values_.data() + static_cast<size_t>(row) * width_;
   }
   sdk::TensorView view() const { return {values_.data(), {rows_, width_}}; }
+
+  void clear(int row) { std::fill_n((*this)[row], width_, Element{}); }
+  // Into the same rows of `to`, counted from `first_row`. It does nothing if `to` is null.
+  void copy_rows(TandemRange range, Element* to, size_t first_row = 0) const {
+    if (to == nullptr) return;
+    std::copy((*this)[range.first], (*this)[end_of(range)],
+              to + (first_row + range.first) * width_);
+  }
 
  private:
   int rows_, width_;

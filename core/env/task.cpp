@@ -1,9 +1,11 @@
 #include "env/task.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "env/term_setup.hpp"
 #include "host/error.hpp"
+#include "host/names.hpp"
 
 namespace tandem {
 namespace {
@@ -12,6 +14,17 @@ constexpr int kMostSubsteps = 1000;
 constexpr int kLongestHistory = 1000;
 constexpr int kLongestDelay = 50;  // control steps
 constexpr int kWidestList = 1 << 16;
+constexpr size_t kMostGroups = 32;
+// A term's id begins with its group's name, and must be unique.
+const std::set<std::string> kReservedGroupNames{"commands", "events",       "rewards",
+                                                "scores",   "terminations", "curricula"};
+
+void widen(const Section& section, TermList& list, int columns) {
+  list.width += columns;
+  if (list.width > kWidestList) {
+    section.reject("", fmt::format("has more than the limit of {} values", kWidestList));
+  }
+}
 
 }  // namespace
 
@@ -21,7 +34,7 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
       scene(catalog, task.section("scene"), model_file),
       model(catalog, physics, scene.path()),
       control_dt(task.number("control_dt", 0.02, {1e-5, 10})),
-      robot(model, task.section("robot"), control_dt) {
+      robot(model, task.section("robot"), control_dt, Entity::Kind::kDriven) {
   task.check_format(1);
   task.text("description", "");
   read_timing(task);
@@ -31,6 +44,12 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
     ground = task.text("ground", sdk::kRequired);
     model.find(TANDEM_OBJECT_GEOM, ground, task, "ground");
   }
+  const Section others = task.section("entities");
+  for (const std::string& label : others.keys()) {
+    if (label == "robot") others.reject("robot", "is the name of task.robot; choose another");
+    entities.try_emplace(label, model, others.section(label), control_dt, Entity::Kind::kPassive);
+  }
+  others.finish();
 
   // A misspelt section is the likelier fault than whatever its absence would cause.
   for (const char* key : {"commands", "action", "events", "terminations", "rewards", "scores",
@@ -48,6 +67,9 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   read_observations(catalog, task.section("observations"));
   read_list(catalog, task.section("curricula"), "curricula", "curriculum", curricula);
   if (rewards.terms.empty()) task.reject("rewards", "is empty; list at least one reward term");
+  for (const auto& [label, entity] : entities) {
+    if (!entity.is_used) others.warn(label.c_str(), "has no effect, since no term names it");
+  }
 }
 
 void Task::read_timing(const Section& task) {
@@ -74,45 +96,93 @@ void Task::read_action(const Catalog& catalog, const Section& section) {
 }
 
 void Task::read_observations(const Catalog& catalog, const Section& observations) {
-  const Section actor_section = observations.section("actor");
-  const Section critic_section = observations.section("critic");
-  observations.finish();
-  read_list(catalog, actor_section, "actor", "observation", actor);
-  if (actor.width == 0) actor_section.reject("", "is empty; list at least one observation term");
-  read_list(catalog, critic_section, "critic", "observation", critic);
-  if (critic.width == 0) {
-    actor_column_in_critic = 0;
-    critic.width = actor.width;
+  sdk::Texts names{"actor", "critic"};
+  for (const std::string& name : observations.keys()) {
+    if (name == names[kActorGroup] || name == names[kCriticGroup]) continue;
+    for (const int index : {kActorGroup, kCriticGroup}) {
+      if (edit_distance(name, names[index]) > 1) continue;
+      observations.reject(name.c_str(), unknown_name("key", name, {names[index]}));
+    }
+    if (name.find('/') != std::string::npos || kReservedGroupNames.contains(name)) {
+      observations.reject(name.c_str(), "has a slash, or names another part of a task; rename it");
+    }
+    names.push_back(name);
   }
+  if (names.size() > kMostGroups) {
+    observations.reject("", fmt::format("has more than the limit of {} groups", kMostGroups));
+  }
+  groups.resize(names.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    groups[i].name = names[i];
+    observations.section(names[i]);
+  }
+  observations.finish();
+  for (int i = 0; i < std::ssize(groups); ++i) read_group(catalog, observations, i, {});
+}
+
+void Task::read_group(const Catalog& catalog, const Section& observations, int index,
+                      std::vector<int> including) {
+  if (std::count(group_order_.begin(), group_order_.end(), index) != 0) return;
+  including.push_back(index);
+  ObservationGroup& group = groups[index];
+  const Section list = observations.section(group.name);
+  const auto include = [&](int other) {
+    if (std::count(including.begin(), including.end(), other) != 0) {
+      list.reject("", fmt::format("includes \"{}\", which includes it; remove one of the two",
+                                  groups[other].name));
+    }
+    read_group(catalog, observations, other, including);
+    group.included.push_back({other, group.width});
+    for (const auto& [term, column] : groups[other].layout) {
+      group.layout.push_back({term, group.width + column});
+    }
+    widen(list, group, groups[other].width);
+  };
+  for (const std::string& label : list.keys()) {
+    const int other = list.section(label).has("term") ? -1 : find_group(label);
+    if (other < 0 || other == index) {
+      append_term(catalog, list, group.name, "observation", label, group);
+    } else {
+      include(other);
+      list.section(label).finish();
+    }
+  }
+  list.finish();
+  if (group.width == 0 && index == kCriticGroup) include(kActorGroup);
+  if (group.width == 0) list.reject("", "is empty; list at least one observation term");
+
+  for (const Term& term : group.terms) group.layout.push_back({&term, term.column});
+  std::stable_sort(group.layout.begin(), group.layout.end(),
+                   [](const auto& a, const auto& b) { return a.column < b.column; });
+  const bool only_repeats = group.terms.empty() && group.included.size() == 1;
+  group.values_of = only_repeats ? groups[group.included[0].group].values_of : index;
+  group_order_.push_back(index);
 }
 
 void Task::read_list(const Catalog& catalog, const Section& list, const std::string& id,
                      const std::string& kind, TermList& into) {
-  for (const std::string& label : list.keys()) {
-    const Section entry = list.section(label);
-    if (&into == &critic && label == "actor") {
-      actor_column_in_critic = into.width;
-      into.width += actor.width;
-      entry.finish();
-      continue;
-    }
-    Term term = read_term(catalog, entry, fmt::format("{}/{}", id, label), kind, label);
-    if (&into == &rewards) term.weight = entry.number("weight", sdk::kRequired);
-    if (kind == "observation") {
-      term.scale = entry.number("scale", 1);
-      term.noise = entry.number("noise", 0, sdk::kNotNegative);
-      term.history = entry.integer("history", 1, {1, kLongestHistory});
-    }
-    if (kind == "termination") term.is_time_limit = entry.flag("time_limit", false);
-    entry.finish();
-    term.column = into.width;
-    into.width += term.width();
-    if (into.width > kWidestList) {
-      list.reject("", fmt::format("has more than the limit of {} values", kWidestList));
-    }
-    into.terms.push_back(std::move(term));
-  }
+  for (const std::string& label : list.keys()) append_term(catalog, list, id, kind, label, into);
   list.finish();
+}
+
+void Task::append_term(const Catalog& catalog, const Section& list, const std::string& id,
+                       const std::string& kind, const std::string& label, TermList& into) {
+  const Section entry = list.section(label);
+  Term term = read_term(catalog, entry, fmt::format("{}/{}", id, label), kind, label);
+  if (&into == &rewards) term.weight = entry.number("weight", sdk::kRequired);
+  if (kind == "observation") {
+    term.scale = entry.number("scale", 1);
+    term.noise = entry.number("noise", 0, sdk::kNotNegative);
+    term.history = entry.integer("history", 1, {1, kLongestHistory});
+  }
+  if (kind == "termination") {
+    term.is_time_limit = entry.flag("time_limit", false);
+    term.in_training = entry.flag("in_training", true);
+  }
+  entry.finish();
+  term.column = into.width;
+  widen(list, into, term.width());
+  into.terms.push_back(std::move(term));
 }
 
 Term Task::read_term(const Catalog& catalog, const Section& entry, const std::string& id,
@@ -136,11 +206,29 @@ const Term* Task::velocity_command() const {
 
 std::vector<const Term*> Task::all_terms() const {
   std::vector<const Term*> all(term_count_, &action);
-  for (const TermList* list :
-       {&commands, &events, &terminations, &rewards, &scores, &actor, &critic, &curricula}) {
+  std::vector lists{&commands, &events, &terminations, &rewards, &scores, &curricula};
+  for (const TermList& group : groups) lists.push_back(&group);
+  for (const TermList* list : lists) {
     for (const Term& term : list->terms) all[term.index] = &term;
   }
   return all;
+}
+
+int Task::find_group(const std::string& name) const {
+  const auto found = std::find_if(groups.begin(), groups.end(),
+                                  [&](const auto& group) { return group.name == name; });
+  return found == groups.end() ? -1 : static_cast<int>(found - groups.begin());
+}
+
+std::vector<int> Task::groups_needed_for(const std::vector<int>& wanted) const {
+  std::set<int> needed(wanted.begin(), wanted.end());
+  for (auto group = group_order_.rbegin(); group != group_order_.rend(); ++group) {
+    if (!needed.contains(*group)) continue;
+    for (const auto& inclusion : groups[*group].included) needed.insert(inclusion.group);
+  }
+  std::vector<int> order = group_order_;
+  std::erase_if(order, [&](int group) { return !needed.contains(group); });
+  return order;
 }
 
 }  // namespace tandem

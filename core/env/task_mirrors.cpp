@@ -2,21 +2,44 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tandem {
 namespace {
+
+sdk::Mirror unknown_mirror(int width) {
+  return {std::vector<int32_t>(width, -1), std::vector<float>(width)};
+}
+
+void place_mirror(const Term& term, int column, sdk::Mirror& whole) {
+  const sdk::Mirror part = mirror_of(term);
+  for (int frame = 0; frame < term.history; ++frame, column += term.info.width) {
+    for (size_t i = 0; i < part.source.size(); ++i) {
+      whole.source[column + i] = column + part.source[i];
+      whole.sign[column + i] = part.sign[i];
+    }
+  }
+}
+
+}  // namespace
 
 sdk::Mirror mirror_of(const Term& term) {
   return sdk::Mirror::part_of(term.info.mirror, 0, term.info.width);
 }
 
-void place(const sdk::Mirror& part, int column, sdk::Mirror& whole) {
-  for (size_t i = 0; i < part.source.size(); ++i) {
-    whole.source[column + i] = column + part.source[i];
-    whole.sign[column + i] = part.sign[i];
-  }
+sdk::Mirror mirror_of(const ObservationGroup& group) {
+  sdk::Mirror whole = unknown_mirror(group.width);
+  for (const auto& [term, column] : group.layout) place_mirror(*term, column, whole);
+  return std::count(whole.source.begin(), whole.source.end(), -1) == 0 ? whole : sdk::Mirror{};
 }
 
-std::string find_problem(const Task& task) {
+sdk::Mirror command_mirror(const Task& task) {
+  sdk::Mirror whole = unknown_mirror(task.commands.width);
+  for (const Term& term : task.commands.terms) place_mirror(term, term.column, whole);
+  return whole;
+}
+
+std::string mirror_problem(const Task& task) {
   if (task.robot.view().mirror.source == nullptr) {
     return "the task does not pair its left and right joints; add task.robot.mirror";
   }
@@ -24,36 +47,14 @@ std::string find_problem(const Task& task) {
     return "the task's action has no mirror image; make task.action.scale and "
            "task.robot.default_pos agree with task.robot.mirror";
   }
-  for (const TermList* list : {&task.actor, &task.critic}) {
-    for (const Term& term : list->terms) {
-      if (term.info.width > 0 && mirror_of(term).empty()) {
-        return fmt::format("the observation {} has no mirror image; remove it", term.id);
+  for (const ObservationGroup* group : {&task.actor(), &task.critic()}) {
+    for (const auto& [term, column] : group->layout) {
+      if (term->info.width > 0 && mirror_of(*term).empty()) {
+        return fmt::format("the observation {} has no mirror image; remove it", term->id);
       }
     }
   }
   return "";
-}
-
-}  // namespace
-
-sdk::Mirror mirror_of(const TermList& list) {
-  sdk::Mirror whole{std::vector<int32_t>(list.width, -1), std::vector<float>(list.width)};
-  for (const Term& term : list.terms) {
-    for (int frame = 0; frame < term.history; ++frame) {
-      place(mirror_of(term), term.column + frame * term.info.width, whole);
-    }
-  }
-  return whole;
-}
-
-TaskMirrors::TaskMirrors(const Task& task) : problem(find_problem(task)) {
-  if (!problem.empty()) return;
-  observation = mirror_of(task.actor);
-  critic_observation = mirror_of(task.critic);
-  if (task.actor_column_in_critic >= 0) {
-    place(observation, task.actor_column_in_critic, critic_observation);
-  }
-  action = mirror_of(task.action);
 }
 
 }  // namespace tandem

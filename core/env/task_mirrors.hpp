@@ -5,15 +5,13 @@
 
 namespace tandem {
 
+// Empty if it is not known.
+sdk::Mirror mirror_of(const Term& term);
+sdk::Mirror mirror_of(const ObservationGroup& group);
 // A column whose mirror is not known has the source -1.
-sdk::Mirror mirror_of(const TermList& list);
+sdk::Mirror command_mirror(const Task& task);
 
-struct TaskMirrors {
-  TaskMirrors() : problem("there is no task") {}
-  explicit TaskMirrors(const Task& task);
-
-  sdk::Mirror observation, critic_observation, action;  // all empty if there is a problem
-  std::string problem;
-};
+// Why the actor, the critic or the action has no mirror, with the fix. Empty if all have one.
+std::string mirror_problem(const Task& task);
 
 }  // namespace tandem

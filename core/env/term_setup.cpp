@@ -87,6 +87,25 @@ struct TermSetupContext {
     entry.reject(key, fmt::format("needs \"{}\" among the task's commands; {}", label,
                                   suggest(label, labels)));
   }
+  void entity(const char* key, const char* name, const TandemRobot** found) {
+    *found = &task.robot.view();
+    sdk::Texts names{"robot"};
+    if (name == names.front()) return;
+    for (auto& [label, other] : task.entities) {
+      names.push_back(label);
+      if (label != name) continue;
+      other.is_used = true;
+      *found = &other.view();
+      return;
+    }
+    entry.reject(key, unknown_name("entity", name, names));
+  }
+  void action(const char* key, const char* label, int32_t* column, int32_t* width) {
+    if (task.action_width() == 0) entry.reject(key, "is read before the task's action; remove it");
+    if (label != task.action.id) entry.reject(key, unknown_name("action", label, {task.action.id}));
+    *column = task.action.column;
+    *width = task.action_width();
+  }
   void publish(const char* key, TandemValueType type, TandemValue value) {
     term.published[key] = to_json(type, value).dump();
     term.inherited.erase(key);
@@ -110,7 +129,7 @@ struct Callback<kMember> {
 
 void set_up_term(Task& task, const Section& entry, Term& term) {
   TermSetupContext context{task, entry, term};
-  const sdk::Mirror commands = mirror_of(task.commands);
+  const sdk::Mirror commands = command_mirror(task);
   const TandemTermSetup setup{.struct_size = sizeof(TandemTermSetup),
                               .kind = term.provider.offer->kind.c_str(),
                               .name = term.provider.offer->name.c_str(),
@@ -130,7 +149,9 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
                               .command_mirror = commands.view(),
                               .model_path = task.model.path().c_str(),
                               .ground = task.ground.empty() ? nullptr : task.ground.c_str(),
-                              .parameter_range = TermSetupContext::parameter_range};
+                              .parameter_range = TermSetupContext::parameter_range,
+                              .entity = Callback<&TermSetupContext::entity>::function,
+                              .action = Callback<&TermSetupContext::action>::function};
   term.handle = create(term.api.destroy, term.api.create, &setup);
   term.info = sdk::upgrade(term.api.describe(term.handle.get()));
 }

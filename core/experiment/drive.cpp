@@ -73,15 +73,14 @@ DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
   double speed_sum = 0;
   double speed_count = 0;
   std::vector<uint8_t> ends(envs);
-  Transitions record{};
-  record.end = ends.data();
+  const Transitions record{.end = ends.data()};
   const int base = task.robot.view().base_qvel;
   for (int step = 0; step < steps; ++step) {
     const double seconds = step * task.control_dt;
     for (int env = 0; env < envs; ++env) {
       std::copy_n(scripts[env].velocity(seconds).begin(), 3, commands[env]);
     }
-    collector.run_deterministic(*policy, 1, stop, &record);
+    collector.run_deterministic(*policy, 1, stop, record);
     for (int env = 0; env < envs; ++env) {
       if (ends[env] == TANDEM_END_TERMINATED) falls[scripts[env].phase(seconds)] += 1;
       if (ends[env] == TANDEM_END_TERMINATED || ends[env] == TANDEM_END_DIVERGED) {

@@ -8,15 +8,11 @@
 namespace tandem {
 namespace {
 
-// A stored policy acts on the CPU, so the device that it was trained on need not be here. It does
-// not learn, so its task needs no mirror.
+// A stored policy acts on the CPU, so the device that it was trained on need not be here.
 Request acting_request(const RunFolder& folder, std::vector<Layer> flags) {
   flags.insert(flags.begin(), {"the default --device", "", nest({"accelerator", "plugin"}, "cpu")});
   Request request{.flags = std::move(flags), .recorded = read_manifest(folder.manifest())};
-  Json& algorithm = request.recorded->values["algorithm"];
-  if (algorithm.contains("symmetry") && algorithm["symmetry"] == true)
-    algorithm["symmetry"] = false;
-  if (algorithm.contains("mirror_weight")) algorithm["mirror_weight"] = 0;
+  drop_mirror_settings(request.recorded->values["algorithm"]);
   return request;
 }
 
@@ -27,10 +23,9 @@ std::vector<bool> run_episode(const Session& session, Collector& collector, cons
   const auto policy = session.learner.snapshot();
   std::vector<uint8_t> first_ends(envs);
   std::vector<uint8_t> ends(envs);
-  Transitions record{};
-  record.end = ends.data();
+  const Transitions record{.end = ends.data()};
   for (int step = 0; step < session.task.episode_steps; ++step) {
-    collector.run_deterministic(*policy, 1, stop, &record);
+    collector.run_deterministic(*policy, 1, stop, record);
     for (int env = 0; env < envs; ++env) {
       if (first_ends[env] == TANDEM_END_NONE) first_ends[env] = ends[env];
     }

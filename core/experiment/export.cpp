@@ -8,6 +8,8 @@ namespace tandem {
 namespace {
 
 constexpr int kPolicyFormat = 1;
+// With ports for a hidden state, which a controller of format 1 would not feed.
+constexpr int kPolicyFormatWithMemory = 2;
 
 void add_published(const Term& term, Json& entry) {
   for (const auto& [key, text] : term.published) entry[key] = Json::parse(text);
@@ -24,20 +26,28 @@ void add_limits(const std::string& name, const double* ranges, std::span<const i
 }
 
 // What the policy saw and did at the start of one episode.
-Json test_vectors(const Session& session) {
+Json test_vectors(const Session& session, const OnnxModel& model) {
   constexpr int kSteps = 8;
   const StopFlag never = false;
   Collector collector(session.task, session.learner, session.evaluation_options(1));
   collector.env().start(never);
   const auto policy = session.learner.snapshot();
-  std::vector<float> observation(session.task.observation_width());
+  std::vector<float> observation(session.task.actor().width);
   std::vector<float> action(session.task.action_width());
-  Transitions record{};
-  record.observation = observation.data();
-  record.action = action.data();
-  Json vectors{{"format", kPolicyFormat}};
+  const Transitions record{{{kActorGroup, observation.data()}}, action.data()};
+  Json vectors{{"obs", Json::array()}, {"action", Json::array()}};
+  const auto record_hidden = [&](const char* suffix) {
+    const float* hidden = collector.runner().state()[0];
+    for (const auto& [name, width] : model.states) {
+      vectors[name + suffix].push_back(std::vector(hidden, hidden + width));
+      hidden += width;
+    }
+  };
   for (int step = 0; step < kSteps; ++step) {
-    collector.run_deterministic(*policy, 1, never, &record);
+    collector.runner().reset_hidden({0, 1, 0});
+    record_hidden("_in");
+    collector.run_deterministic(*policy, 1, never, record);
+    record_hidden("_out");
     vectors["obs"].push_back(observation);
     vectors["action"].push_back(action);
   }
@@ -62,7 +72,8 @@ Json describe_policy(const Task& task) {
   add_limits("target", model.servo_target_range, actuators, policy);
   add_limits("torque", model.servo_torque_range, actuators, policy);
   add_published(task.action, policy);
-  for (const Term& term : task.actor.terms) {
+  for (const auto& placed : task.actor().layout) {
+    const Term& term = *placed.term;
     Json entry{
         {"term", term.provider.offer->name}, {"width", term.info.width}, {"scale", term.scale}};
     if (term.history > 1)
@@ -77,10 +88,18 @@ void export_policy(const Session& session, const RunFolder& run, int64_t iterati
                    const fs::path& folder) {
   Json policy = describe_policy(session.task);
   policy.update({{"run", fs::canonical(run.path()).filename().string()}, {"iteration", iteration}});
+  const OnnxModel model = onnx_model(session.learner, session.task);
+  for (const auto& [name, width] : model.states) {
+    policy["format"] = kPolicyFormatWithMemory;
+    policy["memory"].push_back(
+        {{"input", name + "_in"}, {"output", name + "_out"}, {"width", width}});
+  }
+  Json vectors{{"format", policy["format"]}};
+  vectors.update(test_vectors(session, model));
   fs::create_directories(folder);
-  write_atomically(folder / "policy.onnx", onnx_model(session.learner, session.task));
+  write_atomically(folder / "policy.onnx", model.bytes);
   write_atomically(folder / "policy.json", pretty(policy));
-  write_atomically(folder / "test_vectors.json", one_line(test_vectors(session)) + "\n");
+  write_atomically(folder / "test_vectors.json", one_line(vectors) + "\n");
 }
 
 }  // namespace tandem

@@ -35,14 +35,17 @@ Job::Job(Cluster& cluster, Request request, const std::optional<fs::path>& resum
   } else {
     inherit_task(request);
   }
+  std::string teacher = share_teacher(request);
   if (cluster.all().ranks() == 1) {
     session_.emplace(request);
   } else {
-    cast_roles(request);
+    assign_roles(request);
     open_session(std::move(request));
     check_session();
   }
+  open_teacher(std::move(teacher));
   if (!roles_.is_first()) return;
+  warn_of_unread_groups();
   const ClusterSettings& settings = session_->settings.cluster;
   const int ranks = roles_.all.ranks();
   if (settings.ranks > 0 && settings.ranks != ranks) {
@@ -94,7 +97,7 @@ void Job::inherit_task(Request& request) {
   Layer& layer = request.recorded.emplace(share_manifest(source));
   Json inherited = Json::object();
   for (const char* key :
-       {"plugin_path", "preset", "task", "physics", "algorithm", "envs", "iterations"}) {
+       {"plugin_path", "preset", "task", "physics", "algorithm", "teacher", "envs", "iterations"}) {
     if (layer.values.contains(key)) inherited[key] = layer.values[key];
   }
   layer.values = inherited;
@@ -105,7 +108,52 @@ void Job::inherit_task(Request& request) {
   }
 }
 
-void Job::cast_roles(const Request& request) {
+std::string Job::share_teacher(Request& request) {
+  Config config;
+  for (const Layer& layer : user_layers(request)) config.add(layer);
+  const std::string source = config.root().lazy_path("teacher");
+  const bool reads = cluster_.all().rank() == 0 && !source.empty();
+  std::string stored = cluster_.all().broadcast(reads ? read_teacher(source) : "");
+  if (stored.empty()) return stored;
+  request.flags.push_back(teacher_observations(stored, source));
+  if (request.recorded) request.flags.back().copies = request.recorded->copies;
+  return stored;
+}
+
+void Job::open_teacher(std::string stored) {
+  const Section root = session_->config.root();
+  const std::string& algorithm = session_->learner.provider().offer->name;
+  const bool imitates = session_->learner.plan().imitates != 0;
+  if (imitates && stored.empty()) {
+    root.section("algorithm")
+        .reject("plugin", fmt::format("\"{}\" needs a teacher; give --teacher RUN", algorithm));
+  }
+  if (!imitates && !stored.empty()) {
+    root.reject("teacher",
+                fmt::format("\"{}\" does not learn from a teacher; use --algo distill, or "
+                            "--init-from to start from that run's weights",
+                            algorithm));
+  }
+  if (imitates) teacher_.emplace(*session_, std::move(stored), session_->settings.teacher);
+}
+
+void Job::warn_of_unread_groups() {
+  const Task& task = session_->task;
+  std::vector<int> read = env_options().groups;
+  read.push_back(kCriticGroup);
+  read = task.groups_needed_for(read);
+  for (int group = 0; group < std::ssize(task.groups); ++group) {
+    if (std::count(read.begin(), read.end(), group) != 0) continue;
+    session_->config.root()
+        .section("task")
+        .section("observations")
+        .warn(
+            task.groups[group].name.c_str(),
+            "has no effect, since the algorithm does not read this group and no group includes it");
+  }
+}
+
+void Job::assign_roles(const Request& request) {
   const Group& all = cluster_.all();
   RunConfig config(request);
   const Section section = config.root().section("cluster");
@@ -130,10 +178,11 @@ void Job::open_session(Request request) {
   if (roles_.learns()) {
     // Learners go at the slowest one's pace, and on the CPU their bits depend on their threads.
     const std::vector<double> cores = roles_.learning.gather(cluster_.cores());
-    session_.emplace(request,
-                     RankResources{.cores = static_cast<int>(*std::min_element(cores.begin(), cores.end())),
-                          .devices_taken = static_cast<int>(before - neighbours.begin()),
-                          .has_collectors = roles_.collectors() > 0});
+    session_.emplace(
+        request,
+        RankResources{.cores = static_cast<int>(*std::min_element(cores.begin(), cores.end())),
+                      .devices_taken = static_cast<int>(before - neighbours.begin()),
+                      .has_collectors = roles_.collectors() > 0});
   }
   const std::string first = roles_.all.broadcast(roles_.is_first() ? one_line(manifest()) : "");
   if (!roles_.learns()) {
@@ -178,11 +227,14 @@ uint64_t Job::seed(int first) const {
 
 EnvOptions Job::env_options() const {
   const Share share = roles_.own_share(session_->settings.envs);
+  std::vector<int> groups = session_->learner.schema().stored_groups();
+  if (teacher_) groups.push_back(teacher_->policy().group);
   return {.envs = share.count,
           .threads = session_->pipeline.collector_threads,
           .seed = seed(share.first),
           .stagger = true,
-          .collector_group = roles_.collecting};
+          .collector_group = roles_.collecting,
+          .groups = groups};
 }
 
 std::unique_ptr<Source> Job::make_source() const {
@@ -190,7 +242,8 @@ std::unique_ptr<Source> Job::make_source() const {
   if (!roles_.collects())
     return std::make_unique<RemoteSource>(roles_, session.task, session.learner);
   return std::make_unique<LocalSource>(session.task, session.device, session.learner,
-                                       session.pipeline, env_options());
+                                       session.pipeline, env_options(),
+                                       teacher_ ? &teacher_->policy() : nullptr);
 }
 
 void Job::collect() {
@@ -198,8 +251,9 @@ void Job::collect() {
   const EnvOptions options = env_options();
   // A rollout, and its copies on the way out.
   const double rows = (session.pipeline.lag + 3.0) * options.envs * session.learner.plan().steps;
-  require_memory(VectorEnv::bytes(session.task, options) + rows * session.learner.widths().bytes(),
-                 "lower envs, or start more collectors");
+  require_memory(
+      VectorEnv::bytes(session.task, options) + rows * session.learner.schema().row_bytes(),
+      "lower envs, or start more collectors");
   session.learner.start();
   const std::unique_ptr<Source> source = make_source();
   roles_.all.wait_for_all();

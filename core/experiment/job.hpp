@@ -5,6 +5,7 @@
 #include "cluster/roles.hpp"
 #include "experiment/run_folder.hpp"
 #include "experiment/session.hpp"
+#include "experiment/teacher.hpp"
 #include "pipeline/source.hpp"
 
 namespace tandem {
@@ -22,6 +23,8 @@ class Job {
   const Roles& roles() const { return roles_; }
   Session& session() { return *session_; }
   const Session& session() const { return *session_; }
+  // Null if the run has none.
+  const Teacher* teacher() const { return teacher_ ? &*teacher_ : nullptr; }
   // What the run folder records.
   Json manifest() const;
 
@@ -41,7 +44,11 @@ class Job {
   void take_recorded_manifest(Request& request, const fs::path& resumed);
   // With "init_from" and no task, that run's settings go beneath the user's.
   void inherit_task(Request& request);
-  void cast_roles(const Request& request);
+  // Collective. Gives what `read_teacher` did on rank 0, or nothing, and adds its observations.
+  std::string share_teacher(Request& request);
+  void open_teacher(std::string stored);
+  void warn_of_unread_groups();
+  void assign_roles(const Request& request);
   void open_session(Request request);
   void check_session();
 
@@ -51,6 +58,7 @@ class Job {
   std::optional<TemporaryFolder> shared_files_;
   Roles roles_;
   std::optional<Session> session_;
+  std::optional<Teacher> teacher_;
 };
 
 }  // namespace tandem

@@ -81,35 +81,58 @@ void add_port(Writer& graph, GraphField field, const char* name, int width) {
   Writer(shape, kShapeDimension).add_int64(kDimensionValue, width);
 }
 
-void add_graph(Writer& model, const Learner& learner, const Task& task) {
-  Writer graph(model, kModelGraph);
-  graph.add_string(kGraphName, "policy");
-  add_port(graph, kGraphInput, "obs", task.observation_width());
-  add_port(graph, kGraphOutput, "action", task.action_width());
+struct GraphBuilder {
+  static GraphBuilder& of(void* context) { return *static_cast<GraphBuilder*>(context); }
+
+  void add_state(const std::string& name, int width) {
+    add_port(graph, kGraphInput, (name + "_in").c_str(), width);
+    add_port(graph, kGraphOutput, (name + "_out").c_str(), width);
+    states.push_back({name, width});
+  }
+
+  Writer graph;
+  std::vector<OnnxModel::State> states{};
+};
+
+std::vector<OnnxModel::State> add_graph(Writer& model, const Learner& learner, const Task& task) {
+  GraphBuilder builder{{model, kModelGraph}};
+  builder.graph.add_string(kGraphName, "policy");
+  add_port(builder.graph, kGraphInput, "obs", task.actor().width);
+  add_port(builder.graph, kGraphOutput, "action", task.action_width());
   learner.export_onnx(
-      {sizeof(TandemOnnxBuilder), &graph,
-       [](void* writer, const char* name, const DLTensor* tensor, TandemError* error) {
+      {sizeof(TandemOnnxBuilder), &builder,
+       [](void* self, const char* name, const DLTensor* tensor, TandemError* error) {
          return sdk::guard(error,
-                           [&] { add_constant(*static_cast<Writer*>(writer), name, *tensor); });
+                           [&] { add_constant(GraphBuilder::of(self).graph, name, *tensor); });
        },
-       [](void* writer, const char* op, TandemValue inputs, TandemValue outputs,
+       [](void* self, const char* op, TandemValue inputs, TandemValue outputs,
           const TandemOnnxAttribute* attributes, size_t count, TandemError* error) {
          return sdk::guard(error, [&] {
-           add_node(*static_cast<Writer*>(writer), op, inputs, outputs, {attributes, count});
+           add_node(GraphBuilder::of(self).graph, op, inputs, outputs, {attributes, count});
          });
+       },
+       [](void* self, const char* name, int32_t width, TandemError* error) {
+         return sdk::guard(error, [&] { GraphBuilder::of(self).add_state(name, width); });
        }});
+  int exported = 0;
+  for (const OnnxModel::State& state : builder.states) exported += state.width;
+  if (exported != learner.plan().hidden_width) {
+    throw failure("the algorithm exports {} floats of hidden state, and plans {}", exported,
+                  learner.plan().hidden_width);
+  }
+  return builder.states;
 }
 
 }  // namespace
 
-std::string onnx_model(const Learner& learner, const Task& task) {
-  std::string bytes;
-  Writer model(bytes);
+OnnxModel onnx_model(const Learner& learner, const Task& task) {
+  OnnxModel result;
+  Writer model(result.bytes);
   model.add_int64(kModelIrVersion, kIrVersion);
   model.add_string(kModelProducer, "tandem");
-  add_graph(model, learner, task);
+  result.states = add_graph(model, learner, task);
   Writer(model, kModelOpset).add_int64(kOpsetVersion, kOpset);
-  return bytes;
+  return result;
 }
 
 }  // namespace tandem

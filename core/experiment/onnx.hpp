@@ -7,7 +7,17 @@
 
 namespace tandem {
 
-// The bytes depend on the weights alone: they hold no time, path or release.
-std::string onnx_model(const Learner& learner, const Task& task);
+struct OnnxModel {
+  // The ports NAME_in and NAME_out, for the next `width` floats of the hidden state.
+  struct State {
+    std::string name;
+    int width;
+  };
+
+  std::string bytes;  // they depend on the weights alone, and hold no time, path or release
+  std::vector<State> states;
+};
+
+OnnxModel onnx_model(const Learner& learner, const Task& task);
 
 }  // namespace tandem

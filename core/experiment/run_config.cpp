@@ -4,15 +4,13 @@
 #include <sstream>
 
 #include "experiment/run_files.hpp"
+#include "experiment/task_files.hpp"
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
-#include "pipeline/learner.hpp"
 
 namespace tandem {
 namespace {
-
-constexpr const char* kDefaultTask = "go2_joystick_flat";
 
 KeyPath split_field(const std::string& origin, const std::string& field) {
   KeyPath path;
@@ -29,12 +27,6 @@ Json value_at(const Json& values, const char* section, const char* key) {
   return present ? values.at(section).at(key) : Json();
 }
 
-// Rather than changes to a task that lies elsewhere.
-bool is_whole_task(const Json& task) {
-  return !value_at(task, "robot", "model").is_null() &&
-         !value_at(task, "robot", "joints").is_null();
-}
-
 // A flag that picks another task or plugin leaves behind the manifest's settings for the old one.
 void drop_replaced_sections(Json& manifest, const Json& flag) {
   for (const auto& [section, key] : {std::pair{"task", "from"},
@@ -45,7 +37,9 @@ void drop_replaced_sections(Json& manifest, const Json& flag) {
     const Json after = value_at(flag, section, key);
     const bool is_inline = manifest.contains(section) && is_whole_task(manifest.at(section));
     const bool differs = before.is_string() && !equal_ignoring_case(before.dump(), after.dump());
-    if (after.is_string() && (is_inline || differs)) manifest.erase(section);
+    if (!after.is_string() || !(is_inline || differs)) continue;
+    manifest.erase(section);
+    if (std::string_view(section) == "algorithm") manifest.erase("teacher");
   }
 }
 
@@ -67,8 +61,17 @@ Layer read_manifest(const fs::path& path) {
   migrate_recorded(layer.values);
   if (path.filename() == "manifest.json" && layer.values.contains("versions")) {
     layer.copies = open_run_files(layer.folder);
+    const Json teacher = layer.values.value("teacher", Json());
+    if (teacher.is_string() && fs::exists(layer.folder / kTeacherFile)) {
+      layer.copies[teacher.get<std::string>()] = layer.folder / kTeacherFile;
+    }
   }
   return layer;
+}
+
+void drop_mirror_settings(Json& algorithm) {
+  if (algorithm.value("symmetry", Json()) == true) algorithm["symmetry"] = false;
+  if (algorithm.contains("mirror_weight")) algorithm["mirror_weight"] = 0;
 }
 
 std::vector<Layer> user_layers(const Request& request) {
@@ -130,68 +133,15 @@ RunConfig::RunConfig(const Request& request) {
     if (plugin.problem.empty()) config_.add_plugin_folder(plugin.name, plugin.path.parent_path());
   }
 
-  add_task(find_task(chosen).value_or(Layer{"", "", Json::object()}), chosen.root());
+  TaskLayers task = read_task_layers(catalog(), chosen);
+  preset_ = task.preset;
+  for (Layer& layer : task.layers) config_.add(std::move(layer));
   for (const Layer& layer : layers) config_.add(layer);
 
   root().check_format(kManifestFormat);
   root().paths("plugin_path", sdk::Texts{});
   root().settle("preset", preset_);
   root().section("task").text("from", "");
-}
-
-std::optional<Layer> RunConfig::find_task(Config& chosen) const {
-  const Section task = chosen.root().section("task");
-  if (!task.has("from") && task.has("robot") && is_whole_task(*chosen.find({"task"}))) {
-    return std::nullopt;
-  }
-  const std::string name = task.text("from", kDefaultTask);
-  const fs::path as_path = name;
-  const bool is_file = as_path.has_parent_path() || as_path.has_extension();
-  const fs::path file = is_file ? fs::path(task.path("from", sdk::kRequired))
-                                : catalog().select("task", name, task, "from").offer->file;
-  Json values = read_json_object(file);
-  if (!values.contains("name")) values["name"] = file.stem().string();
-  return Layer{file, file.parent_path(), std::move(values), {"task"}};
-}
-
-void RunConfig::add_task(Layer task, const Section& chosen) {
-  Config file({task.origin, task.folder, task.values});
-  if (file.root().has("from")) {
-    file.root().reject("from", "a task file stands alone; to vary a task, use a run manifest");
-  }
-  const Section presets = file.root().section("presets");
-  sdk::Texts names = presets.keys();
-  names.insert(names.end(), {"default", "reference"});
-  // A whole task in a manifest has its preset applied already, whatever that was called.
-  preset_ = chosen.text("preset", "default", task.values.empty() ? sdk::Texts{} : names);
-
-  const Section choice = chosen.section("algorithm");
-  const std::string algorithm = choice.text("plugin", kDefaultAlgorithm);
-  // Taken as written: merging, as `file` has done, drops the nulls with which a preset removes
-  // terms.
-  const Json written = task.values.value("presets", Json());
-  task.values.erase("presets");
-  config_.add(task);
-  const Section tunings = presets.section(preset_);
-  for (const std::string& name : tunings.keys()) {
-    const Section tuning = tunings.section(name);
-    if (!equal_ignoring_case(name, algorithm)) {
-      const std::vector<Provider> installed = catalog().providers("algorithm");
-      const auto has_name = [&](const Provider& one) {
-        return equal_ignoring_case(one.offer->name, name);
-      };
-      if (std::none_of(installed.begin(), installed.end(), has_name)) {
-        warn(fmt::format("{}: no installed algorithm has this name",
-                         file.locate({"presets", preset_, name})));
-      }
-      continue;
-    }
-    for (const char* key : {"plugin_path", "preset"}) {
-      if (tuning.has(key)) tuning.reject(key, "belongs in the run manifest");
-    }
-    const KeyPath field{"presets", preset_, name};
-    config_.add({task.origin, task.folder, written.at(preset_).at(name), {}, field});
-  }
 }
 
 bool RunConfig::reads_copy(const KeyPath& path) const {
@@ -202,6 +152,9 @@ bool RunConfig::reads_copy(const KeyPath& path) const {
 Json RunConfig::resolved() const {
   Json manifest = config_.resolved();
   manifest["task"].erase("from");
+  if (!manifest.value("teacher", "").empty()) {
+    manifest["task"]["observations"].erase(kTeacherGroup);
+  }
   return manifest;
 }
 

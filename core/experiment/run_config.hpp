@@ -10,6 +10,9 @@
 namespace tandem {
 
 inline constexpr int kManifestFormat = 1;
+// A run's own copy of its teacher, and the observation group that the host adds for it.
+inline constexpr const char* kTeacherFile = "teacher.ckpt";
+inline constexpr const char* kTeacherGroup = "teacher_actor";
 
 struct Request {
   std::optional<std::filesystem::path> manifest{};
@@ -26,6 +29,9 @@ struct Request {
 
 // The settings in a manifest. If that lies in a run folder, they use the run's copies of files.
 Layer read_manifest(const std::filesystem::path& path);
+
+// For the "algorithm" of a stored policy. It does not learn, so its task needs no mirror.
+void drop_mirror_settings(Json& algorithm);
 
 // From the weakest, with "task": NAME spelt out as "task": {"from": NAME}.
 std::vector<Layer> user_layers(const Request& request);
@@ -48,10 +54,6 @@ class RunConfig {
   Json resolved() const;
 
  private:
-  // The task file that the user's layers name, if they name one.
-  std::optional<Layer> find_task(Config& chosen) const;
-  void add_task(Layer task, const Section& chosen);
-
   std::optional<Catalog> catalog_;
   Config config_;
   std::string preset_;

@@ -27,6 +27,7 @@ RunSettings::RunSettings(const Section& root, int cores)
   iterations = root.has("iterations") ? root.long_integer("iterations", 0, sdk::kNotNegative) : -1;
   max_seconds = root.number("max_seconds", 0, sdk::kNotNegative);
   init_from = root.lazy_path("init_from");
+  teacher = root.lazy_path("teacher");
 
   const Section checkpoint = root.section("checkpoint");
   checkpoint_seconds = checkpoint.number("every_seconds", 10, sdk::kNotNegative);
@@ -64,11 +65,12 @@ EnvOptions Session::evaluation_options(int envs) const {
   return {.envs = envs,
           .threads = settings.threads,
           .seed = sdk::derive_key(settings.seed, "evaluation"),
-          .evaluating = true};
+          .evaluating = true,
+          .groups = {kActorGroup}};
 }
 
 FeedLayout Session::feed_layout() const {
-  return {device, learner.plan(), learner.widths(), pipeline.lag, pipeline.replay};
+  return {device, learner.plan(), learner.schema(), pipeline.lag, pipeline.replay};
 }
 
 Json Session::find_versions() const {

@@ -37,7 +37,7 @@ struct RunSettings {
   int envs;            // 0: the algorithm chooses
   int64_t iterations;  // -1: the algorithm chooses
   double max_seconds;  // 0: no limit
-  std::string init_from;
+  std::string init_from, teacher;
   double checkpoint_seconds;
   int checkpoints_kept;
   bool saves_replay;

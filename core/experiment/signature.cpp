@@ -1,5 +1,7 @@
 #include "experiment/signature.hpp"
 
+#include <sstream>
+
 #include "experiment/changes.hpp"
 #include "host/error.hpp"
 
@@ -10,12 +12,26 @@ constexpr const char* kInputs = "task/inputs";
 constexpr const char* kSignature = "task/signature";
 constexpr std::string_view kCriticMark = "; critic";
 
-std::string input_order(const TermList& list) {
+// As in "joint_pos@6". Terms go by their place, so a label may change.
+std::string place_of(const ObservationGroup::PlacedTerm& placed) {
+  return fmt::format("{}@{}", placed.term->provider.offer->name, placed.column);
+}
+
+std::string input_order(const Signature::Layout& layout) {
   std::string order;
-  for (const Term& term : list.terms) {
-    order += fmt::format(" {}@{}", term.provider.offer->name, term.column);
-  }
+  for (const auto& placed : layout) order += " " + place_of(placed);
   return order;
+}
+
+// The actor's terms are compared as the actor's.
+Signature::Layout critic_only(const Task& task) {
+  Signature::Layout layout = task.critic().layout;
+  const Signature::Layout& actor = task.actor().layout;
+  std::erase_if(layout, [&](const auto& placed) {
+    return std::any_of(actor.begin(), actor.end(),
+                       [&](const auto& seen) { return seen.term == placed.term; });
+  });
+  return layout;
 }
 
 // A command's numbers, such as its ranges or its clips, may change.
@@ -28,14 +44,15 @@ Json signature_of(const Term& term) {
   return facts;
 }
 
-// Terms go by their place, so a label may change.
-Json signature_of(const TermList& list) {
+Json observation_facts(const Term& term) {
+  Json facts = signature_of(term);
+  facts.update({{"width", term.info.width}, {"scale", term.scale}, {"history", term.history}});
+  return facts;
+}
+
+Json signature_of(const Signature::Layout& layout) {
   Json terms = Json::object();
-  for (const Term& term : list.terms) {
-    Json& facts = terms[fmt::format("{}@{}", term.provider.offer->name, term.column)];
-    facts = signature_of(term);
-    facts.update({{"width", term.info.width}, {"scale", term.scale}, {"history", term.history}});
-  }
+  for (const auto& placed : layout) terms[place_of(placed)] = observation_facts(*placed.term);
   return terms;
 }
 
@@ -48,9 +65,10 @@ bool are_close(const Json& a, const Json& b) {
 
 }  // namespace
 
-Signature::Signature(const Task& task, const Json& algorithm) {
-  stored_.put_text(kInputs, fmt::format("actor{}{}{}", input_order(task.actor), kCriticMark,
-                                        input_order(task.critic)));
+Signature::Signature(const Task& task, const Json& algorithm, const Layout& actor) {
+  const Layout critic = critic_only(task);
+  stored_.put_text(
+      kInputs, fmt::format("actor{}{}{}", input_order(actor), kCriticMark, input_order(critic)));
   Json action{{"term", task.action.provider.offer->name}};
   action.update(signature_of(task.action));
   action["scale"] = action.value("action_scale", Json());  // as a task file calls it
@@ -59,10 +77,44 @@ Signature::Signature(const Task& task, const Json& algorithm) {
       {"task",
        {{"robot", {{"joints", task.robot.joint_names}, {"default_pos", task.robot.default_pos}}},
         {"action", action},
-        {"observations",
-         {{"actor", signature_of(task.actor)}, {"critic", signature_of(task.critic)}}}}},
+        {"observations", {{"actor", signature_of(actor)}, {"critic", signature_of(critic)}}}}},
       {"algorithm", {{"action_scale", algorithm.value("action_scale", Json())}}}};
   stored_.put_text(kSignature, one_line(signature));
+}
+
+Signature::Layout Signature::find_stored_inputs(const Task& task, const Archive& archive) {
+  const std::string& both = archive.at(kInputs).bytes;
+  std::istringstream places(both.substr(0, both.find(kCriticMark)));
+  const Json stored =
+      archive.tensors.contains(kSignature)
+          ? Json::parse(archive.at(kSignature).bytes).at("task").at("observations").at("actor")
+          : Json::object();
+  const Layout& all = task.actor().layout;
+  Layout found;
+  auto next = all.begin();
+  std::string place;
+  places >> place;  // the word "actor"
+  while (places >> place) {
+    const auto has_name = [&](const auto& placed) {
+      return place.starts_with(placed.term->provider.offer->name + "@");
+    };
+    // Of several with its name, prefer one with its settings.
+    auto match = std::find_if(next, all.end(), [&](const auto& placed) {
+      return has_name(placed) && stored.value(place, Json()) == observation_facts(*placed.term);
+    });
+    if (match == all.end()) match = std::find_if(next, all.end(), has_name);
+    if (match == all.end()) return {};
+    found.push_back(*match);
+    next = match + 1;
+  }
+  return found;
+}
+
+Archive Signature::stored_in(const Archive& archive) {
+  Archive stored;
+  stored.tensors[kInputs] = archive.at(kInputs);
+  if (archive.tensors.contains(kSignature)) stored.tensors[kSignature] = archive.at(kSignature);
+  return stored;
 }
 
 std::string Signature::mismatch(const Archive& archive, Network network) const {

@@ -12,8 +12,18 @@ class Signature {
   // The critic depends on all that the actor does.
   enum class Network { kActor, kCritic };
 
-  // `algorithm` is the resolved section of the manifest.
-  Signature(const Task& task, const Json& algorithm);
+  using Layout = std::vector<ObservationGroup::PlacedTerm>;
+
+  // `algorithm` is the resolved section of the manifest. `actor` stands in for the actor's terms.
+  Signature(const Task& task, const Json& algorithm, const Layout& actor);
+  Signature(const Task& task, const Json& algorithm)
+      : Signature(task, algorithm, task.actor().layout) {}
+
+  // The terms of the task's actor that the archive's actor also saw, in that order and at their
+  // present columns. It is empty if one is missing.
+  static Layout find_stored_inputs(const Task& task, const Archive& archive);
+  // The parts of a checkpoint that `mismatch` reads.
+  static Archive stored_in(const Archive& archive);
 
   void record(Archive& archive) const { archive.add(stored_); }
   // The first thing that differs for that network, with the fix. Empty if nothing does.

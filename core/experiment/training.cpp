@@ -5,6 +5,7 @@
 #include "experiment/learner_states.hpp"
 #include "experiment/report.hpp"
 #include "experiment/run_files.hpp"
+#include "experiment/warm_start.hpp"
 #include "host/error.hpp"
 #include "host/machine.hpp"
 
@@ -75,20 +76,6 @@ void Training::allocate() {
   }
 }
 
-void Training::load_initial_weights(const std::string& source) {
-  const RunFolder run = RunFolder::open(source);
-  const Checkpoint checkpoint = run.read_checkpoint("tandem train --init-from");
-  session_.signature.check(checkpoint.archive, Signature::Network::kCritic);
-  session_.learner.load(checkpoint.archive, TANDEM_PART_WEIGHTS);
-  const std::vector<Change> changes = find_changes(
-      learning_settings(read_json_object(run.manifest())), Json::parse(learning_settings_));
-  notes_.push_back(fmt::format("Loaded the networks and normalisers of {}, iteration {}. {}",
-                               run.path().string(), checkpoint.progress.iteration,
-                               changes.empty() ? "The task and the algorithm are as in that run"
-                                               : "These settings differ from that run's:"));
-  for (const Change& change : changes) notes_.push_back("  " + change.text());
-}
-
 void Training::prefer_whole_replay() {
   Replay* replay = pipeline_->replay();
   if (replay == nullptr) return;
@@ -118,7 +105,7 @@ void Training::note_edits(const Archive& archive) {
 
 void Training::begin() {
   const std::string& source = session_.settings.init_from;
-  if (!source.empty() && roles_.is_first()) load_initial_weights(source);
+  if (!source.empty() && roles_.is_first()) notes_ = warm_start(session_, source);
   if (roles_.learners > 1) {
     Archive first;
     session_.learner.save(first, TANDEM_PART_ALL);
@@ -150,9 +137,10 @@ bool Training::restore() {
     }
     explain_new_roles(roles_, all->archive);
   }
-  latest_ = scatter_states(roles_, std::move(all).value_or(Checkpoint{}));
-  saved_iteration_ = progress().iteration;
-  pipeline_->restore(latest_.archive, progress().iteration);
+  const Checkpoint own = scatter_states(roles_, std::move(all).value_or(Checkpoint{}));
+  saved_iteration_ = own.progress.iteration;
+  pipeline_->restore(own.archive, saved_iteration_);
+  snapshot_state(own.progress);
   return true;
 }
 
@@ -170,6 +158,7 @@ void Training::open_files() {
   folder_->set_aside_after(progress().iteration);
   write_atomically(folder_->manifest(), pretty(job_->manifest()));
   store_run_files(session_.config, folder_->path());
+  if (const Teacher* teacher = job_->teacher()) teacher->store(folder_->path());
   log_.emplace(*folder_, progress().iteration);
 }
 
@@ -190,23 +179,27 @@ Json Training::iterate(double seconds_before, const Stopwatch& watch) {
 }
 
 void Training::snapshot_state(const Progress& progress) {
-  Checkpoint completed{progress, {}};
-  session_.signature.record(completed.archive);
-  completed.archive.put_text(kSettings, learning_settings_);
   timeline_.time(Side::kLearner, "copy state", progress.iteration * session_.learner.plan().cycles,
-                 [&] { pipeline_->save(completed.archive); });
-  latest_ = std::move(completed);
+                 [&] { pipeline_->snapshot(/*may_abandon=*/roles_.all.ranks() == 1); });
+  progress_ = progress;
+}
+
+void Training::write_checkpoint() {
+  Checkpoint checkpoint{progress_, {}};
+  session_.signature.record(checkpoint.archive);
+  checkpoint.archive.put_text(kSettings, learning_settings_);
+  pipeline_->save(checkpoint.archive);
+  gather_states(roles_, session_.learner, checkpoint.archive);
+  if (!folder_) return;
+  log_->sync();
+  folder_->write_checkpoint(checkpoint, session_.settings.checkpoints_kept);
 }
 
 void Training::save() {
   const int64_t iteration = progress().iteration;
   timeline_.time(Side::kLearner, "checkpoint", iteration * session_.learner.plan().cycles, [&] {
     if (saved_iteration_ != iteration) {
-      gather_states(roles_, session_.learner, latest_.archive);
-      if (folder_) {
-        log_->sync();
-        folder_->write_checkpoint(latest_, session_.settings.checkpoints_kept);
-      }
+      write_checkpoint();
       saved_iteration_ = iteration;
     }
     if (Watch* watch = job_->cluster().watch(); watch != nullptr && folder_) {
@@ -232,8 +225,8 @@ Training::LoopControl Training::decide(double seconds, double since_save) const 
   const RunSettings& settings = session_.settings;
   const Watch* watch = job_->cluster().watch();
   const LoopControl own{.stop = watch != nullptr && watch->stop_is_wanted(),
-                    .out_of_time = settings.max_seconds > 0 && seconds >= settings.max_seconds,
-                    .save = since_save >= settings.checkpoint_seconds};
+                        .out_of_time = settings.max_seconds > 0 && seconds >= settings.max_seconds,
+                        .save = since_save >= settings.checkpoint_seconds};
   const std::string said =
       roles_.learning.broadcast({static_cast<char>(own.stop), static_cast<char>(own.out_of_time),
                                  static_cast<char>(own.save)});
@@ -270,7 +263,7 @@ void Training::save_after_failure(const std::exception& problem) {
         stopped ? TANDEM_FAILED : status,
         fmt::format("{}\n{}", stopped ? unsaved.message : problem.what(), resume_hint(status)));
   }
-  session_.learner.load(latest_.archive, TANDEM_PART_ALL);
+  pipeline_->roll_back_learner();
 }
 
 Ending Training::run(const std::function<void(const Json&)>& report) {

@@ -42,7 +42,7 @@ class Training {
   const Session& session() const { return session_; }
   // On rank 0.
   const RunFolder& folder() const { return *folder_; }
-  const Progress& progress() const { return latest_.progress; }
+  const Progress& progress() const { return progress_; }
   // For the user: what was loaded, and which settings differ from those that it was trained with.
   const sdk::Texts& notes() const { return notes_; }
   const Timings& timings() const { return pipeline_->timings(); }
@@ -55,7 +55,6 @@ class Training {
 
   void allocate();
   void begin();
-  void load_initial_weights(const std::string& source);
   void prefer_whole_replay();
   void note_edits(const Archive& archive);
   // False if the run ended before its first checkpoint was whole.
@@ -67,6 +66,7 @@ class Training {
   LoopControl decide(double seconds, double since_save) const;
   Json iterate(double seconds_before, const Stopwatch& watch);
   void snapshot_state(const Progress& progress);
+  void write_checkpoint();
   void save();
   // For a lone process. It returns only if the problem was a stop.
   void save_after_failure(const std::exception& problem);
@@ -86,8 +86,7 @@ class Training {
   std::optional<Pipeline> pipeline_;
   std::optional<StoredReplays> replays_;
   std::optional<MetricsLog> log_;
-  // The last completed iteration, kept in memory so that the next one can be abandoned at once.
-  Checkpoint latest_;
+  Progress progress_;  // of the last completed iteration
   int64_t saved_iteration_ = -1;
 };
 

@@ -8,6 +8,7 @@
 
 #include "host/json.hpp"
 #include "tandem/abi/algorithm.h"
+#include "tandem/sdk/tensor.hpp"
 
 namespace tandem {
 
@@ -17,13 +18,21 @@ struct StoredTensor {
   std::string bytes;
 };
 
+using NamedViews = std::vector<std::pair<std::string, sdk::TensorView>>;
+
 class Archive {
  public:
   // Copies a compact tensor in host memory.
   void put(const std::string& name, const DLTensor& tensor);
+  void put(const NamedViews& views) {
+    for (const auto& [name, view] : views) put(name, *view);
+  }
   void add(const Archive& other) { tensors.insert(other.tensors.begin(), other.tensors.end()); }
   // Fills `tensor`, whose type and shape must be the stored ones.
   void get(const std::string& name, const DLTensor& tensor) const;
+  void get(const NamedViews& views) const {
+    for (const auto& [name, view] : views) get(name, *view);
+  }
   // Likewise, but columns beyond the stored ones become zero.
   void get_padded(const std::string& name, const DLTensor& tensor) const;
   const StoredTensor& at(const std::string& name) const;

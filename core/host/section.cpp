@@ -79,7 +79,8 @@ class Section::Reader {
   Config& config;
   const KeyPath path;
   const TandemSettings table{
-      sizeof(table), this,
+      sizeof(table),
+      this,
       [](void* self, const TandemSetting* setting, TandemValue* value, TandemError* error) {
         return sdk::guard(
             error, [&] { *value = static_cast<Reader*>(self)->read(sdk::upgrade(setting)); });
@@ -89,9 +90,23 @@ class Section::Reader {
       },
       [](void* self, const char* key, const char* text) {
         tandem::warn(static_cast<Reader*>(self)->problem(key, text).what());
+      },
+      [](void* self, const char* key, const TandemSettings** section, TandemError* error) {
+        return sdk::guard(error, [&] { *section = static_cast<Reader*>(self)->lend_section(key); });
+      },
+      [](void* self, TandemValue* keys, TandemError* error) {
+        Reader& reader = *static_cast<Reader*>(self);
+        return sdk::guard(
+            error, [&] { *keys = reader.lent_texts_.emplace_back(reader.given_keys()).value(); });
       }};
+  std::list<Section> lent_sections;
 
  private:
+  const TandemSettings* lend_section(const std::string& key) {
+    if (key.empty()) throw problem("", "has an empty key; name it");
+    return lent_sections.emplace_back(config, at(key)).table();
+  }
+
   TandemValue read(const TandemSetting& setting) {
     const Json* given = config.find(at(setting.key));
     if (given == nullptr && setting.fallback == nullptr) throw missing(setting);
@@ -187,8 +202,6 @@ bool Section::was_read(const std::string& key) const {
   return reader_->config.record(reader_->path).contains(key);
 }
 
-std::vector<std::string> Section::keys() const { return reader_->given_keys(); }
-
 int64_t Section::long_integer(const char* key, int64_t fallback, sdk::Bounds bounds) const {
   bounds.high = std::min(bounds.high, 0x1p53 - 1);
   return static_cast<int64_t>(
@@ -196,9 +209,10 @@ int64_t Section::long_integer(const char* key, int64_t fallback, sdk::Bounds bou
 }
 
 std::string Section::lazy_path(const char* key) const {
-  std::string path = text(key, "");
-  if (!path.empty()) path = reader_->config.resolve_path(reader_->at(key), path).lexically_normal();
-  settle(key, path);
+  const std::string given = text(key, "");
+  if (given.empty()) return "";
+  std::string path = reader_->config.resolve_path(reader_->at(key), given).lexically_normal();
+  if (!reader_->config.has_copy(reader_->at(key), given)) settle(key, path);
   return path;
 }
 
@@ -219,6 +233,7 @@ void Section::settle(const std::string& key, int64_t value) const {
 }
 
 void Section::finish() const {
+  for (const Section& lent : reader_->lent_sections) lent.finish();
   const Json& read = reader_->config.record(reader_->path);
   const std::vector<std::string> nulls = reader_->config.removed_in_vain(reader_->path);
   std::vector<std::string> mentioned = keys();

@@ -22,8 +22,6 @@ class Section : public sdk::Settings {
   Section section(const std::string& key) const;
   bool has(const std::string& key) const;
   bool was_read(const std::string& key) const;
-  // In the order of the file.
-  std::vector<std::string> keys() const;
   // For counts beyond the range of int. Exact up to 2^53.
   int64_t long_integer(const char* key, int64_t fallback, sdk::Bounds bounds) const;
   // An optional path, made absolute, that need not exist until it is used.

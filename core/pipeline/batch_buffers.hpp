@@ -6,12 +6,12 @@
 namespace tandem {
 
 struct BatchBuffers {
-  BatchBuffers(const Device& device, const RowWidths& widths, int64_t rows, bool replay_on_device)
-      : on_host(device, TANDEM_MEMORY_HOST, widths, rows,
-                replay_on_device ? kScalarColumns : kAllColumns),
+  BatchBuffers(const Device& device, const Schema& schema, int64_t rows, bool replay_on_device)
+      : on_host(device, TANDEM_MEMORY_HOST, schema, replay_on_device ? scalar_columns : all_columns,
+                rows),
         sources(device, TANDEM_MEMORY_HOST, sdk::dtype_of<int64_t>(), {2 * rows}) {
     if (device.shares_host_memory()) return;
-    on_device.emplace(device, TANDEM_MEMORY_DEVICE, widths, rows, kAllColumns);
+    on_device.emplace(device, TANDEM_MEMORY_DEVICE, schema, all_columns, rows);
     if (!replay_on_device) return;
     sources_on_device.emplace(device, TANDEM_MEMORY_DEVICE, sdk::dtype_of<int64_t>(),
                               std::vector{2 * rows});

@@ -12,13 +12,13 @@ constexpr double kUsableDeviceShare = 0.8;
 
 }  // namespace
 
-FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const RowWidths& widths,
-                       int lag, ReplayPlace place)
+FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const Schema& schema, int lag,
+                       ReplayPlace place)
     : plan(plan),
-      widths(widths),
+      schema(schema),
       slots(lag + 1),
       shows_rollouts(plan.observes != 0 || plan.schedule == TANDEM_SCHEDULE_ON_POLICY) {
-  const auto bytes = [&](int64_t rows) { return static_cast<double>(rows) * widths.bytes(); };
+  const auto bytes = [&](int64_t rows) { return static_cast<double>(rows) * schema.row_bytes(); };
   double replay_bytes = 0;
   if (plan.schedule != TANDEM_SCHEDULE_ON_POLICY) {
     const bool draws = plan.schedule == TANDEM_SCHEDULE_OFF_POLICY;
@@ -58,19 +58,20 @@ std::string FeedLayout::memory_remedy() const {
 }
 
 ExperienceSlot::ExperienceSlot(const Device& device, const FeedLayout& layout)
-    : rollout(device, TANDEM_MEMORY_HOST, layout.widths, layout.rollout_rows(), kStepColumns),
+    : rollout(device, TANDEM_MEMORY_HOST, layout.schema, rollout_columns, layout.rollout_rows(),
+              layout.plan.envs),
       arrived(device.create_event()) {
   if (layout.shows_rollouts && !device.shares_host_memory()) {
-    rollout_on_device.emplace(device, TANDEM_MEMORY_DEVICE, layout.widths, layout.rollout_rows(),
-                              kStepColumns);
+    rollout_on_device.emplace(device, TANDEM_MEMORY_DEVICE, layout.schema, rollout_columns,
+                              layout.rollout_rows(), layout.plan.envs);
   }
   if (layout.batch_rows > 0) {
-    batch.emplace(device, layout.widths, layout.batch_rows, layout.replay.on_device);
+    batch.emplace(device, layout.schema, layout.batch_rows, layout.replay.on_device);
   }
 }
 
 std::optional<Metrics> ExperienceSlot::run_update(Learner& learner, const Device& device,
-                                     const StopFlag& stop) const {
+                                                  const StopFlag& stop) const {
   std::optional<Metrics> metrics;
   if (to_observe != nullptr) learner.observe(*to_observe);
   if (to_learn != nullptr) metrics = learner.update(*to_learn, stop);
@@ -83,7 +84,7 @@ Feed::Feed(const Device& device, const FeedLayout& layout, uint64_t seed)
       layout_(layout),
       random_key_(sdk::derive_key(seed, "replay")),
       stream_(device.create_stream()) {
-  if (layout.batch_rows > 0) replay_.emplace(device, layout.widths, layout.replay);
+  if (layout.batch_rows > 0) replay_.emplace(device, layout.schema, layout.replay);
 }
 
 void Feed::deliver(int64_t cycle, ExperienceSlot& slot) {

@@ -10,7 +10,7 @@ enum class ReplayPlace { kAuto, kDevice, kHost };
 
 // The sizes of a run's buffers, known before any is allocated.
 struct FeedLayout {
-  FeedLayout(const Device& device, const TandemPlan& plan, const RowWidths& widths, int lag,
+  FeedLayout(const Device& device, const TandemPlan& plan, const Schema& schema, int lag,
              ReplayPlace place);
 
   int64_t rollout_rows() const { return int64_t{plan.envs} * plan.steps; }
@@ -18,7 +18,7 @@ struct FeedLayout {
   std::string memory_remedy() const;
 
   TandemPlan plan;
-  RowWidths widths;
+  const Schema& schema;
   int slots;
   bool shows_rollouts;     // the learner reads each rollout as it was collected
   int64_t batch_rows = 0;  // 0: there is no replay
@@ -32,7 +32,8 @@ struct ExperienceSlot {
 
   // Once it has arrived, gives it to the learner, and waits for the device's last read of it.
   // Returns the update's metrics, if there was one.
-  std::optional<Metrics> run_update(Learner& learner, const Device& device, const StopFlag& stop) const;
+  std::optional<Metrics> run_update(Learner& learner, const Device& device,
+                                    const StopFlag& stop) const;
 
   Columns rollout;
   std::optional<Columns> rollout_on_device;

@@ -3,39 +3,42 @@
 #include <algorithm>
 
 namespace tandem {
-namespace {
 
-Buffer rows_of_floats(const Device& device, TandemMemory memory, const Learner& learner,
-                      int width) {
-  return {device, memory, sdk::dtype_of<float>(), {learner.plan().envs, width}};
-}
-
-}  // namespace
+Inference::Staged::Staged(const Device& device, int rows, int width)
+    : on_host(device, TANDEM_MEMORY_HOST, sdk::dtype_of<float>(), {rows, width}),
+      on_device(device, TANDEM_MEMORY_DEVICE, sdk::dtype_of<float>(), {rows, width}) {}
 
 Inference::Inference(const Device& device, const Learner& learner, TandemStream* stream)
     : device_(device),
       learner_(learner),
       stream_(stream),
-      input_(rows_of_floats(device, TANDEM_MEMORY_HOST, learner, learner.widths().observation)),
-      input_on_device_(
-          rows_of_floats(device, TANDEM_MEMORY_DEVICE, learner, learner.widths().observation)),
-      output_on_device_(
-          rows_of_floats(device, TANDEM_MEMORY_DEVICE, learner, learner.plan().inference_width)),
-      output_(rows_of_floats(device, TANDEM_MEMORY_HOST, learner, learner.plan().inference_width)),
+      observation_(device, learner.plan().envs, learner.schema().columns().front().width),
+      hidden_(device, learner.plan().envs, learner.plan().hidden_width),
+      output_(device, learner.plan().envs, learner.plan().inference_width),
       done_{device.create_event(), device.create_event()} {}
 
+sdk::TensorView Inference::upload(const Staged& input, TandemRange rows, const float* source,
+                                  ptrdiff_t stride) const {
+  const sdk::TensorView from = input.on_host.rows(rows.first, rows.count);
+  sdk::TensorView to = input.on_device.rows(rows.first, rows.count);
+  const int64_t width = from.get()->shape[1];
+  for (int row = 0; row < rows.count; ++row) {
+    std::copy_n(source + (rows.first + row) * stride, width,
+                sdk::elements<float>(*from) + row * width);
+  }
+  if (width > 0) device_.copy(stream_, *from, *to);
+  return to;
+}
+
 void Inference::begin(const TandemPolicy& policy, int group, TandemRange rows,
-                      const float* observations) {
-  const auto part = [&](const Buffer& buffer) { return buffer.rows(rows.first, rows.count); };
-  const int64_t width = learner_.widths().observation;
-  std::copy_n(observations + rows.first * width, rows.count * width,
-              sdk::elements<float>(*part(input_)));
-  const sdk::TensorView input = part(input_on_device_);
-  const sdk::TensorView output = part(output_on_device_);
-  device_.copy(stream_, *part(input_), *input);
-  const TandemInferArgs args{sizeof(args), &device_.info(), *input, *output};
+                      const float* observations, const float* state) {
+  const sdk::TensorView observation =
+      upload(observation_, rows, observations, observation_.on_host.tensor().shape[1]);
+  const sdk::TensorView hidden = upload(hidden_, rows, state, learner_.plan().state_width);
+  const sdk::TensorView output = output_.on_device.rows(rows.first, rows.count);
+  const TandemInferArgs args{sizeof(args), &device_.info(), *observation, *output, *hidden};
   sdk::call(learner_.api().infer, &policy, &args);
-  device_.copy(stream_, *output, *part(output_));
+  device_.copy(stream_, *output, *output_.on_host.rows(rows.first, rows.count));
   sdk::call(device_.api().record, stream_, done_[group].get());
 }
 

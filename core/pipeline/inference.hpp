@@ -11,17 +11,29 @@ class Inference {
   // `stream` is the one that the acting thread is bound to. Its work ends before this does.
   Inference(const Device& device, const Learner& learner, TandemStream* stream);
 
-  // Starts on the group's rows of `observations`, which has a row for each environment.
-  void begin(const TandemPolicy& policy, int group, TandemRange rows, const float* observations);
+  // Starts on the group's rows. `observations` and the policy's `state` have a row for each
+  // environment.
+  void begin(const TandemPolicy& policy, int group, TandemRange rows, const float* observations,
+             const float* state);
   // Blocks until the group's rows of `outputs` are there.
   void finish(int group) const;
-  const float* outputs() const { return sdk::elements<float>(output_.tensor()); }
+  const float* outputs() const { return sdk::elements<float>(output_.on_host.tensor()); }
 
  private:
+  // The same rows on both sides.
+  struct Staged {
+    Staged(const Device& device, int rows, int width);
+    Buffer on_host, on_device;
+  };
+
+  // Starts to copy the leading columns of `rows` of `source`. Gives their place on the device.
+  sdk::TensorView upload(const Staged& input, TandemRange rows, const float* source,
+                         ptrdiff_t stride) const;
+
   const Device& device_;
   const Learner& learner_;
   TandemStream* stream_;
-  Buffer input_, input_on_device_, output_on_device_, output_;
+  Staged observation_, hidden_, output_;
   std::array<Handle<TandemEvent>, Lookahead::kGroups> done_;
 };
 

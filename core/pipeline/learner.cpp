@@ -1,6 +1,9 @@
 #include "pipeline/learner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <span>
 
 namespace tandem {
 namespace {
@@ -26,8 +29,28 @@ TandemStatus get(void* context, const char* name, const DLTensor* tensor, Tandem
   return sdk::guard(error, [&] { scoped.archive.get(scoped.prefix + name, *tensor); });
 }
 
-// What is wrong with a plan, or null.
-const char* fault_in(const TandemPlan& plan, const TandemAlgorithmApi& api) {
+int32_t shape(void* context, const char* name, const int64_t** extents) {
+  if (contains(context, name) == 0) return -1;
+  const auto& [archive, prefix] = *static_cast<ScopedArchive*>(context);
+  const std::vector<int64_t>& stored = archive.at(prefix + name).shape;
+  *extents = stored.data();
+  return static_cast<int32_t>(stored.size());
+}
+
+// What is wrong with a plan, or nothing.
+std::string fault_in(const TandemPlan& plan, const TandemAlgorithmApi& api, const Spaces& spaces) {
+  for (const TandemValue& list : {plan.stores, plan.stores_next}) {
+    for (const std::string group : std::span(list.texts, list.count)) {
+      if (spaces.find_group(group) >= 0) continue;
+      return fmt::format("needs the group \"{0}\"; add task.observations.{0}", group);
+    }
+  }
+  if (plan.hidden_width < 0 || plan.hidden_width > plan.state_width) {
+    return "plans a hidden state that its state does not hold";
+  }
+  if ((plan.hidden_width > 0 || plan.imitates != 0) && plan.schedule != TANDEM_SCHEDULE_ON_POLICY) {
+    return "plans memory or a teacher, which need the synchronous on-policy schedule";
+  }
   if ((plan.observes != 0 && api.observe == nullptr) ||
       (plan.inference_width > 0 && api.infer == nullptr)) {
     return "lacks a function that its plan needs";
@@ -40,13 +63,13 @@ const char* fault_in(const TandemPlan& plan, const TandemAlgorithmApi& api) {
   }
   switch (plan.schedule) {
     case TANDEM_SCHEDULE_ON_POLICY:
-      return nullptr;
+      return "";
     case TANDEM_SCHEDULE_ASYNC_ON_POLICY:
-      return plan.staged_rollouts < 1 ? "plans to stage no rollout" : nullptr;
+      return plan.staged_rollouts < 1 ? "plans to stage no rollout" : "";
     case TANDEM_SCHEDULE_OFF_POLICY:
       return std::min({plan.replay_steps, plan.batches, plan.batch_rows, plan.return_steps}) < 1
                  ? "plans to draw nothing from replay"
-                 : nullptr;
+                 : "";
     default:
       return "needs a schedule that this release of Tandem lacks";
   }
@@ -64,29 +87,33 @@ Learner::Learner(const Provider& provider, const Section& algorithm, const Space
                  const Device& device, const LearnerOptions& options)
     : device_(device), provider_(provider), api_(load_algorithm(provider_)) {
   algorithm.settle("plugin", provider_.offer->name);
-  const TaskMirrors& mirrors = spaces.mirrors;
+  const GroupSpace& actor = spaces.groups[kActorGroup];
+  const GroupSpace& critic = spaces.groups[kCriticGroup];
+  const GroupList groups(spaces.groups);
   const TandemLearnerArgs args{
       .struct_size = sizeof(TandemLearnerArgs),
       .settings = algorithm.table(),
       .preset = options.preset.c_str(),
       .seed = options.seed,
       .envs = options.envs,
-      .observation_width = spaces.observation,
-      .critic_observation_width = spaces.critic_observation,
+      .observation_width = actor.width,
+      .critic_observation_width = critic.width,
       .action_width = spaces.action,
       .device = &device.info(),
-      .observation_mirror = mirrors.observation.view(),
-      .critic_observation_mirror = mirrors.critic_observation.view(),
-      .action_mirror = mirrors.action.view(),
-      .mirror_problem = mirrors.problem.empty() ? nullptr : mirrors.problem.c_str()};
+      .observation_mirror = actor.mirror.view(),
+      .critic_observation_mirror = critic.mirror.view(),
+      .action_mirror = spaces.action_mirror.view(),
+      .mirror_problem = spaces.mirror_problem.empty() ? nullptr : spaces.mirror_problem.c_str(),
+      .group_count = spaces.groups.size(),
+      .groups = groups.data()};
   handle_ = create(api_.destroy, api_.create, &args);
   algorithm.finish();
   plan_ = sdk::upgrade(api_.plan(handle_.get()));
   plan_.cycles = std::max(plan_.cycles, 1);
-  widths_ = {spaces.observation, spaces.critic_observation, spaces.action, plan_.extra_width};
-  if (const char* fault = fault_in(plan_, api_)) {
+  if (const std::string fault = fault_in(plan_, api_, spaces); !fault.empty()) {
     algorithm.reject("plugin", "\"" + provider_.offer->name + "\" " + fault);
   }
+  schema_ = Schema(spaces, plan_);
 }
 
 void Learner::start(const Group& learners, bool device_sums) {
@@ -115,14 +142,31 @@ Handle<TandemPolicy> Learner::snapshot() const {
 
 void Learner::save(Archive& archive, TandemPart part, const std::string& prefix) const {
   ScopedArchive scoped{archive, prefix};
-  const TandemArchive table{sizeof(table), &scoped, put, contains};
+  const TandemArchive table{sizeof(table), &scoped, put, contains, shape};
   sdk::call(api_.save, handle_.get(), &table, part);
 }
 
 void Learner::load(const Archive& archive, TandemPart part, const std::string& prefix) {
   ScopedArchive scoped{const_cast<Archive&>(archive), prefix};
-  const TandemArchive table{sizeof(table), &scoped, get, contains};
+  const TandemArchive table{sizeof(table), &scoped, get, contains, shape};
   sdk::call(api_.load, handle_.get(), &table, part);
+}
+
+sdk::Texts Learner::warm_start(const Archive& archive, const std::vector<int32_t>& stored_column,
+                               bool same_critic_inputs) {
+  const std::string prefix = kPrefix;
+  ScopedArchive scoped{const_cast<Archive&>(archive), prefix};
+  const TandemArchive table{sizeof(table), &scoped, get, contains, shape};
+  sdk::Texts notes;
+  const TandemWarmStartArgs args{
+      sizeof(args),
+      &table,
+      stored_column.data(),
+      same_critic_inputs ? 1 : 0,
+      &notes,
+      [](void* list, const char* note) { static_cast<sdk::Texts*>(list)->emplace_back(note); }};
+  sdk::call(api_.warm_start, handle_.get(), &args);
+  return notes;
 }
 
 void Learner::export_onnx(const TandemOnnxBuilder& builder) const {

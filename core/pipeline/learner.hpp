@@ -2,7 +2,6 @@
 #pragma once
 
 #include "env/statistics.hpp"
-#include "env/task_mirrors.hpp"
 #include "host/archive.hpp"
 #include "host/stop.hpp"
 #include "pipeline/columns.hpp"
@@ -11,17 +10,6 @@
 namespace tandem {
 
 inline constexpr const char* kDefaultAlgorithm = "ppo";
-
-// All that a learner knows of a task.
-struct Spaces {
-  static Spaces of(const Task& task) {
-    return {task.observation_width(), task.critic_observation_width(), task.action_width(),
-            TaskMirrors(task)};
-  }
-
-  int observation, critic_observation, action;
-  TaskMirrors mirrors;
-};
 
 struct LearnerOptions {
   std::string preset;
@@ -40,7 +28,7 @@ class Learner {
   const Provider& provider() const { return provider_; }
   const TandemAlgorithmApi& api() const { return api_; }
   const TandemPlan& plan() const { return plan_; }
-  const RowWidths& widths() const { return widths_; }
+  const Schema& schema() const { return schema_; }
 
   // Collective among the `learners` of the same weights.
   void start(const Group& learners = {}, bool device_sums = true);
@@ -56,6 +44,10 @@ class Learner {
   // The tensors' names begin with `prefix`.
   void save(Archive& archive, TandemPart part, const std::string& prefix = kPrefix) const;
   void load(const Archive& archive, TandemPart part, const std::string& prefix = kPrefix);
+  bool can_warm_start() const { return api_.warm_start != nullptr; }
+  // See TandemWarmStartArgs. Returns the plugin's notes.
+  sdk::Texts warm_start(const Archive& archive, const std::vector<int32_t>& stored_column,
+                        bool same_critic_inputs);
   void export_onnx(const TandemOnnxBuilder& builder) const;
 
  private:
@@ -67,7 +59,7 @@ class Learner {
   std::unique_ptr<Peers> peers_;
   Handle<TandemLearner> handle_{nullptr, nullptr};
   TandemPlan plan_{};
-  RowWidths widths_{};
+  Schema schema_;
 };
 
 }  // namespace tandem

@@ -10,7 +10,8 @@ namespace tandem {
 class LocalSource : public Source {
  public:
   LocalSource(const Task& task, const Device& device, const Learner& learner,
-              const PipelineSettings& settings, const EnvOptions& options);
+              const PipelineSettings& settings, const EnvOptions& options,
+              const TeacherPolicy* teacher = nullptr);
 
   Archive start(const StopFlag& stop) override;
   Archive restore(const Archive& archive, int64_t cycle) override;
@@ -26,7 +27,7 @@ class LocalSource : public Source {
   const Learner& learner_;
   Collector collector_;
   std::optional<Inference> inference_;
-  // After the memory that it uses, so that its work ends first. In turns, the learner's serves.
+  // After the memory that it uses, so that its work ends first. Unused without overlap.
   Handle<TandemStream> inference_stream_{nullptr, nullptr};
 };
 

@@ -73,16 +73,34 @@ void Pipeline::restore(const Archive& archive, int64_t iteration) {
   collector_state_ = source_->restore(archive, cycle_);
   for (int64_t version = version_for(cycle_); version < cycle_; ++version) {
     learner_.load(archive, TANDEM_PART_POLICY, policy_prefix(version));
-    learner_.save(earlier_policies_.emplace_back(), TANDEM_PART_POLICY, policy_prefix(version));
+    keep_policy(version);
     publish(version);
   }
   learner_.load(archive, TANDEM_PART_ALL);
   publish(cycle_);
 }
 
+void Pipeline::keep_policy(int64_t version) {
+  const auto policy = std::make_shared<Archive>();
+  learner_.save(*policy, TANDEM_PART_POLICY, policy_prefix(version));
+  if (std::ssize(earlier_policies_) == settings_.lag) earlier_policies_.pop_front();
+  earlier_policies_.push_back(policy);
+}
+
+void Pipeline::snapshot(bool may_abandon) {
+  if (may_abandon) {
+    learner_.save(spare_learner_state_, TANDEM_PART_ALL);
+    if (!snapshot_.learner) snapshot_.learner.emplace();
+    std::swap(*snapshot_.learner, spare_learner_state_);
+  }
+  snapshot_.earlier_policies = earlier_policies_;
+  std::swap(snapshot_.collector, collector_state_);
+}
+
 void Pipeline::save(Archive& archive) const {
-  archive.add(collector_state_);
-  for (const Archive& policy : earlier_policies_) archive.add(policy);
+  archive.add(snapshot_.collector);
+  for (const auto& policy : snapshot_.earlier_policies) archive.add(*policy);
+  if (snapshot_.learner) return archive.add(*snapshot_.learner);
   learner_.save(archive, TANDEM_PART_ALL);
 }
 
@@ -132,10 +150,7 @@ void Pipeline::learn(Report& report, const StopFlag& stop) {
     sdk::call(device_.api().synchronize, slot->arrived.get());
   });
   timings.learn += time("learn", [&] {
-    if (cycles_left(cycle_) <= settings_.lag) {
-      if (std::ssize(earlier_policies_) == settings_.lag) earlier_policies_.pop_front();
-      learner_.save(earlier_policies_.emplace_back(), TANDEM_PART_POLICY, policy_prefix(cycle_));
-    }
+    if (cycles_left(cycle_) <= settings_.lag) keep_policy(cycle_);
     skip_update_until_all_are_warm(*slot);
     if (const auto metrics = slot->run_update(learner_, device_, stop)) report.add_update(*metrics);
     publish(cycle_ + 1);

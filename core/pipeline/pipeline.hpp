@@ -1,6 +1,6 @@
 // The data path of every schedule. In cycle c the collector acts with the weights of version
 // c - lag and feeds its rollout through the ring; the learner updates from that and publishes
-// version c + 1. Timing decides only who waits, so a run has the same bits overlapped and in turns.
+// version c + 1. Timing decides only who waits, so overlap does not change a run's bits.
 #pragma once
 
 #include <thread>
@@ -13,7 +13,7 @@
 
 namespace tandem {
 
-// Each side's seconds.
+// Seconds spent by the collector and by the learner.
 struct Timings {
   double collect = 0, feed = 0, collect_wait = 0;
   double learn = 0, arrival = 0, learn_wait = 0;
@@ -22,7 +22,8 @@ struct Timings {
   double collector_busy() const { return collect + feed; }
 };
 
-// All but the collector's own thread is the learner's, and calls these functions.
+// Call every method on the learner thread. With `pipeline.overlap`, this class owns a second thread
+// that collects.
 class Pipeline {
  public:
   // The learner has been started, with the `learners` among which `iterate` is collective.
@@ -43,8 +44,13 @@ class Pipeline {
   // Ends the collector's thread for good.
   void halt();
 
-  // The state after the last iteration, apart from replay. The collector may be ahead of it.
+  // Marks the present state, between iterations, as the one to save. If the next iteration may be
+  // abandoned, this copies the learner; otherwise `save` must come before that iteration.
+  void snapshot(bool may_abandon);
+  // The snapshot, apart from replay. The collector may be ahead of it.
   void save(Archive& archive) const;
+  // After an abandoned iteration, gives the learner its state in the snapshot.
+  void roll_back_learner() { learner_.load(*snapshot_.learner, TANDEM_PART_ALL); }
   // Null if the schedule has none.
   Replay* replay() { return feed_.replay(); }
   // Over the completed iterations of this process.
@@ -57,11 +63,18 @@ class Pipeline {
     IterationResult result;  // in an iteration's last cycle
   };
   struct Report;
+  using Policies = std::deque<std::shared_ptr<const Archive>>;
+  struct Snapshot {
+    Archive collector;
+    Policies earlier_policies;
+    std::optional<Archive> learner;
+  };
 
   int64_t version_for(int64_t cycle) const { return acting_version(cycle, settings_.lag); }
   // 1 in an iteration's last cycle.
   int64_t cycles_left(int64_t cycle) const { return cycles_ - cycle % cycles_; }
   void publish(int64_t version);
+  void keep_policy(int64_t version);
   void collect(int64_t cycle, const StopFlag& stop);
   void collect_until_halted(int64_t cycle);
   void learn(Report& report, const StopFlag& stop);
@@ -82,15 +95,17 @@ class Pipeline {
   StopFlag halted_ = false;
   std::thread thread_;
 
-  // The collector's.
+  // Used by the collector thread.
   std::unique_ptr<Source> source_;
   Feed feed_;
 
-  // The learner's.
+  // Used by the learner thread.
   int64_t cycle_ = 0;
   bool all_are_warm_ = false;
   Archive collector_state_;
-  std::deque<Archive> earlier_policies_;  // those that have yet to act
+  Policies earlier_policies_;  // those that have yet to act
+  Snapshot snapshot_;
+  Archive spare_learner_state_;  // swapped with the snapshot's, so that buffers are reused
   Timings timings_;
 };
 

@@ -46,8 +46,8 @@ std::shared_ptr<const TandemPolicy> RemoteSource::publish() {
   return nullptr;
 }
 
-void RemoteSource::collect(const TandemPolicy* /*policy*/, const Columns& rollout, IterationResult* result,
-                           const StopFlag& /*stop*/) {
+void RemoteSource::collect(const TandemPolicy* /*policy*/, const Columns& rollout,
+                           IterationResult* result, const StopFlag& /*stop*/) {
   const TandemPlan& plan = learner_.plan();
   for (const Share& share : shares_) {
     unpack_rollout(receive(share), rollout, plan.steps, plan.envs, share);
@@ -83,8 +83,8 @@ void serve_learner(const Roles& roles, Source& source, Learner& learner, const D
   const StopFlag never = false;
   const TandemPlan& plan = learner.plan();
   const int64_t envs = roles.own_share(plan.envs).count;
-  const Columns rollout(device, TANDEM_MEMORY_HOST, learner.widths(), plan.steps * envs,
-                        kStepColumns);
+  const Columns rollout(device, TANDEM_MEMORY_HOST, learner.schema(), rollout_columns,
+                        plan.steps * envs, envs);
 
   const Archive opening = unpack(receive());
   int64_t cycle = 0;

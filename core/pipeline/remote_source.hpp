@@ -39,7 +39,7 @@ class RemoteSource : public Source {
   std::atomic<double> bytes_received_ = 0;
 };
 
-// Collects from `source` for this rank's learner until it is dismissed. `learner` has been started,
+// Collects from `source` for this rank's learner until that shuts down. `learner` has been started,
 // and only holds the weights that arrive.
 void serve_learner(const Roles& roles, Source& source, Learner& learner, const Device& device,
                    int lag);

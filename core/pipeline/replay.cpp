@@ -8,11 +8,11 @@
 namespace tandem {
 namespace {
 
-// By Column.
-constexpr std::array kNames{"observation",      "critic_observation",      "action", "extra",
-                            "next_observation", "next_critic_observation", "reward", "end"};
-
 constexpr int kMostDivergedDraws = 1000;
+
+bool stored_scalars(const ColumnSpec& column) {
+  return column.is_scalar() && rollout_columns(column);
+}
 
 void copy_on_host(const DLTensor& from, const DLTensor& to) {
   std::memcpy(sdk::elements(to), sdk::elements(from), sdk::byte_size(from));
@@ -28,13 +28,13 @@ void gather_on_host(const Buffer& from, const int64_t* places, int64_t count, co
 
 }  // namespace
 
-Replay::Replay(const Device& device, const RowWidths& widths, const ReplayShape& shape)
+Replay::Replay(const Device& device, const Schema& schema, const ReplayShape& shape)
     : device_(device),
-      widths_(widths),
+      schema_(schema),
       shape_(shape),
-      vectors_(device, shape.on_device ? TANDEM_MEMORY_DEVICE : TANDEM_MEMORY_HOST, widths,
-               shape.stored_rows(), kVectorColumns),
-      scalars_(device, TANDEM_MEMORY_HOST, widths, shape.stored_rows(), {kReward, kDiscount}) {}
+      vectors_(device, shape.on_device ? TANDEM_MEMORY_DEVICE : TANDEM_MEMORY_HOST, schema,
+               vector_columns, shape.stored_rows()),
+      scalars_(device, TANDEM_MEMORY_HOST, schema, stored_scalars, shape.stored_rows()) {}
 
 int64_t Replay::live_rows() const {
   int64_t rows = 0;
@@ -52,9 +52,9 @@ void Replay::admit(RowSpan rows) {
 
 void Replay::append(int64_t first, const Columns& rollout, TandemStream* stream) {
   const int64_t rows = shape_.rollout_rows();
-  for (int index = kStepColumns.first; index < kStepColumns.end; ++index) {
+  for (const int index : rollout.indices()) {
     const sdk::TensorView to = column(index).rows(place(first), rows);
-    if (shape_.on_device && index < kVectorColumns.end) {
+    if (shape_.on_device && !rollout.spec(index).is_scalar()) {
       device_.copy(stream, rollout[index].tensor(), *to);
     } else {
       copy_on_host(rollout[index].tensor(), *to);
@@ -64,21 +64,24 @@ void Replay::append(int64_t first, const Columns& rollout, TandemStream* stream)
 }
 
 RowSpan Replay::draw_row(sdk::Random& random, int64_t live) const {
+  const uint8_t* ends = scalars_.data<uint8_t>(Quantity::kEnd);
   for (int attempt = 0; attempt < kMostDivergedDraws; ++attempt) {
     int64_t offset = random.below(live);
     auto span = live_.begin();
     for (; offset >= span->size(); ++span) offset -= span->size();
     const int64_t row = span->first + offset;
-    if (scalars_.data<uint8_t>(kEnd)[place(row)] != TANDEM_END_DIVERGED) return {row, span->end};
+    if (ends[place(row)] != TANDEM_END_DIVERGED) return {row, span->end};
   }
   throw failure("nearly every step in replay diverged; the warning about divergence says why");
 }
 
 void Replay::draw(sdk::Random random, int64_t rows, int return_steps, double gamma,
                   const BatchBuffers& batch, TandemStream* stream) const {
-  const float* rewards = scalars_.data(kReward);
-  const uint8_t* ends = scalars_.data<uint8_t>(kEnd);
+  const float* rewards = scalars_.data(Quantity::kReward);
+  const uint8_t* ends = scalars_.data<uint8_t>(Quantity::kEnd);
   auto* sources = sdk::elements<int64_t>(batch.sources.tensor());
+  float* returns = batch.on_host.data(Quantity::kReward);
+  float* discounts = batch.on_host.data(Quantity::kDiscount);
   const int64_t live = live_rows();
   for (int64_t i = 0; i < rows; ++i) {
     const auto [first, limit] = draw_row(random, live);
@@ -94,8 +97,8 @@ void Replay::draw(sdk::Random random, int64_t rows, int return_steps, double gam
     }
     sources[i] = place(first);
     sources[rows + i] = place(last);
-    batch.on_host.data(kReward)[i] = static_cast<float>(reward);
-    batch.on_host.data(kDiscount)[i] = static_cast<float>(discount);
+    returns[i] = static_cast<float>(reward);
+    discounts[i] = static_cast<float>(discount);
   }
   gather(rows, batch, stream);
 }
@@ -112,19 +115,19 @@ int64_t Replay::stage(int64_t rollouts, const BatchBuffers& batch, TandemStream*
     }
   }
   std::copy_n(sources, rows, sources + rows);
-  gather_on_host(scalars_[kReward], sources, rows, batch.on_host[kReward]);
+  gather_on_host(scalars_[Quantity::kReward], sources, rows, batch.on_host[Quantity::kReward]);
   gather(rows, batch, stream);
   return count;
 }
 
 void Replay::gather(int64_t rows, const BatchBuffers& batch, TandemStream* stream) const {
   const auto* sources = sdk::elements<int64_t>(batch.sources.tensor());
-  gather_on_host(scalars_[kEnd], sources + rows, rows, batch.on_host[kEnd]);
+  gather_on_host(scalars_[Quantity::kEnd], sources + rows, rows, batch.on_host[Quantity::kEnd]);
   if (shape_.on_device) {
     device_.copy(stream, batch.sources.tensor(), batch.sources_on_device->tensor());
   }
-  for (int index = kVectorColumns.first; index < kVectorColumns.end; ++index) {
-    const int64_t offset = index >= kNextObservation ? rows : 0;
+  for (const int index : vectors_.indices()) {
+    const int64_t offset = vectors_.spec(index).quantity == Quantity::kNextObservation ? rows : 0;
     if (shape_.on_device) {
       sdk::call(device_.api().gather, stream, &vectors_[index].tensor(),
                 batch.sources_on_device->rows(offset, rows).get(),
@@ -139,7 +142,7 @@ void Replay::gather(int64_t rows, const BatchBuffers& batch, TandemStream* strea
 void Replay::transfer(RowSpan rows, const Columns& outside, bool inward) const {
   for (int64_t row = rows.first; row < rows.end;) {
     const int64_t count = std::min(rows.end - row, shape_.stored_rows() - place(row));
-    for (int index = kStepColumns.first; index < kStepColumns.end; ++index) {
+    for (const int index : outside.indices()) {
       const sdk::TensorView here = column(index).rows(place(row), count);
       const sdk::TensorView there = outside[index].rows(row - rows.first, count);
       device_.copy(device_.stream(), inward ? *there : *here, inward ? *here : *there);
@@ -150,19 +153,19 @@ void Replay::transfer(RowSpan rows, const Columns& outside, bool inward) const {
 }
 
 Archive Replay::save(RowSpan rows) const {
-  const Columns outside(device_, TANDEM_MEMORY_HOST, widths_, rows.size(), kStepColumns);
+  const Columns outside(device_, TANDEM_MEMORY_HOST, schema_, rollout_columns, rows.size());
   transfer(rows, outside, false);
   Archive archive;
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    archive.put(kNames[i], outside[static_cast<int>(i)].tensor());
+  for (const int index : outside.indices()) {
+    archive.put(outside.spec(index).name, outside[index].tensor());
   }
   return archive;
 }
 
 void Replay::load(RowSpan rows, const Archive& archive) {
-  const Columns outside(device_, TANDEM_MEMORY_HOST, widths_, rows.size(), kStepColumns);
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    archive.get(kNames[i], outside[static_cast<int>(i)].tensor());
+  const Columns outside(device_, TANDEM_MEMORY_HOST, schema_, rollout_columns, rows.size());
+  for (const int index : outside.indices()) {
+    archive.get(outside.spec(index).name, outside[index].tensor());
   }
   transfer(rows, outside, true);
   admit(rows);

@@ -35,10 +35,10 @@ struct ReplayShape {
 
 class Replay {
  public:
-  Replay(const Device& device, const RowWidths& widths, const ReplayShape& shape);
+  Replay(const Device& device, const Schema& schema, const ReplayShape& shape);
 
   const ReplayShape& shape() const { return shape_; }
-  double row_bytes() const { return widths_.bytes(); }
+  double row_bytes() const { return schema_.row_bytes(); }
   int64_t live_rows() const;
 
   // Stores a rollout from host memory as rows `first` and on.
@@ -58,7 +58,7 @@ class Replay {
  private:
   int64_t place(int64_t row) const { return row % shape_.stored_rows(); }
   const Buffer& column(int index) const {
-    return index < kVectorColumns.end ? vectors_[index] : scalars_[index];
+    return schema_.columns()[index].is_scalar() ? scalars_[index] : vectors_[index];
   }
   void admit(RowSpan rows);
   // A row that did not diverge, and the end of its span.
@@ -67,7 +67,7 @@ class Replay {
   void transfer(RowSpan rows, const Columns& outside, bool inward) const;
 
   const Device& device_;
-  const RowWidths widths_;
+  const Schema& schema_;
   const ReplayShape shape_;
   Columns vectors_;
   Columns scalars_;  // always on the host, which follows episodes through them

@@ -12,19 +12,25 @@ namespace {
 template <class Sent, class Implied>
 void walk(const Columns& rollout, int64_t steps, int64_t envs, const Share& share, Sent sent,
           Implied implied) {
-  for (const Column column : {kObservation, kCriticObservation, kAction, kExtra, kReward, kEnd}) {
+  // For a column of next observations, the same group's observations. Otherwise -1.
+  const auto own_column = [&](int column) {
+    const ColumnSpec& spec = rollout.spec(column);
+    if (spec.quantity != Quantity::kNextObservation) return -1;
+    return rollout.schema().find(Quantity::kObservation, spec.group);
+  };
+  for (const int column : rollout.indices()) {
+    if (own_column(column) >= 0) continue;
     const size_t size = rollout[column].row_bytes();
-    for (int64_t step = 0; step < steps; ++step) {
+    for (int64_t step = 0; step < (rollout.spec(column).is_per_env() ? 1 : steps); ++step) {
       sent(rollout.data<char>(column) + (step * envs + share.first) * size, share.count * size);
     }
   }
-  const uint8_t* ends = rollout.data<uint8_t>(kEnd);
-  for (const auto& [next_column, own_column] :
-       {std::pair{kNextObservation, kObservation},
-        std::pair{kNextCriticObservation, kCriticObservation}}) {
-    const size_t size = rollout[next_column].row_bytes();
-    char* next = rollout.data<char>(next_column);
-    const char* own = rollout.data<char>(own_column);
+  const uint8_t* ends = rollout.data<uint8_t>(Quantity::kEnd);
+  for (const int column : rollout.indices()) {
+    if (own_column(column) < 0) continue;
+    const size_t size = rollout[column].row_bytes();
+    char* next = rollout.data<char>(column);
+    const char* own = rollout.data<char>(own_column(column));
     for (int64_t step = 0; step < steps; ++step) {
       const int64_t first = step * envs + share.first;
       for (int64_t row = first; row < first + share.count; ++row) {

@@ -10,14 +10,12 @@
 class Controller {
  public:
   explicit Controller(const std::filesystem::path& folder)
-      : description(read_json(folder / "policy.json")),
-        policy_(folder),
+      : description(read_description(folder)),
+        policy_(folder, description.value("memory", nlohmann::json::array())),
         home_(description.at("default_pos").get<Numbers>()),
         targets_(home_),
         action_(home_.size()),
-        histories_(description.at("observations").size()) {
-    if (description.at("format") != 1) throw std::runtime_error("policy.json has a newer format");
-  }
+        histories_(description.at("observations").size()) {}
 
   // Call it every control_dt. `command` is the forward, sideways and turning speed.
   Numbers step(const Robot& robot, const Numbers& command) {
@@ -48,6 +46,12 @@ class Controller {
   const nlohmann::json description;
 
  private:
+  static nlohmann::json read_description(const std::filesystem::path& folder) {
+    nlohmann::json read = read_json(folder / "policy.json");
+    if (read.at("format") != 1 && read.at("format") != 2) throw std::runtime_error("policy.json has a newer format");
+    return read;
+  }
+
   // Within the joint's NAME_low and NAME_high, where policy.json has them.
   double limited(const std::string& name, size_t i, double value) const {
     const auto end = [&](const std::string& key, double none) {

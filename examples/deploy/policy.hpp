@@ -16,33 +16,68 @@ inline nlohmann::json read_json(const std::filesystem::path& path) {
 
 class Policy {
  public:
-  // Refuses to run unless it gives the actions that training gave.
-  explicit Policy(const std::filesystem::path& folder)
+  using Floats = std::vector<float>;
+
+  // Refuses to run unless it gives the actions that training gave. `memory` is that of policy.json.
+  Policy(const std::filesystem::path& folder, const nlohmann::json& memory)
       : session_(runtime_, (folder / "policy.onnx").c_str(), one_thread()) {
+    for (const nlohmann::json& state : memory) {
+      ports_.push_back({state.at("input"), state.at("output"), Floats(state.at("width").get<size_t>())});
+    }
     const nlohmann::json vectors = read_json(folder / "test_vectors.json");
     for (size_t row = 0; row < vectors.at("obs").size(); ++row) {
-      const std::vector<float> action = act(vectors["obs"][row]);
-      const std::vector<float> expected = vectors.at("action").at(row);
-      const auto is_close = [](float a, float b) { return std::abs(a - b) < 1e-3F; };
-      if (!std::equal(action.begin(), action.end(), expected.begin(), expected.end(), is_close)) {
-        throw std::runtime_error("policy.onnx disagrees with test_vectors.json");
+      for (Port& port : ports_) vectors.at(port.input).at(row).get_to(port.values);
+      const std::vector<Floats> outputs = run();
+      for (size_t i = 0; i < ports_.size(); ++i) {
+        const Floats expected = vectors.at(ports_[i].output).at(row);
+        const auto is_close = [](float a, float b) { return std::abs(a - b) < 1e-3F; };
+        if (!std::equal(outputs[i].begin(), outputs[i].end(), expected.begin(), expected.end(), is_close)) {
+          throw std::runtime_error("policy.onnx disagrees with test_vectors.json");
+        }
       }
     }
+    reset();
   }
 
-  std::vector<float> act(std::vector<float> observation) {
-    const std::array<int64_t, 2> shape{1, std::ssize(observation)};
-    const Ort::Value input = Ort::Value::CreateTensor(
-        Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault), observation.data(),
-        observation.size(), shape.data(), shape.size());
-    const char* input_name = "obs";
-    const char* output_name = "action";
-    const auto outputs = session_.Run(Ort::RunOptions(), &input_name, &input, 1, &output_name, 1);
-    const auto* action = outputs[0].GetTensorData<float>();
-    return {action, action + outputs[0].GetTensorTypeAndShapeInfo().GetElementCount()};
+  // Forgets the past, as at the start of an episode.
+  void reset() {
+    for (Port& port : ports_) std::fill(port.values.begin(), port.values.end(), 0.0F);
+  }
+
+  Floats act(Floats observation) {
+    ports_[0].values = std::move(observation);
+    const std::vector<Floats> outputs = run();
+    for (size_t i = 1; i < ports_.size(); ++i) ports_[i].values = outputs[i];
+    return outputs[0];
   }
 
  private:
+  // An input with its values, and its output. After the first, each output is the next step's input.
+  struct Port {
+    std::string input, output;
+    Floats values;
+  };
+
+  std::vector<Floats> run() {
+    std::vector<const char*> input_names;
+    std::vector<const char*> output_names;
+    std::vector<Ort::Value> inputs;
+    for (Port& port : ports_) {
+      const std::array<int64_t, 2> shape{1, std::ssize(port.values)};
+      input_names.push_back(port.input.c_str());
+      output_names.push_back(port.output.c_str());
+      inputs.push_back(Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault),
+          port.values.data(), port.values.size(), shape.data(), shape.size()));
+    }
+    std::vector<Floats> outputs;
+    for (const Ort::Value& output : session_.Run(Ort::RunOptions(), input_names.data(), inputs.data(),
+                                                 inputs.size(), output_names.data(), output_names.size())) {
+      const auto* first = output.GetTensorData<float>();
+      outputs.emplace_back(first, first + output.GetTensorTypeAndShapeInfo().GetElementCount());
+    }
+    return outputs;
+  }
+
   static Ort::SessionOptions one_thread() {
     Ort::SessionOptions options;
     options.SetIntraOpNumThreads(1);
@@ -51,4 +86,5 @@ class Policy {
 
   Ort::Env runtime_;
   Ort::Session session_;
+  std::vector<Port> ports_{{"obs", "action", {}}};
 };

@@ -1,33 +1,43 @@
 find_package(hwy REQUIRED)
 
-# A library apart from the plugin, so that tests reach its parts.
-add_library(algos_parts STATIC
-  on_policy/appo.cpp
+# A library apart from the plugin, so that tests reach its parts. Networks and extensions register
+# themselves, so every object must be linked.
+add_library(algos_parts OBJECT
+  acting/frozen_network.cpp
+  acting/onnx_graph.cpp
+  acting/ops.cpp
+  acting/policies.cpp
+  common/graphs.cpp
+  common/normalizers.cpp
+  common/parameters.cpp
+  common/tensors.cpp
+  common/warm_start.cpp
   cpu/cpu_layers.cpp
   cpu/cpu_mlp.cpp
   cpu/dense_kernel.cpp
-  acting/device_network.cpp
+  cpu/norm_kernels.cpp
+  nn/layers.cpp
+  nn/mlp.cpp
+  nn/model.cpp
+  nn/network.cpp
+  nn/network_types.cpp
+  nn/recurrent.cpp
+  nn/residual_network.cpp
   off_policy/fastsac.cpp
   off_policy/fasttd3.cpp
   off_policy/flashsac.cpp
-  acting/frozen_network.cpp
-  common/graphs.cpp
-  nn/layers.cpp
-  nn/mlp.cpp
-  cpu/norm_kernels.cpp
-  common/normalizers.cpp
   off_policy/off_policy_learner.cpp
   off_policy/off_policy_math.cpp
   off_policy/off_policy_settings.cpp
+  on_policy/appo.cpp
+  on_policy/distillation.cpp
+  on_policy/gaussian_actor.cpp
+  on_policy/minibatches.cpp
+  on_policy/mirror_loss.cpp
   on_policy/on_policy_learner.cpp
   on_policy/on_policy_math.cpp
   on_policy/on_policy_settings.cpp
-  acting/onnx_writer.cpp
-  common/parameters.cpp
-  acting/policies.cpp
-  on_policy/ppo.cpp
-  nn/residual_network.cpp
-  common/tensors.cpp)
+  on_policy/ppo.cpp)
 # Highway includes these again for each instruction set.
 set_source_files_properties(cpu/dense_kernel.cpp cpu/norm_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(algos_parts PROPERTIES CXX_VISIBILITY_PRESET hidden)

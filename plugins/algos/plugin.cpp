@@ -59,6 +59,10 @@ const TandemAlgorithmApi kApi{
         [](TandemLearner* learner, const TandemOnnxBuilder* builder, TandemError* error) {
           return guard_torch(error, [&] { learner->export_onnx(*builder); });
         },
+    .warm_start =
+        [](TandemLearner* learner, const TandemWarmStartArgs* args, TandemError* error) {
+          return guard_torch(error, [&] { learner->warm_start(upgrade(args)); });
+        },
 };
 
 const void* find(const char* kind, const char* name) {
@@ -66,6 +70,7 @@ const void* find(const char* kind, const char* name) {
   const std::string_view wanted = name;
   if (wanted == "ppo") return &kApi<make_ppo>;
   if (wanted == "appo") return &kApi<make_appo>;
+  if (wanted == "distill") return &kApi<make_distillation>;
   if (wanted == "fastsac") return &kApi<make_fastsac>;
   if (wanted == "flashsac") return &kApi<make_flashsac>;
   if (wanted == "fasttd3") return &kApi<make_fasttd3>;
@@ -77,6 +82,10 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR, 
 }  // namespace
 }  // namespace tandem::algos
 
-const TandemPlugin* tandem_plugin(const TandemHost* /*host*/, TandemError* /*error*/) {
-  return &tandem::algos::kPlugin;
+const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
+  const TandemStatus status = tandem::sdk::guard(error, [&] {
+    if (host->abi_minor < 1)
+      throw tandem::sdk::Error(TANDEM_FAILED, "it needs ABI 1.1; upgrade Tandem");
+  });
+  return status == TANDEM_OK ? &tandem::algos::kPlugin : nullptr;
 }

@@ -24,13 +24,13 @@ Term velocity(const Setup& setup) {
           stands ? 0 : static_cast<float>(random.uniform(ranges[i].low, ranges[i].high));
     }
   };
-  const auto redraw_when_due = [=](const Env& env) {
+  const auto draw_when_due = [=](const Env& env) {
     if (period > 0 && env.episode_step() % period == 0) draw(env);
   };
   return {.width = 3,
-          .run = for_each_env(redraw_when_due),
           .reset = for_each_env(draw),
-          .mirror = Mirror::in_place({1, -1, -1})};
+          .mirror = Mirror::in_place({1, -1, -1}),
+          .resample = for_each_env(draw_when_due)};
 }
 
 // The phase, in cycles. It is computed from the episode's time, so rounding does not build up.

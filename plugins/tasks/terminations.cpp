@@ -15,11 +15,9 @@ Term tilt(const Setup& setup) {
 Term low_base(const Setup& setup) {
   const Frame frame(setup);
   const double height = setup.number("height", kRequired);
-  const bool in_training = setup.flag("in_training", true);
   const Ground ground(setup);
-  return scalar_term([=](const Env& env) {
-    return (in_training || env.is_evaluating()) && ground.clearance(frame.position(env)) < height;
-  });
+  return scalar_term(
+      [=](const Env& env) { return ground.clearance(frame.position(env)) < height; });
 }
 
 }  // namespace

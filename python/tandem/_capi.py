@@ -80,6 +80,9 @@ class EnvInfo(Sized):
         *_fields(c_int32, "envs observation_width critic_observation_width action_width"),
         ("episode_steps", c_int32),
         ("control_dt", c_double),
+        ("group_count", c_size_t),
+        ("group_names", POINTER(c_char_p)),
+        ("group_widths", POINTER(c_int32)),
     )
 
 
@@ -87,6 +90,7 @@ class EnvOutputs(Sized):
     _fields_ = (
         *_fields(c_void_p, "observation critic_observation reward end"),
         *_fields(c_void_p, "final_observation final_critic_observation"),
+        *_fields(POINTER(c_void_p), "groups final_groups"),
     )
 
 

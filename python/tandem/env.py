@@ -23,6 +23,18 @@ def _box(width: int) -> gymnasium.spaces.Box:
     return gymnasium.spaces.Box(-np.inf, np.inf, (width,), np.float32)
 
 
+def _pointers(groups: dict[str, Floats]) -> Any:
+    return (ctypes.c_void_p * len(groups))(*(array.ctypes.data for array in groups.values()))
+
+
+def _info(critic_obs: Floats, groups: dict[str, Floats], mask: Flags) -> Info:
+    """As in Gymnasium, a key with a leading underscore says which rows are valid."""
+    info: Info = {"critic_obs": critic_obs, "_critic_obs": mask}
+    if groups:
+        info |= {"groups": groups | {f"_{name}": mask for name in groups}, "_groups": mask}
+    return info
+
+
 class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
     """Made by `tandem.make`. An environment resets in the step that ends its episode.
 
@@ -46,6 +58,10 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         self.single_action_space = _box(info.action_width)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.single_group_spaces = {
+            info.group_names[i].decode(errors="replace"): _box(info.group_widths[i])
+            for i in range(info.group_count)
+        }
         self._widths = (info.observation_width, info.critic_observation_width)
         self._action_shape = (info.envs, info.action_width)
         self._envs: int = info.envs
@@ -58,6 +74,12 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
     def _new_observations(self) -> list[Floats]:
         return [np.empty((self._envs, width), np.float32) for width in self._widths]
 
+    def _new_groups(self) -> dict[str, Floats]:
+        return {
+            name: np.empty((self._envs, *space.shape), np.float32)
+            for name, space in self.single_group_spaces.items()
+        }
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, Info]:
@@ -65,8 +87,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         if options:
             raise InputError(f"reset takes no options, and got {options!r:.80}")
         obs, critic_obs = self._new_observations()
+        groups = self._new_groups()
         outputs = _capi.EnvOutputs(
-            observation=obs.ctypes.data, critic_observation=critic_obs.ctypes.data
+            observation=obs.ctypes.data, critic_observation=critic_obs.ctypes.data, groups=_pointers(groups)
         )
         args = _capi.EnvResetArgs(stagger=self._stagger, outputs=ctypes.pointer(outputs))
         if seed is not None:
@@ -74,7 +97,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
             args.seed = ctypes.pointer(ctypes.c_uint64(seed))
         super().reset(seed=seed)
         self._open().call("reset", ctypes.byref(args))
-        return obs, {"critic_obs": critic_obs, "_critic_obs": np.ones(self._envs, bool)}
+        return obs, _info(critic_obs, groups, np.ones(self._envs, bool))
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
         """Compact float32 actions are read in place. docs/python.md lists the info's keys."""
@@ -82,6 +105,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         actions = np.require(actions, np.float32, ["C", "A"])
         obs, critic_obs = self._new_observations()
         final_obs, final_critic_obs = self._new_observations()
+        groups, final_groups = self._new_groups(), self._new_groups()
         reward, end = np.empty(self._envs, np.float32), np.empty(self._envs, np.uint8)
         outputs = _capi.EnvOutputs(
             observation=obs.ctypes.data,
@@ -90,13 +114,15 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
             end=end.ctypes.data,
             final_observation=final_obs.ctypes.data,
             final_critic_observation=final_critic_obs.ctypes.data,
+            groups=_pointers(groups),
+            final_groups=_pointers(final_groups),
         )
         self._open().call("step", actions.ctypes, ctypes.byref(outputs))
 
-        info: Info = {"critic_obs": critic_obs, "_critic_obs": np.ones(self._envs, bool)}
+        info = _info(critic_obs, groups, np.ones(self._envs, bool))
         ended, diverged = end != 0, end == _capi.END_DIVERGED
         if ended.any():
-            final_info = {"critic_obs": final_critic_obs, "_critic_obs": ended}
+            final_info = _info(final_critic_obs, final_groups, ended)
             final_info |= {"diverged": diverged, "_diverged": ended}
             info |= {"final_obs": final_obs, "_final_obs": ended}
             info |= {"final_info": final_info, "_final_info": ended}

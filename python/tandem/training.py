@@ -86,6 +86,7 @@ def train(
     iterations: int | None = None,
     max_seconds: float | None = None,
     init_from: PathLike | None = None,
+    teacher: PathLike | None = None,
     resume: PathLike | None = None,
     out: PathLike | None = None,
     settings: Settings | None = None,
@@ -98,7 +99,8 @@ def train(
     """
     arguments: list[str | bytes] = ["train", "--json"]
     texts = {"task": task, "algo": algo, "sim": sim, "device": device, "preset": preset}
-    for name, text in (texts | {"init-from": init_from, "resume": resume, "out": out}).items():
+    runs = {"init-from": init_from, "teacher": teacher, "resume": resume, "out": out}
+    for name, text in (texts | runs).items():
         if text is not None:
             arguments.append(f"--{name}=".encode() + _arguments.path_bytes(name, text))
     numbers = {"seed": seed, "threads": threads, "envs": num_envs, "iterations": iterations}

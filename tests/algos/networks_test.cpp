@@ -1,10 +1,11 @@
 // The parts that learners are built from, and their frozen copies that act.
 #include <torch/csrc/autograd/function.h>
 
-#include "nn/mlp.hpp"
-#include "on_policy/on_policy_math.hpp"
 #include "acting/policies.hpp"
+#include "nn/mlp.hpp"
+#include "nn/model.hpp"
 #include "nn/residual_network.hpp"
+#include "on_policy/on_policy_math.hpp"
 #include "support/test_learner.hpp"
 
 namespace tandem::algos {
@@ -47,7 +48,7 @@ TEST(Adam, ClipsJointlyAndDecaysApartFromTheGradient) {
   Adam::step({&plain, &decaying}, at::full({}, 0.1), 1);
   NamedTensors moments;
   plain.list("x", moments);
-  EXPECT_NEAR(moments[0].second.item<float>(), 0.06, 1e-6);
+  EXPECT_NEAR(moments[0].tensor.item<float>(), 0.06, 1e-6);
   EXPECT_NEAR(y.item<float>(), 1 - 0.05 - 0.1, 1e-6);
 }
 
@@ -103,21 +104,18 @@ TEST(Layers, TheFusedCpuKernelsAgreeWithLibTorch) {
 TEST(Layers, TheFusedMlpAgreesWithLibTorch) {
   sdk::Random random(1);
   for (int trial = 0; trial < 24; ++trial) {
-    MlpShape shape{.widths = {}, .extra = Floats(trial % 2, 1)};
-    for (int layer = 0; layer < 2 + trial % 3; ++layer) {
-      shape.widths.push_back(1 + static_cast<int>(random.below(50)));
-    }
-    const Mlp network(shape, random, at::kCPU);
+    std::vector<int> widths(2 + trial % 3);
+    for (int& width : widths) width = 1 + static_cast<int>(random.below(50));
+    const Model network(make_mlp({widths}), random, at::kCPU, Floats(trial % 2, 1));
     const int64_t rows = 1 + random.below(600);
-    // An input that needs a gradient takes LibTorch's operations.
+    // An input with three axes takes LibTorch's operations.
     const auto run = [&](bool is_composed) -> std::vector<Tensor> {
       const Tensor flat = network.parameters().detach().clone().requires_grad_();
-      const auto [y, extra] =
-          network(noise({rows, shape.widths[0]}, 1).mul(3).requires_grad_(is_composed), flat);
+      const Tensor x = noise({rows, widths[0]}, 1).mul(3).requires_grad_(trial % 4 < 2);
+      const Tensor y = network(is_composed ? x.unsqueeze(0) : x, flat);
       EXPECT_EQ(y.grad_fn()->name().find("EluMlp") == std::string::npos, is_composed);
-      const Tensor loss = (y * noise(y.sizes(), 2)).sum();
-      (extra.defined() ? loss + extra.sum() : loss).backward();
-      return {y, flat.grad()};
+      ((y * noise(y.sizes(), 2)).sum() + network.extra(flat).sum()).backward();
+      return {y, flat.grad(), x.requires_grad() ? x.grad() : x};
     };
     expect_close(run(false), run(true));
   }
@@ -152,6 +150,7 @@ void expect_acts_as(const FrozenNetwork& network, const Tensor& observation,
   EXPECT_THAT(to_vector(actor.extra.select(1, -1)),
               near(to_vector(log_prob(action, expected, of(sigma))), 2e-3));
   EXPECT_EQ(to_vector(actor.act(policy, observation, true, 3)), to_vector(action));
+  EXPECT_THAT(to_vector(network.upload(at::kCPU)(observation, {})), near(to_vector(expected), 5e-5));
 }
 
 void disturb(const Tensor& parameters) {
@@ -161,10 +160,10 @@ void disturb(const Tensor& parameters) {
 TEST(SquashedPolicy, AddsHeldNoiseOfItsDeviationBeforeTheTanh) {
   constexpr int kRows = 2000, kActions = 2, kLongestHold = 2;
   const Normalizer normalizer(3, false, at::kCPU);
-  const Mlp network({{3, 8, 2 * kActions}, Activation::kElu}, sdk::Random(1), at::kCPU);
+  const Model network(make_mlp({{3, 8, 2 * kActions}, Activation::kElu}), sdk::Random(1), at::kCPU);
   disturb(network.parameters());
   const Tensor observation = noise({kRows, 3}, 2);
-  const Tensor output = network(observation).rows.detach();
+  const Tensor output = network(observation).detach();
   const Tensor mean = output.slice(1, 0, kActions);
   const Tensor sigma = (-3 + (output.slice(1, kActions).tanh() + 1)).exp();
   const Tensor scale = of({0.5, 2});
@@ -196,9 +195,9 @@ TEST(FrozenNetwork, AgreesWithTheLearnersMlpEvenOnANearlyConstantFeature) {
     Normalizer normalizer(widths.front(), true, at::kCPU);
     normalizer.update(seen, {});
     const std::array activations{Activation::kElu, Activation::kRelu, Activation::kNormSilu};
-    const Mlp network({widths, activations[trial % 3]}, random, at::kCPU);
+    const Model network(make_mlp({widths, activations[trial % 3]}), random, at::kCPU);
     disturb(network.parameters());
-    expect_acts_as(network.freeze(normalizer), observation, network(normalizer(observation)).rows);
+    expect_acts_as(network.freeze(normalizer), observation, network(normalizer(observation)));
   }
 }
 
@@ -223,7 +222,7 @@ TEST(Twins, ShareNoParameterOrStatistic) {
     const Tensor before = run();
     NamedTensors parts;
     twins.list("twins", parts);
-    for (const auto& [name, part] : parts) {
+    for (const auto& [name, part, growth] : parts) {
       if (part.dim() == 3) part[1].add_(0.5);
     }
     run();
@@ -231,8 +230,8 @@ TEST(Twins, ShareNoParameterOrStatistic) {
     EXPECT_TRUE(after[0].equal(before[0]));
     EXPECT_FALSE(after[1].allclose(before[1]));
   };
-  const Mlp mlp({{5, 7, 3}, Activation::kNormSilu, 2}, sdk::Random(1), at::kCPU);
-  expect_apart(mlp, [&] { return mlp(input).rows; });
+  const Model mlp(make_mlp({{5, 7, 3}, Activation::kNormSilu, 2}), sdk::Random(1), at::kCPU);
+  expect_apart(mlp, [&] { return mlp(input); });
   const ResidualNetwork residual({5, 4, 2, 3, 2}, sdk::Random(1), at::kCPU);
   expect_apart(residual, [&] {
     // Each time from fresh statistics, which one batch then moves.

@@ -10,8 +10,8 @@ namespace {
 // Four steps whose second ends the episode, and whose final observation is worth 3.
 Floats example_advantages(uint8_t end) {
   return to_vector(compute_gae(of({1, 2, 3, 4}),
-                              of({0, static_cast<float>(end), 0, 0}).to(at::kByte),
-                              of({0.5, 1, 1.5, 2}), of({1, 3, 2, 2.5}), 0.9, 0.8));
+                               of({0, static_cast<float>(end), 0, 0}).to(at::kByte),
+                               of({0.5, 1, 1.5, 2}), of({1, 3, 2, 2.5}), 0.9, 0.8));
 }
 
 TEST(Gae, StopsAtATermination) {
@@ -26,7 +26,7 @@ TEST(Gae, SkipsADivergedStep) {
 
 TEST(Gaussian, DensityEntropyAndKl) {
   EXPECT_NEAR(log_prob(row({1, 0}), row({0, 0}), of({2, 1})).item<float>(), -2.656024, 1e-5);
-  EXPECT_NEAR(entropy(of({2, 1})).item<float>(), 3.531024, 1e-5);
+  EXPECT_NEAR(gaussian_entropy(of({2, 1})).item<float>(), 3.531024, 1e-5);
   EXPECT_NEAR(mean_kl(row({0}), of({1}), row({0.1}), of({0.8})).item<float>(), 0.065919, 1e-6);
 }
 
@@ -40,10 +40,11 @@ TEST(Rate, FollowsTheKlWithinItsBounds) {
 }
 
 TEST(Losses, TakeTheWorseOfClippedAndUnclipped) {
-  EXPECT_NEAR(surrogate_loss(of({1.5, 1.5, 0.5, 0.5}), of({1, -1, 1, -1}), 0.2).item<float>(),
-              (-1.2 + 1.5 - 0.5 + 0.8) / 4, 1e-6);
-  EXPECT_NEAR(value_loss(of({1, -1}), of({0, 0}), of({1, 1}), 0.2).item<float>(), (0.64 + 4) / 2,
-              1e-6);
+  EXPECT_NEAR(
+      clipped_surrogate_loss(of({1.5, 1.5, 0.5, 0.5}), of({1, -1, 1, -1}), 0.2).item<float>(),
+      (-1.2 + 1.5 - 0.5 + 0.8) / 4, 1e-6);
+  EXPECT_NEAR(clipped_value_loss(of({1, -1}), of({0, 0}), of({1, 1}), 0.2).item<float>(),
+              (0.64 + 4) / 2, 1e-6);
   EXPECT_THAT(to_vector(standardize(of({1, 2, 3}), {})), near({-1, 0, 1}));
 }
 
@@ -109,7 +110,7 @@ TEST(Ppo, TheCriticsTargetsAreUnstandardisedReturnsWithFinalObservations) {
   const auto value = [&](const Tensor& seen) { return linear_value(learner, seen); };
   // Before the first step V = V_old, so the loss is the mean squared advantage.
   const Tensor advantage = compute_gae(batch.reward, batch.end, value(batch.observation),
-                                      value(batch.next_observation), 0.9, 0.8);
+                                       value(batch.next_observation), 0.9, 0.8);
   EXPECT_NEAR(learner.update(batch)["value_loss"], advantage.square().mean().item<float>(), 1e-5);
 }
 
@@ -138,7 +139,7 @@ TEST(Ppo, SymmetryRepeatsEachStepsTargetForItsImageAndKeepsKlToTheOriginals) {
   const Tensor both = at::stack({batch.observation, TestLearner::mirrored(batch.observation)});
   const Tensor old_value = linear_value(learner, batch.observation);
   const float expected =
-      value_loss(linear_value(learner, both), old_value, batch.reward, 0.2).item<float>();
+      clipped_value_loss(linear_value(learner, both), old_value, batch.reward, 0.2).item<float>();
   auto metrics = learner.update(batch);
   EXPECT_NEAR(metrics["value_loss"], expected, 1e-5);
   EXPECT_NEAR(metrics["kl"], 0, 1e-6);
@@ -175,9 +176,10 @@ TEST(Appo, WeighsStaleStepsByTargetOverBehaviourAndMeasuresKlFromTheTarget) {
   const Tensor ratio = log_weight.exp().clamp_max(1).flatten();
   auto metrics = learner.update(batch);
   EXPECT_NEAR(metrics["value_loss"], (trace.target - value).square().mean().item<float>(), 1e-5);
-  EXPECT_NEAR(metrics["surrogate_loss"],
-              surrogate_loss(ratio, standardize(trace.advantage.flatten(), {}), 0.2).item<float>(),
-              1e-5);
+  EXPECT_NEAR(
+      metrics["surrogate_loss"],
+      clipped_surrogate_loss(ratio, standardize(trace.advantage.flatten(), {}), 0.2).item<float>(),
+      1e-5);
   EXPECT_NEAR(metrics["kl"], 0, 1e-6);
 }
 

@@ -45,7 +45,7 @@ TEST(VectorEnv, ALookaheadSeesEachObservationBeforeItIsDecidedOn) {
     for (const int envs : {1, 37}) {
       TestEnv test({"physics.plugin=" + sim, "task.episode_seconds=0.06"},
                    {.envs = envs, .threads = 2});
-      const ptrdiff_t width = test.task.actor.width;
+      const ptrdiff_t width = test.task.actor().width;
       std::vector<float> begun(envs * width);
       std::vector<float> finished(envs * width);
       std::array<TandemRange, Lookahead::kGroups> groups{};
@@ -53,16 +53,16 @@ TEST(VectorEnv, ALookaheadSeesEachObservationBeforeItIsDecidedOn) {
         std::copy_n(from + rows.first * width, rows.count * width, &to[rows.first * width]);
       };
       const Lookahead lookahead{[&](int group, TandemRange rows) {
-                                  copy(test.env.observations(), groups[group] = rows, begun);
+                                  copy(test.env.observations()[0], groups[group] = rows, begun);
                                 },
                                 [&](int group) { copy(begun.data(), groups[group], finished); }};
       std::atomic<int> ready = 0;
       const auto decide = [&](const ActionRequest& request) {
         const auto [first, count, worker] = request.range;
-        const float* seen = request.observation + first * width;
+        const float* seen = test.env.observations()[0] + first * width;
         if (std::equal(seen, seen + count * width, &finished[first * width])) ready += count;
       };
-      test.env.rollout(5, decide, nullptr, test.never, &lookahead);
+      test.env.rollout(5, decide, {}, test.never, &lookahead);
       EXPECT_EQ(ready, 5 * envs) << sim;
       EXPECT_EQ(groups[1].count > 0, envs > 1 && sim != "self_threading") << sim;
     }

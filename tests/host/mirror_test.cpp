@@ -36,28 +36,27 @@ TEST(Mirror, AMirroredRobotSeesTheMirrorImage) {
   };
   TestEnv first(robot("", "[0, 0.5]"));
   TestEnv second(robot("-", "[0.5, 0]"));
-  const TaskMirrors mirrors(first.task);
-  ASSERT_EQ(mirrors.problem, "");
+  ASSERT_EQ(mirror_problem(first.task), "");
 
   // The model is symmetric but for small products of inertia.
   sdk::Random random(1);
   Floats action(12);
   for (float& value : action) value = random.normal();
-  const Floats mirrored = reflect(mirrors.action, action);
+  const Floats mirrored = reflect(mirror_of(first.task.action), action);
   for (int t = 0; t < 10; ++t) {
     const Step one = first.step([&](int, int joint) { return action[joint]; });
     const Step other = second.step([&](int, int joint) { return mirrored[joint]; });
-    const Floats image = reflect(mirrors.critic_observation, one.next_critic_observation);
+    const Floats image = reflect(mirror_of(first.task.critic()), one.next_critic_observation);
     EXPECT_THAT(other.next_critic_observation, testing::Pointwise(testing::FloatNear(0.02), image));
-    EXPECT_EQ(reflect(mirrors.critic_observation, image), one.next_critic_observation);
-    EXPECT_EQ(reflect(mirrors.observation, one.next_observation),
+    EXPECT_EQ(reflect(mirror_of(first.task.critic()), image), one.next_critic_observation);
+    EXPECT_EQ(reflect(mirror_of(first.task.actor()), one.next_observation),
               Floats(image.begin(), image.begin() + 49));
   }
 }
 
 TEST(Mirror, WhatPreventsOneIsNamed) {
   const auto problem = [](const char* setting) {
-    return TaskMirrors(TestEnv({setting}).task).problem;
+    return mirror_problem(TestEnv({setting}).task);
   };
   EXPECT_THAT(problem("task.robot.mirror=null"), HasSubstr("add task.robot.mirror"));
   EXPECT_THAT(problem("task.robot.default_pos=0.1"), HasSubstr("task.robot.default_pos"));

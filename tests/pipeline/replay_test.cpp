@@ -12,8 +12,12 @@
 namespace tandem {
 namespace {
 
-constexpr RowWidths kWidths{3, 4, 2, 1};
-constexpr std::array kColumnWidths{3, 4, 2, 1, 3, 4};
+Schema test_schema() {
+  auto plan = sdk::sized<TandemPlan>();
+  plan.extra_width = 1;
+  return {{{{"actor", 3, kActorGroup}, {"critic", 4, kCriticGroup}}, 2}, plan};
+}
+const Schema kSchema = test_schema();
 constexpr double kGamma = 0.5;
 
 float value_of(int64_t row, int column) { return static_cast<float>(row * 8 + column); }
@@ -25,29 +29,30 @@ uint8_t end_of(int64_t row) {
 
 void fill(const Columns& rollout, int64_t first, int64_t rows) {
   for (int64_t i = 0; i < rows; ++i) {
-    for (int column = 0; column < kVectorColumns.end; ++column) {
-      std::fill_n(rollout.data(static_cast<Column>(column)) + i * kColumnWidths[column],
-                  kColumnWidths[column], value_of(first + i, column));
+    for (const int column : rollout.indices()) {
+      const ColumnSpec& spec = rollout.spec(column);
+      if (spec.is_scalar()) continue;
+      std::fill_n(rollout.data(column) + i * spec.width, spec.width, value_of(first + i, column));
     }
-    rollout.data(kReward)[i] = reward_of(first + i);
-    rollout.data<uint8_t>(kEnd)[i] = end_of(first + i);
+    rollout.data(Quantity::kReward)[i] = reward_of(first + i);
+    rollout.data<uint8_t>(Quantity::kEnd)[i] = end_of(first + i);
   }
 }
 
 // The first and last step of row `i`, whose columns must agree on them.
 RowSpan steps_of(const TandemExperience& batch, int64_t i) {
-  const std::array columns{batch.observation,      batch.critic_observation,
-                           batch.action,           batch.extra,
-                           batch.next_observation, batch.next_critic_observation};
+  // In the schema's order.
+  const std::array columns{batch.observation, batch.next_observation, batch.critic_observation,
+                           batch.next_critic_observation, batch.action, batch.extra};
   const auto values = [&](int column) {
-    return sdk::elements<float>(columns[column]) + i * kColumnWidths[column];
+    return sdk::elements<float>(columns[column]) + i * kSchema.columns()[column].width;
   };
-  const auto first = static_cast<int64_t>(*values(kObservation) / 8);
-  const auto last = static_cast<int64_t>(*values(kNextObservation) / 8);
-  for (int column = 0; column < kVectorColumns.end; ++column) {
-    const float expected = value_of(column < kNextObservation ? first : last, column);
-    EXPECT_EQ(std::count(values(column), values(column) + kColumnWidths[column], expected),
-              kColumnWidths[column]);
+  const auto first = static_cast<int64_t>(*values(0) / 8);
+  const auto last = static_cast<int64_t>(*values(1) / 8);
+  for (int column = 0; column < std::ssize(columns); ++column) {
+    const ColumnSpec& spec = kSchema.columns()[column];
+    const float expected = value_of(spec.quantity == Quantity::kNextObservation ? last : first, column);
+    EXPECT_EQ(std::count(values(column), values(column) + spec.width, expected), spec.width);
   }
   EXPECT_EQ(sdk::elements<uint8_t>(batch.end)[i], end_of(last));
   return {first, last};
@@ -95,7 +100,7 @@ class ReplayTest : public testing::TestWithParam<ReplayPlace> {
   }
   void append(Replay& replay, int64_t first) const {
     const int64_t rows = replay.shape().rollout_rows();
-    const Columns rollout(device, TANDEM_MEMORY_HOST, kWidths, rows, kStepColumns);
+    const Columns rollout(device, TANDEM_MEMORY_HOST, kSchema, rollout_columns, rows);
     fill(rollout, first, rows);
     replay.append(first, rollout, device.stream());
     device.synchronize();
@@ -103,7 +108,7 @@ class ReplayTest : public testing::TestWithParam<ReplayPlace> {
   // The first steps of many draws, which must not reach over a gap.
   std::set<int64_t> drawn(const Replay& replay) const {
     constexpr int kDraws = 400;
-    BatchBuffers batch(device, kWidths, kDraws, on_device());
+    BatchBuffers batch(device, kSchema, kDraws, on_device());
     replay.draw(sdk::Random(1), kDraws, 3, kGamma, batch, device.stream());
     device.synchronize();
     std::set<int64_t> rows;
@@ -133,7 +138,7 @@ INSTANTIATE_TEST_SUITE_P(Places, ReplayTest,
                          [](const auto& info) { return info.index == 0 ? "Host" : "Device"; });
 
 TEST_P(ReplayTest, KeepsExactlyTheNewestRows) {
-  Replay replay(device, kWidths, {4, 1, 10, 0, on_device()});
+  Replay replay(device, kSchema, {4, 1, 10, 0, on_device()});
   for (const int first : {0, 4, 8}) append(replay, first);
   EXPECT_EQ(drawn(replay), valid({{2, 12}}));
   for (const int first : {12, 16}) append(replay, first);
@@ -141,9 +146,9 @@ TEST_P(ReplayTest, KeepsExactlyTheNewestRows) {
 }
 
 TEST_P(ReplayTest, LoadsWhatWasSavedAcrossTheWrapAndNeverDrawsOverAGap) {
-  Replay saved(device, kWidths, {2, 2, 24, 0, on_device()});
+  Replay saved(device, kSchema, {2, 2, 24, 0, on_device()});
   for (int first = 0; first < 32; first += 4) append(saved, first);
-  Replay loaded(device, kWidths, {2, 2, 24, 4, on_device()});
+  Replay loaded(device, kSchema, {2, 2, 24, 4, on_device()});
   for (const RowSpan rows : {RowSpan{8, 18}, {21, 30}}) loaded.load(rows, saved.save(rows));
   append(loaded, 32);
   EXPECT_EQ(loaded.live_rows(), 6 + 9 + 4);
@@ -154,7 +159,7 @@ TEST_P(ReplayTest, StagesTheNewestRolloutsSideBySideAndUnchanged) {
   TandemPlan plan = off_policy(2, 3, 0, 0);
   plan.schedule = TANDEM_SCHEDULE_ASYNC_ON_POLICY;
   plan.staged_rollouts = 3;
-  const FeedLayout layout(device, plan, kWidths, 1, GetParam());
+  const FeedLayout layout(device, plan, kSchema, 1, GetParam());
   ExperienceSlot slot(device, layout);
   Feed feed(device, layout, 1);
   for (int64_t cycle = 0; cycle < 9; ++cycle) {
@@ -182,7 +187,7 @@ TEST_P(ReplayTest, BatchesAndSavedRowsStayWholeWhileTheCollectorRunsAhead) {
     TandemPlan plan = off_policy(3 + some(4), some(3), some(9), some(4));
     const int64_t rows = int64_t{plan.envs} * plan.steps;
     plan.observes = 1;
-    const FeedLayout layout(device, plan, kWidths, some(3), GetParam());
+    const FeedLayout layout(device, plan, kSchema, some(3), GetParam());
     Ring<ExperienceSlot> ring(layout.slots, device, layout);
     Feed feed(device, layout, trial);
     std::jthread collector([&] {
@@ -209,7 +214,7 @@ TEST_P(ReplayTest, BatchesAndSavedRowsStayWholeWhileTheCollectorRunsAhead) {
       std::vector<float> extra(live.size());
       feed.replay()->save(live).get("extra", *sdk::TensorView(extra.data(), {live.size(), 1}));
       for (int64_t i = 0; i < live.size(); ++i) {
-        EXPECT_EQ(extra[i], value_of(live.first + i, kExtra));
+        EXPECT_EQ(extra[i], value_of(live.first + i, kSchema.find(Quantity::kExtra)));
       }
     }
   }

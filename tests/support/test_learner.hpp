@@ -10,12 +10,13 @@
 #include <map>
 
 #include "common/algorithm.hpp"
+#include "common/tensors.hpp"
 #include "host/config.hpp"
+#include "pipeline/spaces.hpp"
 #include "support/helpers.hpp"
 #include "tandem/sdk/mirror.hpp"
 #include "tandem/sdk/random.hpp"
 #include "tandem/sdk/tensor.hpp"
-#include "common/tensors.hpp"
 
 namespace tandem::algos {
 
@@ -33,10 +34,10 @@ inline Tensor noise(at::IntArrayRef shape, uint64_t seed) {
 
 // The host's arrays for a policy that acts on `rows` environments.
 struct Actor {
-  Actor(int rows, int actions, int scratch_width)
+  Actor(int rows, int actions, int scratch_width, int hidden_width = 0)
       : action(at::zeros({rows, actions})),
         extra(at::zeros({rows, actions + 1})),
-        state(at::zeros({rows, actions + 1})),
+        state(at::zeros({rows, hidden_width > 0 ? hidden_width : actions + 1})),
         episode_step(rows),
         scratch(static_cast<size_t>(rows) * scratch_width) {}
 
@@ -74,6 +75,7 @@ struct Actor {
 // [steps, envs] or [batches, rows].
 struct Batch {
   Tensor observation, next_observation, reward, end, action, extra, discount;
+  Tensor initial_hidden{}, teacher_action{};
 
   Batch envs(int first, int count) const {
     const auto cut = [&](const Tensor& all) {
@@ -99,8 +101,10 @@ class TestLearner {
     const TandemDeviceInfo cpu{sizeof(cpu), "", "cpu", {kDLCPU, 0}, 1, 0, 0, 0};
     const sdk::Mirror seen{{1, 0, 2}, {1, 1, -1}};
     const sdk::Mirror done{{1, 0}, {1, 1}};
+    const std::vector<GroupSpace> groups{{"actor", 3, 0, seen}, {"critic", 3, 1, seen}, {"novelty", 3, 2, seen}};
+    const GroupList lent(groups);
     learner = make({sizeof(TandemLearnerArgs), section.table(), preset, 1, 8, 3, 3, 2, &cpu,
-                    seen.view(), seen.view(), done.view(), nullptr});
+                    seen.view(), seen.view(), done.view(), nullptr, groups.size(), lent.data()});
     section.finish();
     learner->start({sizeof(TandemStartArgs), nullptr, nullptr, nullptr, peers});
   }
@@ -109,7 +113,7 @@ class TestLearner {
     return observation.matmul(of({0, 1, 0, 1, 0, 0, 0, 0, -1}).view({3, 3}));
   }
 
-  Actor actor(int rows) const { return {rows, 2, learner->plan().scratch_width}; }
+  Actor actor(int rows) const { return {rows, 2, learner->plan().scratch_width, learner->plan().hidden_width}; }
 
   Batch collect(int envs, int steps = 4) const {
     const Tensor seen = noise({steps + 1, envs, 3}, 1);
@@ -124,8 +128,10 @@ class TestLearner {
             at::full({steps, envs}, 0.97)};
   }
 
+  // Valid until the next call on this thread.
   static TandemExperience lend(const Batch& batch) {
     const auto view = [](const Tensor& tensor) {
+      if (!tensor.defined()) return DLTensor{};
       const DLDataType type =
           tensor.is_floating_point() ? sdk::dtype_of<float>() : sdk::dtype_of<uint8_t>();
       return DLTensor{tensor.data_ptr(),
@@ -136,6 +142,11 @@ class TestLearner {
                       nullptr,
                       0};
     };
+    static thread_local std::vector<TandemGroupTensors> groups;
+    groups.clear();
+    for (const char* name : {"actor", "critic", "novelty"}) {
+      groups.push_back({name, view(batch.observation), view(batch.next_observation)});
+    }
     return {sizeof(TandemExperience),
             view(batch.observation),
             view(batch.observation),
@@ -145,7 +156,7 @@ class TestLearner {
             view(batch.end),
             view(batch.next_observation),
             view(batch.next_observation),
-            view(batch.discount)};
+            view(batch.discount), groups.size(), groups.data(), view(batch.initial_hidden), view(batch.teacher_action)};
   }
 
   std::map<std::string, double> update(const Batch& batch) const {
@@ -169,7 +180,7 @@ class TestLearner {
       }
       return TandemStatus{TANDEM_OK};
     };
-    learner->save({sizeof(TandemArchive), &state, keep, nullptr}, TANDEM_PART_ALL);
+    learner->save({sizeof(TandemArchive), &state, keep, nullptr, nullptr}, TANDEM_PART_ALL);
     return state;
   }
 
@@ -182,7 +193,7 @@ class TestLearner {
       std::copy(values.begin(), values.end(), sdk::elements<float>(*tensor));
       return TandemStatus{TANDEM_OK};
     };
-    learner->load({sizeof(TandemArchive), &state, give, nullptr}, TANDEM_PART_WEIGHTS);
+    learner->load({sizeof(TandemArchive), &state, give, nullptr, [](void*, const char*, const int64_t**) { return -1; }}, TANDEM_PART_WEIGHTS);
   }
 
   std::unique_ptr<TandemLearner> learner;

@@ -64,6 +64,10 @@ typedef struct TandemEnvInfo {
   int32_t envs, observation_width, critic_observation_width, action_width;
   int32_t episode_steps; /* the time limit */
   double control_dt;
+  /* Since 1.1. The observation groups other than "actor" and "critic". */
+  size_t group_count;
+  const char* const* group_names;
+  const int32_t* group_widths;
 } TandemEnvInfo;
 
 /* The caller's compact arrays, with a row for each environment. NULL leaves one out. */
@@ -74,6 +78,8 @@ typedef struct TandemEnvOutputs {
   float* reward;
   uint8_t* end;                                        /* TANDEM_END_* */
   float *final_observation, *final_critic_observation; /* before any reset */
+  /* Since 1.1. NULL, or an array for each of the info's groups: after any reset, and before it. */
+  float *const *groups, *const *final_groups;
 } TandemEnvOutputs;
 
 typedef struct TandemEnvResetArgs {

@@ -1,47 +1,42 @@
 #include "acting/frozen_network.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-
 namespace tandem::algos {
-namespace {
 
-void divide_by_rms(float* row, size_t width) {
-  const float squares = std::inner_product(row, row + width, row, 0.0F);
-  const float factor = 1 / std::sqrt(squares / static_cast<float>(width) + kRmsEpsilon);
-  for (size_t i = 0; i < width; ++i) row[i] *= factor;
+CpuRows FrozenNetwork::run(const TandemActArgs& args) const {
+  const size_t count = args.range.count;
+  const size_t inputs = mean.size();
+  const size_t floats = count * DenseLayer::padded(widest);
+  CpuRows rows{.count = count,
+               .values = args.scratch,
+               .stride = inputs,
+               .spare = {args.scratch + floats, args.scratch + 2 * floats},
+               .skip = args.scratch + 3 * floats,
+               .hidden = args.state + ptrdiff_t{args.range.first} * hidden_width,
+               .hidden_stride = static_cast<size_t>(hidden_width)};
+  const float* raw = args.observation + args.range.first * inputs;
+  for (size_t first = 0; first < count * inputs; first += inputs) {
+    for (size_t i = 0; i < inputs; ++i)
+      rows.values[first + i] = (raw[first + i] - mean[i]) * scale[i];
+  }
+  for (const auto& op : ops) op->run_cpu(rows);
+  return rows;
 }
 
-}  // namespace
-
-const float* FrozenNetwork::run(const TandemActArgs& args) const {
-  const size_t rows = args.range.count;
-  size_t stride = mean.size();
-  size_t widest = stride;
-  for (const DenseLayer& layer : layers) widest = std::max(widest, layer.outputs);
-  const size_t floats = rows * DenseLayer::padded(widest);
-  float* input = args.scratch;
-  float* output = input + floats;
-  float* earlier_input = output + floats;
-
-  const float* raw = args.observation + args.range.first * stride;
-  for (size_t first = 0; first < rows * stride; first += stride) {
-    for (size_t i = 0; i < stride; ++i) input[first + i] = (raw[first + i] - mean[i]) * scale[i];
+void FrozenNetwork::write_onnx(const TandemOnnxBuilder& builder,
+                               const std::vector<float>& squash_scale) const {
+  OnnxGraph graph(builder);
+  std::string x = graph.node("Sub", {"obs", graph.constant("mean", mean)}, "centred");
+  x = graph.node("Mul", {x, graph.constant("scale", scale)}, "normalised");
+  for (size_t i = 0; i + 1 < ops.size(); ++i) x = ops[i]->write_onnx(graph, x);
+  const auto& head = dynamic_cast<const DenseOp&>(*ops.back());
+  const std::string name = graph.next_name("layer");
+  if (squash_scale.empty()) {
+    head.write_linear(graph, x, outputs, name, "action");
+    return;
   }
-  for (const DenseLayer& layer : layers) {
-    apply_layer(layer, input, stride, rows, output);
-    stride = DenseLayer::padded(layer.outputs);
-    if (layer.ends_block) {
-      std::transform(output, output + rows * stride, earlier_input, output, std::plus());
-    }
-    for (size_t row = 0; layer.then_unit_rms && row < rows; ++row) {
-      divide_by_rms(output + row * stride, layer.outputs);
-    }
-    std::swap(earlier_input, input);
-    std::swap(input, output);
-  }
-  return input;
+  x = head.write_linear(graph, x, squash_scale.size(), name, name);
+  graph.node("Mul", {graph.node("Tanh", {x}, "squashed"), graph.constant("limit", squash_scale)},
+             "action");
 }
 
 }  // namespace tandem::algos

@@ -1,23 +1,34 @@
-// A normaliser and a network, copied out of LibTorch for acting and for export.
+// A copy of a normaliser and a network that training does not change, for acting and for export.
 #pragma once
 
-#include <vector>
+#include <functional>
 
-#include "cpu/dense_kernel.hpp"
-#include "tandem/abi/algorithm.h"
+#include "acting/ops.hpp"
 
 namespace tandem::algos {
 
-// layers((x - mean) * scale)
+// ops((x - mean) * scale)
 struct FrozenNetwork {
-  std::vector<float> mean, scale;
-  std::vector<DenseLayer> layers;
+  // From raw observations [B, inputs] and the hidden state [B, hidden_width], gives the outputs and
+  // then the next hidden state, side by side.
+  using OnDevice = std::function<Tensor(const Tensor& observation, const Tensor& hidden)>;
 
   // For each row, where no layer or input is wider than `widest`.
-  static int scratch_width(int widest) { return 3 * static_cast<int>(DenseLayer::padded(widest)); }
-  size_t output_stride() const { return DenseLayer::padded(layers.back().outputs); }
-  // The outputs for the range's observations: [range.count, output_stride], in the scratch memory.
-  const float* run(const TandemActArgs& args) const;
+  static int scratch_width(int widest) { return 4 * static_cast<int>(DenseLayer::padded(widest)); }
+
+  // The range's outputs, in the scratch memory. The hidden state advances in `args.state`, whose
+  // rows are `hidden_width` wide if that is not 0.
+  CpuRows run(const TandemActArgs& args) const;
+  // The whole graph, from "obs" to "action". With a `squash_scale`, the action is that times the
+  // tanh of as many of the outputs. The last op is a DenseOp with no activation.
+  void write_onnx(const TandemOnnxBuilder& builder,
+                  const std::vector<float>& squash_scale = {}) const;
+
+  std::vector<float> mean, scale;
+  Ops ops;
+  int outputs, widest, hidden_width;
+  // Uploads the weights. A device runs the forward pass that training uses.
+  std::function<OnDevice(at::Device)> upload;
 };
 
 }  // namespace tandem::algos

@@ -8,16 +8,27 @@ namespace tandem::algos {
 
 void NetworkPolicy::infer(const TandemInferArgs& args) const {
   const at::Device device(args.device->runtime_device);
-  if (!on_device_) on_device_.emplace(network_, device);
-  borrow(args.output, device).copy_((*on_device_)(borrow(args.observation, device)));
+  if (!on_device_) on_device_ = network_.upload(device);
+  const Tensor hidden = network_.hidden_width > 0 ? borrow(args.hidden, device) : Tensor();
+  borrow(args.output, device).copy_(on_device_(borrow(args.observation, device), hidden));
 }
 
 template <class Act>
 void NetworkPolicy::for_each_output(const TandemActArgs& args, Act act) const {
-  const bool is_inferred = args.inferred != nullptr;
-  const size_t stride = is_inferred ? network_.layers.back().outputs : network_.output_stride();
-  const float* output =
-      is_inferred ? args.inferred + args.range.first * stride : network_.run(args);
+  const size_t hidden_width = network_.hidden_width;
+  size_t stride = network_.outputs + hidden_width;
+  const float* output = nullptr;
+  if (args.inferred == nullptr) {
+    const CpuRows rows = network_.run(args);
+    output = rows.values;
+    stride = rows.stride;
+  } else {
+    output = args.inferred + args.range.first * stride;
+    for (int i = 0; i < args.range.count; ++i) {
+      std::copy_n(output + i * stride + network_.outputs, hidden_width,
+                  args.state + (args.range.first + i) * hidden_width);
+    }
+  }
   for (int i = 0; i < args.range.count; ++i) {
     const size_t env = args.range.first + i;
     sdk::Random random(args.random_key, env, args.step);

@@ -1,8 +1,8 @@
 // The ways of exploring around a frozen network's output. Each explores on the CPU.
 #pragma once
 
+#include "acting/frozen_network.hpp"
 #include "common/algorithm.hpp"
-#include "acting/device_network.hpp"
 #include "tandem/sdk/settings.hpp"
 
 namespace tandem::algos {
@@ -21,7 +21,7 @@ class NetworkPolicy : public TandemPolicy {
  private:
   const FrozenNetwork network_;
   // Uploaded by the thread that infers, so that it lives in that thread's stream alone.
-  mutable std::optional<DeviceNetwork> on_device_;
+  mutable FrozenNetwork::OnDevice on_device_;
 };
 
 // An unsquashed Gaussian with a state-independent deviation.

@@ -22,6 +22,7 @@ struct TandemLearner {
   virtual std::unique_ptr<TandemPolicy> snapshot() const = 0;
   virtual void save(const TandemArchive& archive, TandemPart part) = 0;
   virtual void load(const TandemArchive& archive, TandemPart part) = 0;
+  virtual void warm_start(const TandemWarmStartArgs& args) = 0;
   virtual void export_onnx(const TandemOnnxBuilder& builder) const = 0;
 };
 
@@ -29,6 +30,7 @@ namespace tandem::algos {
 
 std::unique_ptr<TandemLearner> make_ppo(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_appo(const TandemLearnerArgs& args);
+std::unique_ptr<TandemLearner> make_distillation(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_fastsac(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_flashsac(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_fasttd3(const TandemLearnerArgs& args);

@@ -1,6 +1,7 @@
 #include "common/normalizers.hpp"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/full_like.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
@@ -10,7 +11,7 @@ namespace tandem::algos {
 Normalizer::Normalizer(int width, bool enabled, at::Device device)
     : enabled_(enabled),
       device_(device),
-      count_(at::zeros({}, at::kDouble)),
+      count_(at::zeros({width}, at::kDouble)),
       mean_(at::zeros({width}, at::kDouble)),
       variance_(at::ones({width}, at::kDouble)) {}
 
@@ -24,11 +25,12 @@ Tensor Normalizer::operator()(const Tensor& rows) const {
   return (rows - mean().to(device_)).mul_(scale().to(device_));
 }
 
+// The parallel update of Chan et al., in which w is the batch's share of all rows so far.
 void Normalizer::update(const Tensor& rows, const Peers& peers) {
   if (!enabled_) return;
   const Moments batch = moments(rows, peers);
   count_ += batch.count;
-  const double w = batch.count / count_.item<double>();
+  const Tensor w = at::full_like(count_, batch.count) / count_;
   const Tensor shift = batch.mean - mean_;
   mean_ += w * shift;
   variance_.copy_((1 - w) * variance_ + w * batch.variance + w * (1 - w) * shift.square());
@@ -38,9 +40,10 @@ void Normalizer::list(const std::string& name, NamedTensors& tensors) const {
   // A disabled one has its own names, so weights never load into a run that would scale
   // differently.
   const std::string prefix = name + (enabled_ ? "/normalizer/" : "/no_normalizer/");
-  tensors.emplace_back(prefix + "count", count_);
-  tensors.emplace_back(prefix + "mean", mean_);
-  tensors.emplace_back(prefix + "variance", variance_);
+  const Growth growth{Growth::kInputs};
+  tensors.emplace_back(prefix + "count", count_, growth);
+  tensors.emplace_back(prefix + "mean", mean_, growth);
+  tensors.emplace_back(prefix + "variance", variance_, growth);
 }
 
 RewardScale::RewardScale(int envs, double gamma, double limit)

@@ -22,7 +22,8 @@ class Normalizer {
  private:
   bool enabled_;
   at::Device device_;
-  Tensor count_, mean_, variance_;
+  Tensor count_, mean_,
+      variance_;  // of each column; one that a warm start adds has seen fewer rows
 };
 
 // What to divide rewards by, so that discounted returns have deviation 1 and stay within `limit`.

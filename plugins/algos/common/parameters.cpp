@@ -14,8 +14,9 @@ namespace tandem::algos {
 
 Parameters::Parameters(const NamedTensors& initial, at::Device device) {
   std::vector<Tensor> values;
-  for (const auto& [name, value] : initial) {
+  for (const auto& [name, value, growth] : initial) {
     names_.push_back(name);
+    growths_.push_back(growth);
     shapes_.push_back(value.sizes().vec());
     sizes_.push_back(value.numel());
     values.push_back(value.flatten());
@@ -33,7 +34,8 @@ std::vector<Tensor> Parameters::parts(const Tensor& flat) const {
 
 void Parameters::list(const std::string& name, NamedTensors& tensors) const {
   const std::vector<Tensor> part = parts(flat_.detach());
-  for (size_t i = 0; i < part.size(); ++i) tensors.emplace_back(name + "/" + names_[i], part[i]);
+  for (size_t i = 0; i < part.size(); ++i)
+    tensors.emplace_back(name + "/" + names_[i], part[i], growths_[i]);
 }
 
 Adam::Adam(Tensor parameters, AdamOptions options)

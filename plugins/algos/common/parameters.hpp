@@ -22,6 +22,7 @@ class Parameters {
  private:
   std::vector<std::string> names_;
   std::vector<std::vector<int64_t>> shapes_;
+  std::vector<Growth> growths_;
   std::vector<int64_t> sizes_;
   Tensor flat_;
 };

@@ -1,6 +1,7 @@
 // Reading an algorithm's settings, whose defaults depend on the preset and the device.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "tandem/abi/algorithm.h"
@@ -23,6 +24,12 @@ class PresetSettings : public sdk::Settings {
 
   const TandemLearnerArgs& args() const { return args_; }
 
+  // Whether the user gave the key.
+  bool has(const char* key) const {
+    const sdk::Texts given = keys();
+    return std::count(given.begin(), given.end(), key) != 0;
+  }
+
   template <class Value>
   Value pick(Value published, Value tuned) const {
     return std::string_view(args_.preset) == "reference" ? published : tuned;
@@ -42,6 +49,22 @@ class PresetSettings : public sdk::Settings {
     widths.insert(widths.begin(), inputs);
     widths.push_back(outputs);
     return widths;
+  }
+
+  // If the task lacks it, this rejects `key`, the setting that needs it.
+  const TandemObservationGroup& group(const char* key, const std::string& name) const {
+    for (size_t i = 0; i < args_.group_count; ++i) {
+      if (args_.groups[i]->name == name) return *args_.groups[i];
+    }
+    reject(key, "needs the observation group \"" + name + "\"; add task.observations." + name);
+  }
+
+  // For an algorithm that cannot train a recurrent policy, for the given `reason`.
+  void refuse_memory(const std::string& reason) const {
+    const std::string memory = has("memory") ? text("memory", "none") : "none";
+    if (memory == "none") return;
+    reject("memory",
+           "\"" + memory + "\" cannot work with " + reason + "; use --algo ppo or distill");
   }
 
   // If the task has none, this rejects `key`, the setting that needs them.

@@ -5,11 +5,20 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
 
+#include <span>
+
 #include "tandem/sdk/sized.hpp"
 
 namespace tandem::algos {
 
 using sdk::lend;
+
+const TandemGroupTensors& group_in(const TandemExperience& experience, std::string_view name) {
+  for (const TandemGroupTensors& group : std::span(experience.groups, experience.group_count)) {
+    if (group.name == name) return group;
+  }
+  throw sdk::Error(TANDEM_FAILED, "the experience has no group " + std::string(name));
+}
 
 void back_propagate(const Tensor& loss) {
   const FullPrecision full;
@@ -22,7 +31,7 @@ std::vector<float> to_vector(const Tensor& tensor) {
 }
 
 void save_tensors(const NamedTensors& tensors, const TandemArchive& archive) {
-  for (const auto& [name, tensor] : tensors) {
+  for (const auto& [name, tensor, growth] : tensors) {
     const Tensor on_host = tensor.detach().cpu().contiguous();
     sdk::call(archive.transfer, archive.context, name.c_str(), lend(on_host).get());
   }
@@ -30,11 +39,22 @@ void save_tensors(const NamedTensors& tensors, const TandemArchive& archive) {
 
 void load_tensors(const NamedTensors& tensors, const TandemArchive& archive) {
   const at::NoGradGuard no_gradients;
-  for (const auto& [name, tensor] : tensors) {
-    const Tensor on_host = at::empty(tensor.sizes(), tensor.scalar_type());
+  for (const auto& [name, tensor, growth] : tensors) {
+    const bool is_scalar =
+        growth.columns == Growth::kInputs && stored_shape(archive, name) == std::vector<int64_t>{};
+    const Tensor on_host =
+        at::empty(is_scalar ? at::IntArrayRef{} : tensor.sizes(), tensor.scalar_type());
     sdk::call(archive.transfer, archive.context, name.c_str(), lend(on_host).get());
     tensor.copy_(on_host);
   }
+}
+
+std::optional<std::vector<int64_t>> stored_shape(const TandemArchive& archive,
+                                                 const std::string& name) {
+  const int64_t* extents = nullptr;
+  const int32_t axes = archive.shape(archive.context, name.c_str(), &extents);
+  if (axes < 0) return std::nullopt;
+  return std::vector<int64_t>(extents, extents + axes);
 }
 
 Peers::Peers(const TandemPeers* peers, DLDevice device) : device_(device) {

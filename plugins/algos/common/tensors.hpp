@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tandem/abi/algorithm.h"
@@ -24,6 +25,9 @@ class FullPrecision {
   c10::impl::ExcludeDispatchKeyGuard no_casts_{c10::autocast_dispatch_keyset};
 };
 
+// The tensors of an observation group that the plan stores.
+const TandemGroupTensors& group_in(const TandemExperience& experience, std::string_view name);
+
 // Adds the loss's gradients to its parameters'.
 void back_propagate(const Tensor& loss);
 
@@ -38,10 +42,35 @@ Tensor generate(at::IntArrayRef shape, Next next) {
   return tensor;
 }
 
-// What a learner stores, by name.
-using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
+// The ways in which a tensor may be larger than the stored one that a warm start fills it from.
+struct Growth {
+  enum Axis {
+    kFixed,
+    kInputs,  // it begins with the network's inputs, of which some may be new
+    kUnits    // hidden units, of which the last may be new
+  };
+
+  Axis columns = kFixed;    // the last axis
+  bool is_weight = false;   // new columns become zero, rather than keep their initial values
+  bool gains_rows = false;  // the first axis of a matrix has hidden units
+};
+
+// What a learner stores.
+struct NamedTensor {
+  NamedTensor(std::string name, Tensor tensor, Growth growth = {})
+      : name(std::move(name)), tensor(std::move(tensor)), growth(growth) {}
+
+  std::string name;
+  Tensor tensor;
+  Growth growth;
+};
+using NamedTensors = std::vector<NamedTensor>;
 void save_tensors(const NamedTensors& tensors, const TandemArchive& archive);
+// A stored scalar fills a tensor that has a value for each input.
 void load_tensors(const NamedTensors& tensors, const TandemArchive& archive);
+// None if the archive lacks the name.
+std::optional<std::vector<int64_t>> stored_shape(const TandemArchive& archive,
+                                                 const std::string& name);
 
 // The other learners of the same weights. With none, every call leaves its tensor as it is.
 class Peers {

@@ -3,6 +3,7 @@
 
 #include "common/algorithm.hpp"
 #include "common/graphs.hpp"
+#include "common/warm_start.hpp"
 #include "tandem/sdk/random.hpp"
 
 namespace tandem::algos {
@@ -10,7 +11,10 @@ namespace tandem::algos {
 class TorchLearner : public TandemLearner {
  public:
   explicit TorchLearner(const TandemLearnerArgs& args)
-      : device_(args.device->runtime_device), seed_(args.seed), abi_device_(args.device->device) {}
+      : device_(args.device->runtime_device),
+        seed_(args.seed),
+        abi_device_(args.device->device),
+        actor_inputs_(args.observation_width) {}
 
   const TandemPlan& plan() const override { return plan_; }
   void start(const TandemStartArgs& args) override {
@@ -22,6 +26,9 @@ class TorchLearner : public TandemLearner {
   }
   void load(const TandemArchive& archive, TandemPart part) override {
     load_tensors(list(part), archive);
+  }
+  void warm_start(const TandemWarmStartArgs& args) override {
+    warm_start_tensors(list(TANDEM_PART_POLICY), list(TANDEM_PART_WEIGHTS), actor_inputs_, args);
   }
 
  protected:
@@ -40,6 +47,7 @@ class TorchLearner : public TandemLearner {
  private:
   const uint64_t seed_;
   const DLDevice abi_device_;
+  const int actor_inputs_;
 };
 
 }  // namespace tandem::algos

@@ -84,8 +84,9 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
     const Tensor& flat = values.back();
     const std::vector<int64_t> widths = context->saved_data["widths"].toIntVector();
     const size_t depth = widths.size() - 1;
+    const bool needs_d_input = context->needs_input_grad(0);
 
-    // A layer's weight, as it is stored, is that of the layer that takes its gradient back.
+    // d_input = d_output W, which is a layer whose weight is W as it is stored.
     std::vector<DenseLayer> shapes;
     std::vector<DenseLayer> reversed;
     std::vector<int64_t> offsets{0};  // in a share's sums
@@ -95,7 +96,8 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
       const auto outputs = static_cast<size_t>(widths[i + 1]);
       shapes.push_back(
           {inputs, outputs, {}, {}, i + 1 < depth ? Activation::kElu : Activation::kNone});
-      reversed.push_back(empty_layer(i > 0 ? outputs : 0, inputs, Activation::kNone));
+      reversed.push_back(
+          empty_layer(i > 0 || needs_d_input ? outputs : 0, inputs, Activation::kNone));
       for (size_t k = 0; k < reversed[i].inputs; ++k) {
         std::copy_n(parameter + k * inputs, inputs, &reversed[i].weight[k * padded(inputs)]);
       }
@@ -109,6 +111,8 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
         Shares::kBlockRows * padded(*std::max_element(widths.begin() + 1, widths.end()));
     const Tensor scratch = at::empty({shares.count, 2 * room});
     const Tensor sums = at::empty({shares.count, offsets.back()});
+    const Tensor d_rows =
+        needs_d_input ? at::empty({d_result.size(0), padded(widths[0])}) : Tensor();
     std::vector<char> is_begun(shares.count);
     shares.for_each_block([&](int64_t share, int64_t first, int64_t rows) {
       if (std::exchange(is_begun[share], 1) == 0) std::fill_n(row_of(sums, share), sums.size(1), 0);
@@ -124,9 +128,13 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
                             row_of(values[i + 1], first), d_output,
                             row_of(sums, share) + offsets[i]);
         if (i > 0) apply_layer(reversed[i], d_output, padded(widths[i + 1]), rows, d_input);
+        if (i == 0 && needs_d_input)
+          apply_layer(reversed[0], d_output, padded(widths[1]), rows, row_of(d_rows, first));
       }
     });
-    return {{}, as_stored(sums.sum(0), shapes, flat), {}};
+    return {needs_d_input ? d_rows.narrow(1, 0, widths[0]) : Tensor(),
+            as_stored(sums.sum(0), shapes, flat),
+            {}};
   }
 
   static float* row_of(const Tensor& rows, int64_t row) {
@@ -154,7 +162,6 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
 
 bool suits_cpu_mlp(const Tensor& input) {
   return input.is_cpu() && input.scalar_type() == at::kFloat && input.dim() == 2 &&
-         !input.requires_grad() &&
          c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutocastCPU);
 }
 

@@ -9,7 +9,7 @@
 
 namespace tandem::algos {
 
-// Rows of float32 on the CPU that need no gradient, outside autocast.
+// Rows of float32 on the CPU, outside autocast.
 bool suits_cpu_mlp(const Tensor& input);
 
 // `flat` starts with each layer's weight [outputs, inputs] and bias.

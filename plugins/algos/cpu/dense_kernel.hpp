@@ -24,10 +24,6 @@ struct DenseLayer {
   std::vector<float> bias;    // [padded(outputs)]
   Activation activation = Activation::kNone;
   std::vector<float> norm_gain{}, norm_bias{};  // [outputs], for kNormSilu
-
-  // What the network does after the layer.
-  bool ends_block = false;     // adds the input of the layer before
-  bool then_unit_rms = false;  // divides each row by its root mean square
 };
 
 // `input` is [rows, input_stride] and `output` is [rows, padded(outputs)].

@@ -1,8 +1,8 @@
 // Layers for M networks at once. Activations are [M, B, width]; gains and biases are [M, 1, width].
 #pragma once
 
-#include "cpu/dense_kernel.hpp"
 #include "common/tensors.hpp"
+#include "cpu/dense_kernel.hpp"
 
 namespace tandem::algos {
 

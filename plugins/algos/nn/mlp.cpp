@@ -1,12 +1,7 @@
 #include "nn/mlp.hpp"
 
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/elu.h>
 #include <ATen/ops/linear.h>
-#include <ATen/ops/ones.h>
-#include <ATen/ops/tensor.h>
-#include <ATen/ops/zeros.h>
 
 #include <numeric>
 
@@ -16,104 +11,96 @@
 namespace tandem::algos {
 namespace {
 
-// LibTorch's default distribution, drawn here so that every device starts from the same weights.
-NamedTensors initial_values(const MlpShape& shape, sdk::Random random) {
-  using Sizes = std::vector<int64_t>;
-  NamedTensors values;
-  const size_t depth = shape.widths.size() - 1;
-  for (size_t layer = 0; layer < depth; ++layer) {
-    const int64_t inputs = shape.widths[layer];
-    const int64_t outputs = shape.widths[layer + 1];
-    const bool is_one = shape.members == 1;
-    const Sizes matrix = is_one ? Sizes{outputs, inputs} : Sizes{shape.members, outputs, inputs};
-    const Sizes row = is_one ? Sizes{outputs} : Sizes{shape.members, 1, outputs};
-    const double bound = 1 / std::sqrt(inputs);
-    const auto uniform = [&] { return random.uniform(-bound, bound); };
-    const auto normal = [&] { return *shape.head_deviation * random.normal(); };
-    const bool is_head = layer + 1 == depth;
-    const bool is_small = is_head && shape.head_deviation;
+class Mlp : public Network {
+ public:
+  explicit Mlp(MlpShape shape) : shape_(std::move(shape)) {
+    const std::vector<int>& widths = shape_.widths;
+    sizes_ = {.outputs = widths.back(),
+              .widest = *std::max_element(widths.begin(), widths.end()),
+              .activations = shape_.members * (has_norm() ? 3 : 1) *
+                             std::accumulate(widths.begin(), widths.end(), 0.0)};
+    for (size_t layer = 1; layer <= depth(); ++layer) declare_layer(layer);
+  }
+
+  Tensor forward(const Tensor& rows, const Tensor& flat, Memory& /*memory*/) const override {
+    if (shape_.activation == Activation::kElu && shape_.members == 1 && suits_cpu_mlp(rows)) {
+      return cpu_elu_mlp(rows, flat, shape_.widths);
+    }
+    const std::vector<Tensor> all = parts(flat);
+    const Tensor* part = all.data();
+    const auto linear = [&](const Tensor& x) {
+      part += 2;
+      return shape_.members == 1 ? at::linear(x, part[-2], part[-1])
+                                 : batched_linear(x, part[-2], part[-1]);
+    };
+    Tensor x = linear(rows);
+    for (size_t layer = 2; layer <= depth(); ++layer) {
+      // In place, an activation's gradient comes from its result and needs no second exponential.
+      if (shape_.activation == Activation::kElu) at::elu_(x);
+      if (shape_.activation == Activation::kRelu) x.relu_();
+      if (has_norm()) {
+        x = layer_norm_silu(x, part[0], part[1]);
+        part += 2;
+      }
+      x = linear(x);
+    }
+    return x;
+  }
+
+  void freeze(const Tensor& flat, Ops& ops) const override {
+    const std::vector<Tensor> all = parts(flat);
+    const Tensor* part = all.data();
+    for (size_t layer = 1; layer < depth(); ++layer, part += has_norm() ? 4 : 2) {
+      ops.push_back(std::make_shared<DenseOp>(part[0], part[1], shape_.activation,
+                                              has_norm() ? part[2] : Tensor(),
+                                              has_norm() ? part[3] : Tensor()));
+    }
+    ops.push_back(std::make_shared<DenseOp>(part[0], part[1]));
+  }
+
+ private:
+  size_t depth() const { return shape_.widths.size() - 1; }
+  bool has_norm() const { return shape_.activation == Activation::kNormSilu; }
+
+  // With LibTorch's default distribution, uniform within 1 / sqrt(inputs).
+  void declare_layer(size_t layer) {
+    const int64_t inputs = shape_.widths[layer - 1];
+    const int64_t outputs = shape_.widths[layer];
+    std::vector<int64_t> matrix{outputs, inputs};
+    std::vector<int64_t> row{outputs};
+    if (shape_.members > 1) {
+      matrix.insert(matrix.begin(), shape_.members);
+      row.insert(row.begin(), {shape_.members, 1});
+    }
+    const bool is_head = layer == depth();
+    Parameter::Draw weight = Parameter::uniform(1 / std::sqrt(inputs));
+    Parameter::Draw bias = weight;
+    if (is_head && shape_.head_deviation) {
+      weight = [deviation = *shape_.head_deviation](sdk::Random& random) {
+        return deviation * random.normal();
+      };
+      bias = Parameter::constant(0);
+    }
+    // New units would change a layer normalisation's statistics.
+    const Growth::Axis units = has_norm() || shape_.members > 1 ? Growth::kFixed : Growth::kUnits;
+    const bool widens = !is_head && units == Growth::kUnits;
 
     // The depth is part of the name, so a shallower network cannot load a deeper one's first
     // layers.
-    const std::string name = "layer_" + std::to_string(layer + 1) + "_of_" + std::to_string(depth);
-    values.emplace_back(name + "/weight",
-                        is_small ? generate(matrix, normal) : generate(matrix, uniform));
-    values.emplace_back(name + "/bias", is_small ? at::zeros(row) : generate(row, uniform));
-    if (is_head || shape.activation != Activation::kNormSilu) continue;
-    values.emplace_back(name + "/norm_gain", at::ones(row));
-    values.emplace_back(name + "/norm_bias", at::zeros(row));
+    const std::string name = "layer_" + std::to_string(layer) + "_of_" + std::to_string(depth());
+    parameters_.push_back(
+        {name + "/weight", matrix, weight, {layer == 1 ? Growth::kInputs : units, true, widens}});
+    parameters_.push_back({name + "/bias", row, bias, {widens ? Growth::kUnits : Growth::kFixed}});
+    if (is_head || !has_norm()) return;
+    parameters_.push_back({name + "/norm_gain", row, Parameter::constant(1)});
+    parameters_.push_back({name + "/norm_bias", row, Parameter::constant(0)});
   }
-  if (!shape.extra.empty()) values.emplace_back("extra", at::tensor(shape.extra, at::kFloat));
-  return values;
-}
+
+  const MlpShape shape_;
+};
 
 }  // namespace
 
-double MlpShape::parameter_count() const {
-  double count = 0;
-  for (size_t i = 0; i + 1 < widths.size(); ++i) count += (widths[i] + 3.0) * widths[i + 1];
-  return members * count;
-}
-
-double MlpShape::activation_count() const {
-  const int copies = activation == Activation::kNormSilu ? 3 : 1;
-  return members * copies * std::accumulate(widths.begin(), widths.end(), 0.0);
-}
-
-Mlp::Mlp(MlpShape shape, sdk::Random random, at::Device device)
-    : shape_(std::move(shape)), parameters_(initial_values(shape_, random), device) {}
-
-Mlp::Output Mlp::operator()(const Tensor& input, const Tensor& flat) const {
-  if (shape_.activation == Activation::kElu && shape_.members == 1 && suits_cpu_mlp(input)) {
-    const int64_t extras = std::ssize(shape_.extra);
-    return {cpu_elu_mlp(input, flat, shape_.widths),
-            extras > 0 ? flat.slice(0, -extras) : Tensor()};
-  }
-  const std::vector<Tensor> parts = parameters_.parts(flat);
-  const Tensor* part = parts.data();
-  const auto linear = [&](const Tensor& x) {
-    part += 2;
-    return shape_.members == 1 ? at::linear(x, part[-2], part[-1])
-                               : batched_linear(x, part[-2], part[-1]);
-  };
-  Tensor x = linear(input);
-  for (size_t layer = 2; layer < shape_.widths.size(); ++layer) {
-    // In place, an activation's gradient comes from its result and needs no second exponential.
-    if (shape_.activation == Activation::kElu) at::elu_(x);
-    if (shape_.activation == Activation::kRelu) x.relu_();
-    if (shape_.activation == Activation::kNormSilu) {
-      x = layer_norm_silu(x, part[0], part[1]);
-      part += 2;
-    }
-    x = linear(x);
-  }
-  return {x.to(flat.scalar_type()), shape_.extra.empty() ? Tensor() : *part};
-}
-
-FrozenNetwork Mlp::freeze(const Normalizer& normalizer) const {
-  FrozenNetwork network{to_vector(normalizer.mean()), to_vector(normalizer.scale()), {}};
-  const std::vector<Tensor> parts = parameters_.parts(parameters().detach().cpu());
-  const Tensor* part = parts.data();
-  for (size_t layer = 1; layer < shape_.widths.size(); ++layer) {
-    const bool is_head = layer + 1 == shape_.widths.size();
-    DenseLayer& frozen = network.layers.emplace_back(
-        freeze_layer(part[0], part[1], is_head ? Activation::kNone : shape_.activation));
-    part += 2;
-    if (frozen.activation != Activation::kNormSilu) continue;
-    frozen.norm_gain = to_vector(*part++);
-    frozen.norm_bias = to_vector(*part++);
-  }
-  return network;
-}
-
-DenseLayer freeze_layer(const Tensor& weight, const Tensor& bias, Activation activation) {
-  const size_t outputs = weight.size(0);
-  const auto padding = static_cast<int64_t>(DenseLayer::padded(outputs) - outputs);
-  return {.inputs = static_cast<size_t>(weight.size(1)),
-          .outputs = outputs,
-          .weight = to_vector(at::constant_pad_nd(weight.t(), {0, padding})),
-          .bias = to_vector(at::constant_pad_nd(bias, {0, padding})),
-          .activation = activation};
-}
+NetworkPtr make_mlp(MlpShape shape) { return std::make_shared<Mlp>(std::move(shape)); }
 
 }  // namespace tandem::algos

@@ -8,8 +8,6 @@
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/zeros.h>
 
-#include "nn/mlp.hpp"
-
 namespace tandem::algos {
 namespace {
 
@@ -26,16 +24,17 @@ Tensor orthogonal(int64_t members, int64_t outputs, int64_t inputs, sdk::Random&
 
 NamedTensors initial_values(const ResidualShape& shape, sdk::Random random) {
   NamedTensors values;
-  const auto weight = [&](const std::string& name, int outputs, int inputs) {
-    values.emplace_back(name + "/weight", orthogonal(shape.members, outputs, inputs, random));
+  const auto weight = [&](const std::string& name, int outputs, int inputs, Growth growth = {}) {
+    values.emplace_back(name + "/weight", orthogonal(shape.members, outputs, inputs, random),
+                        growth);
   };
-  const auto norm = [&](const std::string& name, int width) {
-    values.emplace_back(name + "/norm_gain", at::ones({shape.members, 1, width}));
-    values.emplace_back(name + "/norm_bias", at::zeros({shape.members, 1, width}));
+  const auto norm = [&](const std::string& name, int width, Growth growth = {}) {
+    values.emplace_back(name + "/norm_gain", at::ones({shape.members, 1, width}), growth);
+    values.emplace_back(name + "/norm_bias", at::zeros({shape.members, 1, width}), growth);
   };
   const int wide = ResidualShape::kExpansion * shape.width;
-  norm("input", shape.inputs);
-  weight("embedding", shape.width, shape.inputs);
+  norm("input", shape.inputs, {Growth::kInputs});
+  weight("embedding", shape.width, shape.inputs, {Growth::kInputs, true});
   for (int block = 1; block <= shape.blocks; ++block) {
     const std::string name =
         "block_" + std::to_string(block) + "_of_" + std::to_string(shape.blocks);
@@ -146,31 +145,49 @@ void ResidualNetwork::normalize_weights() const {
 
 FrozenNetwork ResidualNetwork::freeze() const {
   const FullPrecision full;
-  const Layout layout = lay_out({parameters().detach().cpu(), statistics_.cpu()});
+  const auto copy = [](const Tensor& tensor) {
+    return tensor.detach().to(at::kCPU, at::kFloat, false, /*copy=*/true);
+  };
+  const State state{copy(parameters()), copy(statistics_)};
+  const Layout layout = lay_out(state);
+  // By its running statistics, a batch normalisation is affine, and folds into the layer beside it.
   const auto scale = [](const Stage& stage) {
     return (stage.gain * (stage.running.variance + kNormEpsilon).rsqrt()).flatten();
   };
-  FrozenNetwork network{to_vector(layout.input.running.mean), to_vector(scale(layout.input)), {}};
-  const Tensor embedding = layout.embedding[0];
-  network.layers.push_back(
-      freeze_layer(embedding, embedding.mv(layout.input.bias.flatten()), Activation::kNone));
-  for (size_t i = 0; i < layout.stages.size(); ++i) {
-    const Stage& stage = layout.stages[i];
+  const auto folded = [&](const Stage& stage) {
     const Tensor factor = scale(stage);
-    network.layers.push_back(freeze_layer(stage.weight[0] * factor.unsqueeze(1),
-                                          (stage.bias - stage.running.mean * factor).flatten(),
-                                          Activation::kRelu));
-    network.layers.back().ends_block = i % 2 == 1;
+    return std::make_shared<DenseOp>(stage.weight[0] * factor.unsqueeze(1),
+                                     (stage.bias - stage.running.mean * factor).flatten(),
+                                     Activation::kRelu);
+  };
+  const Tensor embedding = layout.embedding[0];
+  Ops ops{std::make_shared<DenseOp>(embedding, embedding.mv(layout.input.bias.flatten()))};
+  for (size_t i = 0; i < layout.stages.size(); i += 2) {
+    ops.push_back(
+        std::make_shared<ResidualOp>(Ops{folded(layout.stages[i]), folded(layout.stages[i + 1])}));
   }
-  network.layers.back().then_unit_rms = true;
-  network.layers.push_back(freeze_layer((layout.head_weight * layout.final_gain)[0],
-                                        layout.head_bias.flatten(), Activation::kNone));
-  return network;
+  ops.push_back(std::make_shared<RmsNormOp>(shape_.width));
+  ops.push_back(std::make_shared<DenseOp>((layout.head_weight * layout.final_gain)[0],
+                                          layout.head_bias.flatten()));
+
+  const auto upload = [network = *this, state](at::Device device) {
+    return [network, state = State{state.flat.to(device), state.statistics.to(device)}](
+               const Tensor& observation, const Tensor& /*hidden*/) {
+      return network(observation, state, NormMode::kRunning)[0];
+    };
+  };
+  return {to_vector(layout.input.running.mean),
+          to_vector(scale(layout.input)),
+          std::move(ops),
+          shape_.outputs,
+          shape_.widest(),
+          0,
+          upload};
 }
 
 void ResidualNetwork::list(const std::string& name, NamedTensors& tensors) const {
   parameters_.list(name, tensors);
-  tensors.emplace_back(name + "/statistics", statistics_);
+  tensors.emplace_back(name + "/statistics", statistics_, Growth{Growth::kInputs});
 }
 
 }  // namespace tandem::algos

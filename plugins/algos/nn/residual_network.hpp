@@ -2,8 +2,8 @@
 #pragma once
 
 #include "acting/frozen_network.hpp"
-#include "nn/layers.hpp"
 #include "common/parameters.hpp"
+#include "nn/layers.hpp"
 #include "tandem/sdk/random.hpp"
 
 namespace tandem::algos {
@@ -15,6 +15,7 @@ struct ResidualShape {
   int members;  // networks that share their input and nothing else
   float norm_momentum = 0.01F;
 
+  int widest() const { return std::max({inputs, kExpansion * width, outputs}); }
   double parameter_count() const;
   // The floats that one row leaves for the backward pass.
   double activation_count() const;

@@ -5,9 +5,9 @@
 
 namespace tandem::algos {
 
-template <class Network>
+template <class Weights>
 struct ActorCritics {
-  ActorCritics(Network actor_network, Network critic_networks, AdamOptions options)
+  ActorCritics(Weights actor_network, Weights critic_networks, AdamOptions options)
       : actor(std::move(actor_network)),
         critics(std::move(critic_networks)),
         target(critics.parameters().detach().clone()),
@@ -28,7 +28,7 @@ struct ActorCritics {
 
   void require_finite() const { algos::require_finite({actor.parameters(), critics.parameters()}); }
 
-  Network actor, critics;
+  Weights actor, critics;
   Tensor target;  // the target critics' parameters
   Adam actor_optimizer, critic_optimizer;
 };

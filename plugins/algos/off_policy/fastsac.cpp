@@ -2,10 +2,11 @@
 // learns from its own target.
 #include <ATen/TensorOperators.h>
 
-#include "off_policy/actor_critics.hpp"
-#include "nn/mlp.hpp"
-#include "off_policy/off_policy_learner.hpp"
 #include "acting/policies.hpp"
+#include "nn/mlp.hpp"
+#include "nn/model.hpp"
+#include "off_policy/actor_critics.hpp"
+#include "off_policy/off_policy_learner.hpp"
 
 namespace tandem::algos {
 namespace {
@@ -40,31 +41,34 @@ class FastSac : public OffPolicyLearner {
   explicit FastSac(const PresetSettings& settings)
       : OffPolicyLearner(settings.args(),
                          settings.pick(kFastSacPublished, kFastSacOnCpu, kFastSacOnGpu)),
-        actor_shape_{
-            .widths = settings.widths(
-                "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
-                observation_width_, 2 * action_width_),
-            .activation = Activation::kNormSilu,
-            .head_deviation = 0},
-        critic_shape_{.widths = settings.widths(
+        actor_network_(
+            make_mlp({.widths = settings.widths(
+                          "actor_hidden",
+                          settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
+                          observation_width_, 2 * action_width_),
+                      .activation = Activation::kNormSilu,
+                      .head_deviation = 0})),
+        critic_network_(
+            make_mlp({.widths = settings.widths(
                           "critic_hidden",
                           settings.pick<sdk::Numbers>({768, 384, 192}, {128, 128}, {256, 256}),
                           critic_observation_width_ + action_width_, settings_.atoms),
                       .activation = Activation::kNormSilu,
-                      .members = 2},
+                      .members = 2})),
         initial_temperature_(
             settings.number("initial_temperature", settings.pick(0.01, 0.002), sdk::kPositive)),
         target_entropy_(action_width_ * settings.number("target_entropy", 0)) {
     const bool normalize = settings.flag("normalize", settings.pick(false, true));
-    complete_plan(
-        {.normalizes_actor = normalize,
-         .normalizes_critic = normalize,
-         .has_temperature = true,
-         .state_width = SquashedPolicy::state_width(action_width_),
-         .widest_actor_layer = actor_shape_.widest(),
-         .actor_outputs = actor_shape_.widths.back(),
-         .parameters = actor_shape_.parameter_count() + critic_shape_.parameter_count(),
-         .activations = actor_shape_.activation_count() + critic_shape_.activation_count()});
+    complete_plan({.normalizes_actor = normalize,
+                   .normalizes_critic = normalize,
+                   .has_temperature = true,
+                   .state_width = SquashedPolicy::state_width(action_width_),
+                   .widest_actor_layer = actor_network_->sizes().widest,
+                   .actor_outputs = actor_network_->sizes().outputs,
+                   .parameters = static_cast<double>(actor_network_->parameter_count() +
+                                                     critic_network_->parameter_count()),
+                   .activations =
+                       actor_network_->sizes().activations + critic_network_->sizes().activations});
   }
 
   std::unique_ptr<TandemPolicy> snapshot() const override {
@@ -74,34 +78,33 @@ class FastSac : public OffPolicyLearner {
 
  private:
   void build() override {
-    networks_.emplace(Mlp(actor_shape_, random_for("actor"), device_),
-                      Mlp(critic_shape_, random_for("critic"), device_),
+    networks_.emplace(Model(actor_network_, random_for("actor"), device_),
+                      Model(critic_network_, random_for("critic"), device_),
                       AdamOptions{kSecondBeta, settings_.weight_decay});
     temperature_.emplace(initial_temperature_, target_entropy_, AdamOptions{kSecondBeta}, device_);
   }
 
   void step(const Batch& batch, bool with_actor) override {
-    const Mlp& actor = networks_->actor;
-    const Mlp& critics = networks_->critics;
+    const Model& actor = networks_->actor;
+    const Model& critics = networks_->critics;
 
     const Squashed next =
-        sample_squashed(actor(batch.next_observation, actor.parameters().detach()).rows,
+        sample_squashed(actor(batch.next_observation, actor.parameters().detach()),
                         batch.next_noise, kFastSacLogSigma, log_scale_);
-    const Tensor target = critic_target(
-        critics(join(batch.next_critic_observation, next.action), networks_->target).rows, batch,
-        -temperature_->value() * next.log_prob);
-    step_critics(
-        cross_entropy(critics(join(batch.critic_observation, batch.action)).rows, target),
-        networks_->critic_optimizer);
+    const Tensor target =
+        critic_target(critics(join(batch.next_critic_observation, next.action), networks_->target),
+                      batch, -temperature_->value() * next.log_prob);
+    step_critics(cross_entropy(critics(join(batch.critic_observation, batch.action)), target),
+                 networks_->critic_optimizer);
     step_temperature(*temperature_, next.log_prob);
 
     if (with_actor) {
       const Squashed fresh =
-          sample_squashed(actor(batch.observation).rows, batch.noise, kFastSacLogSigma, log_scale_);
+          sample_squashed(actor(batch.observation), batch.noise, kFastSacLogSigma, log_scale_);
       const Tensor logits =
-          critics(join(batch.critic_observation, fresh.action), critics.parameters().detach()).rows;
+          critics(join(batch.critic_observation, fresh.action), critics.parameters().detach());
       step_actor(soft_actor_loss(logits, fresh.log_prob, *temperature_),
-                    networks_->actor_optimizer);
+                 networks_->actor_optimizer);
     }
     networks_->move_target(settings_.tau);
   }
@@ -115,9 +118,9 @@ class FastSac : public OffPolicyLearner {
   }
   void require_finite_weights() const override { networks_->require_finite(); }
 
-  const MlpShape actor_shape_, critic_shape_;
+  const NetworkPtr actor_network_, critic_network_;
   const double initial_temperature_, target_entropy_;
-  std::optional<ActorCritics<Mlp>> networks_;
+  std::optional<ActorCritics<Model>> networks_;
   std::optional<Temperature> temperature_;
 };
 

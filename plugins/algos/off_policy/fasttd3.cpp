@@ -1,10 +1,11 @@
 // FastTD3 (arXiv 2505.22642): a deterministic actor, two categorical critics, and no target actor.
 #include <ATen/TensorOperators.h>
 
-#include "off_policy/actor_critics.hpp"
-#include "nn/mlp.hpp"
-#include "off_policy/off_policy_learner.hpp"
 #include "acting/policies.hpp"
+#include "nn/mlp.hpp"
+#include "nn/model.hpp"
+#include "off_policy/actor_critics.hpp"
+#include "off_policy/off_policy_learner.hpp"
 
 namespace tandem::algos {
 namespace {
@@ -37,20 +38,22 @@ class FastTd3 : public OffPolicyLearner {
   explicit FastTd3(const PresetSettings& settings)
       : OffPolicyLearner(settings.args(),
                          settings.pick(kFastTd3Published, kFastTd3OnCpu, kFastTd3OnGpu)),
-        actor_shape_{
-            .widths = settings.widths(
-                "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
-                observation_width_, action_width_),
-            .activation = Activation::kRelu,
-            .head_deviation = 0.01},
-        critic_shape_{.widths = settings.widths(
+        actor_network_(
+            make_mlp({.widths = settings.widths(
+                          "actor_hidden",
+                          settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
+                          observation_width_, action_width_),
+                      .activation = Activation::kRelu,
+                      .head_deviation = 0.01})),
+        critic_network_(
+            make_mlp({.widths = settings.widths(
                           "critic_hidden",
                           settings.pick<sdk::Numbers>({1024, 512, 256}, {128, 128}, {256, 256}),
                           critic_observation_width_ + action_width_, settings_.atoms),
                       .activation = settings.flag("critic_layer_norm", settings.pick(false, true))
                                         ? Activation::kNormSilu
                                         : Activation::kRelu,
-                      .members = 2},
+                      .members = 2})),
         exploration_(settings.interval(
             "exploration", settings.pick<sdk::Numbers>({0.202, 0.803}, {0.2, 0.4}), {0, 1e3})),
         smoothing_(settings.number("smoothing", settings.pick(0.2, 0.3), {0, 1e3})),
@@ -63,10 +66,12 @@ class FastTd3 : public OffPolicyLearner {
          .normalizes_critic = settings.flag("normalize_critic", settings.pick(false, normalize)),
          .has_temperature = false,
          .state_width = NoisyPolicy::kStateWidth,
-         .widest_actor_layer = actor_shape_.widest(),
-         .actor_outputs = actor_shape_.widths.back(),
-         .parameters = actor_shape_.parameter_count() + critic_shape_.parameter_count(),
-         .activations = actor_shape_.activation_count() + critic_shape_.activation_count()});
+         .widest_actor_layer = actor_network_->sizes().widest,
+         .actor_outputs = actor_network_->sizes().outputs,
+         .parameters = static_cast<double>(actor_network_->parameter_count() +
+                                           critic_network_->parameter_count()),
+         .activations =
+             actor_network_->sizes().activations + critic_network_->sizes().activations});
   }
 
   std::unique_ptr<TandemPolicy> snapshot() const override {
@@ -75,30 +80,27 @@ class FastTd3 : public OffPolicyLearner {
 
  private:
   void build() override {
-    networks_.emplace(Mlp(actor_shape_, random_for("actor"), device_),
-                      Mlp(critic_shape_, random_for("critic"), device_),
+    networks_.emplace(Model(actor_network_, random_for("actor"), device_),
+                      Model(critic_network_, random_for("critic"), device_),
                       AdamOptions{.weight_decay = settings_.weight_decay});
   }
 
   void step(const Batch& batch, bool with_actor) override {
-    const Mlp& actor = networks_->actor;
-    const Mlp& critics = networks_->critics;
+    const Model& actor = networks_->actor;
+    const Model& critics = networks_->critics;
 
     const Tensor next_action =
-        smooth_action(actor(batch.next_observation, actor.parameters().detach()).rows.tanh(),
+        smooth_action(actor(batch.next_observation, actor.parameters().detach()).tanh(),
                       batch.next_noise, smoothing_, smoothing_limit_);
     const Tensor target = critic_target(
-        critics(join(batch.next_critic_observation, next_action), networks_->target).rows, batch,
-        {});
-    step_critics(
-        cross_entropy(critics(join(batch.critic_observation, batch.action)).rows, target),
-        networks_->critic_optimizer);
+        critics(join(batch.next_critic_observation, next_action), networks_->target), batch, {});
+    step_critics(cross_entropy(critics(join(batch.critic_observation, batch.action)), target),
+                 networks_->critic_optimizer);
 
     if (with_actor) {
-      const Tensor output = actor(batch.observation).rows;
+      const Tensor output = actor(batch.observation);
       const Tensor logits =
-          critics(join(batch.critic_observation, output.tanh()), critics.parameters().detach())
-              .rows;
+          critics(join(batch.critic_observation, output.tanh()), critics.parameters().detach());
       Tensor loss = -combine_critics(support_->value(logits), settings_.clipped_double_q).mean();
       // No entropy holds this actor back from the ends of its tanh, where it stops learning.
       if (saturation_weight_ > 0) loss = loss + saturation_weight_ * output.square().sum(1).mean();
@@ -115,10 +117,10 @@ class FastTd3 : public OffPolicyLearner {
   }
   void require_finite_weights() const override { networks_->require_finite(); }
 
-  const MlpShape actor_shape_, critic_shape_;
+  const NetworkPtr actor_network_, critic_network_;
   const sdk::Bounds exploration_;
   const double smoothing_, smoothing_limit_, saturation_weight_;
-  std::optional<ActorCritics<Mlp>> networks_;
+  std::optional<ActorCritics<Model>> networks_;
 };
 
 }  // namespace

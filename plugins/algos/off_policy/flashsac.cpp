@@ -5,10 +5,10 @@
 
 #include <numbers>
 
-#include "off_policy/actor_critics.hpp"
-#include "off_policy/off_policy_learner.hpp"
 #include "acting/policies.hpp"
 #include "nn/residual_network.hpp"
+#include "off_policy/actor_critics.hpp"
+#include "off_policy/off_policy_learner.hpp"
 
 namespace tandem::algos {
 namespace {
@@ -75,7 +75,7 @@ class FlashSac : public OffPolicyLearner {
          .normalizes_critic = false,
          .has_temperature = true,
          .state_width = SquashedPolicy::state_width(action_width_),
-         .widest_actor_layer = ResidualShape::kExpansion * actor_shape_.width,
+         .widest_actor_layer = actor_shape_.widest(),
          .actor_outputs = actor_shape_.outputs,
          .parameters = actor_shape_.parameter_count() + critic_shape_.parameter_count(),
          .activations = 2 * (actor_shape_.activation_count() + critic_shape_.activation_count())});
@@ -98,13 +98,13 @@ class FlashSac : public OffPolicyLearner {
   }
 
   void step(const Batch& batch, bool with_actor) override {
-    step_critics(batch);
-    if (with_actor) step_actor(batch);
+    update_critics(batch);
+    if (with_actor) update_actor(batch);
     networks_->move_target(settings_.tau);
   }
 
   // Present and next rows pass together, so that batch normalisation treats them alike.
-  void step_critics(const Batch& batch) {
+  void update_critics(const Batch& batch) {
     const ResidualNetwork& actor = networks_->actor;
     const ResidualNetwork& critics = networks_->critics;
     const int64_t rows = batch.action.size(0);
@@ -123,7 +123,7 @@ class FlashSac : public OffPolicyLearner {
     critics.normalize_weights();
   }
 
-  void step_actor(const Batch& batch) {
+  void update_actor(const Batch& batch) {
     const ResidualNetwork& actor = networks_->actor;
     const ResidualNetwork& critics = networks_->critics;
 

@@ -2,8 +2,8 @@
 // drawn once. A window costs no operation, and is the same on every device.
 #pragma once
 
-#include "tandem/sdk/random.hpp"
 #include "common/tensors.hpp"
+#include "tandem/sdk/random.hpp"
 
 namespace tandem::algos {
 

@@ -7,8 +7,6 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
-#include "acting/onnx_writer.hpp"
-
 namespace tandem::algos {
 namespace {
 
@@ -41,28 +39,25 @@ void OffPolicyLearner::complete_plan(const Needs& needs) {
                                                       2 * needs.activations + 16 * settings_.atoms);
   TandemValue metrics = kMetricNames.value();
   if (!needs.has_temperature) metrics.count = kEntropy;
-  plan_ = {.struct_size = sizeof(TandemPlan),
-           .schedule = TANDEM_SCHEDULE_OFF_POLICY,
-           .envs = settings_.envs,
-           .steps = settings_.steps,
-           .cycles = settings_.cycles,
-           .iterations = settings_.iterations,
-           .extra_width = 0,
-           .state_width = needs.state_width,
-           .scratch_width = FrozenNetwork::scratch_width(
-               std::max({needs.widest_actor_layer, observation_width_, 2 * action_width_})),
-           .device_bytes = bytes_of_floats(floats),
-           .metrics = metrics,
-           .inference_width = needs.actor_outputs,
-           .observes = settings_.normalize_reward ? 1 : 0,
-           .staged_rollouts = 0,
-           .replay_steps = settings_.replay_steps,
-           .warmup_steps = settings_.warmup_steps,
-           .batches = settings_.updates,
-           .batch_rows = settings_.batch_rows / (settings_.symmetry() ? 2 : 1),
-           .return_steps = settings_.return_steps,
-           .gamma = settings_.gamma,
-           .capabilities = TANDEM_LEARNER_HAS_PEERS};
+  plan_ = sdk::sized<TandemPlan>();
+  plan_.schedule = TANDEM_SCHEDULE_OFF_POLICY;
+  plan_.envs = settings_.envs;
+  plan_.steps = settings_.steps;
+  plan_.cycles = settings_.cycles;
+  plan_.iterations = settings_.iterations;
+  plan_.state_width = needs.state_width;
+  plan_.scratch_width = FrozenNetwork::scratch_width(needs.widest_actor_layer);
+  plan_.device_bytes = bytes_of_floats(floats);
+  plan_.metrics = metrics;
+  plan_.inference_width = needs.actor_outputs;
+  plan_.observes = settings_.normalize_reward ? 1 : 0;
+  plan_.replay_steps = settings_.replay_steps;
+  plan_.warmup_steps = settings_.warmup_steps;
+  plan_.batches = settings_.updates;
+  plan_.batch_rows = settings_.batch_rows / (settings_.symmetry() ? 2 : 1);
+  plan_.return_steps = settings_.return_steps;
+  plan_.gamma = settings_.gamma;
+  plan_.capabilities = TANDEM_LEARNER_HAS_PEERS;
 }
 
 void OffPolicyLearner::start(const TandemStartArgs& args) {
@@ -189,7 +184,7 @@ NamedTensors OffPolicyLearner::list(TandemPart part) const {
 }
 
 void OffPolicyLearner::export_onnx(const TandemOnnxBuilder& builder) const {
-  write_onnx(frozen_actor(), settings_.action_scale, builder);
+  frozen_actor().write_onnx(builder, settings_.action_scale);
 }
 
 }  // namespace tandem::algos

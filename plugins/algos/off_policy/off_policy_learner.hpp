@@ -4,11 +4,11 @@
 
 #include "acting/frozen_network.hpp"
 #include "common/mirrors.hpp"
-#include "off_policy/noise_table.hpp"
 #include "common/normalizers.hpp"
+#include "common/torch_learner.hpp"
+#include "off_policy/noise_table.hpp"
 #include "off_policy/off_policy_math.hpp"
 #include "off_policy/off_policy_settings.hpp"
-#include "common/torch_learner.hpp"
 
 namespace tandem::algos {
 

@@ -7,7 +7,7 @@
 namespace tandem::algos {
 
 struct Squashed {
-  Tensor action;       // [B, A], within [-1, 1]
+  Tensor action;    // [B, A], within [-1, 1]
   Tensor log_prob;  // [B], of the action once scaled
 };
 // `output` is [B, 2 A]: the means, then the raw deviations. `log_scale` sums over the actions.

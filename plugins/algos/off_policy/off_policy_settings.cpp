@@ -43,6 +43,7 @@ OffPolicySettings resized_for_gpu(OffPolicySettings settings, const GpuTuning& o
 
 OffPolicySettings OffPolicySettings::read(const PresetSettings& settings) const {
   const TandemLearnerArgs& args = settings.args();
+  settings.refuse_memory("an off-policy algorithm, which draws single steps from replay");
   OffPolicySettings chosen = *this;
   if (args.envs > 0) chosen.envs = args.envs;
   chosen.steps = settings.integer("steps", steps, {1, 1e5});

@@ -14,35 +14,41 @@ class Appo : public OnPolicyLearner {
 
   void start(const TandemStartArgs& args) override {
     OnPolicyLearner::start(args);
-    target_ = weights_->actor.parameters().detach().clone();
+    target_ = weights_->actor.model.parameters().detach().clone();
   }
 
   void load(const TandemArchive& archive, TandemPart part) override {
     OnPolicyLearner::load(archive, part);
-    // So that PPO's weights serve as well.
-    if (part == TANDEM_PART_WEIGHTS) target_.copy_(weights_->actor.parameters().detach());
+    // The target is not among the weights, so that PPO's can be loaded.
+    if (part == TANDEM_PART_WEIGHTS) target_.copy_(weights_->actor.model.parameters().detach());
+  }
+
+  void warm_start(const TandemWarmStartArgs& args) override {
+    OnPolicyLearner::warm_start(args);
+    target_.copy_(weights_->actor.model.parameters().detach());
   }
 
   void update(const TandemUpdateArgs& args) override {
     const TandemExperience experience = sdk::upgrade(args.experience);
     const Tensor valid = valid_steps(experience).to(device_);
     update_normalizers(experience, valid);
-    const Tensor target_sigma = sigma_from(weights_->actor.extra(target_));
+    const Tensor target_sigma = weights_->actor.sigma(target_);
     const Rows rows = prepare(experience, valid, target_sigma, args);
 
     for (int epoch = 0; epoch < settings_.epochs; ++epoch) {
-      const Tensor order = shuffle(at::arange(valid.size(0)), epoch);
-      run_epoch(rows.map([&](const Tensor& column) { return column.index_select(0, order); }),
-                target_sigma, args);
+      const Tensor order = shuffled(at::arange(valid.size(0)), shuffle_random(epoch)).to(device_);
+      const Rows ordered =
+          rows.map([&](const Tensor& column) { return column.index_select(0, order); });
+      run_epoch(split_rows(ordered, settings_.minibatches), target_sigma, args);
     }
-    target_.lerp_(weights_->actor.parameters().detach(), settings_.tau);
+    target_.lerp_(weights_->actor.model.parameters().detach(), settings_.tau);
     finish_update(args);
   }
 
  private:
   void optimize(const Tensor& kl) override {
     adapt_learning_rate(kl, kAppoRateRule);
-    Adam::step({&weights_->actor_optimizer, &weights_->critic_optimizer}, weights_->rate,
+    Adam::step({&weights_->actor.optimizer, &weights_->critic_optimizer}, weights_->rate,
                settings_.max_gradient_norm);
   }
 
@@ -57,14 +63,14 @@ class Appo : public OnPolicyLearner {
     const auto flat = [&](const DLTensor& column) { return borrow(column, device_).flatten(0, 1); };
     const Tensor end = borrow(experience.end, device_);
     const Values estimate = values(experience, args);
-    const Tensor observation = weights_->actor_normalizer(flat(experience.observation));
+    const Tensor observation = weights_->actor.normalizer(flat(experience.observation));
     const Tensor action = flat(experience.action);
-    const Tensor target_mean = evaluate(weights_->actor, target_, observation, args);
+    const Tensor target_mean = evaluate(weights_->actor.model, target_, observation, args);
     const Tensor target_log_prob = log_prob(action, target_mean, target_sigma);
     const Tensor behaviour_log_prob = flat(experience.extra).select(1, -1);
 
     const VTrace trace =
-        v_trace(borrow(experience.reward, device_), end, estimate.value, estimate.next_value,
+        v_trace(rewards(experience), end, estimate.value, estimate.next_value,
                 (target_log_prob - behaviour_log_prob).exp().view_as(end),
                 {settings_.gamma, settings_.lambda, settings_.rho_limit, settings_.trace_limit});
     const Rows all{.observation = observation,
@@ -77,7 +83,7 @@ class Appo : public OnPolicyLearner {
                    .target = trace.target.flatten()};
     Rows rows = all.map([&](const Tensor& column) { return column.index_select(0, valid); });
     rows.advantage = standardize(rows.advantage, peers_);
-    add_mirror_images(experience, valid, rows);
+    complete_rows(experience, valid, rows);
     return rows;
   }
 

@@ -1,12 +1,11 @@
-// What PPO and APPO share: a Gaussian actor, a critic, and the clipped losses. T steps,
+// What PPO and APPO share: a Gaussian actor, a critic, the clipped losses, and extensions. T steps,
 // N environments, B rows, A actions.
 #pragma once
 
-#include "common/mirrors.hpp"
-#include "nn/mlp.hpp"
+#include "common/torch_learner.hpp"
+#include "on_policy/gaussian_actor.hpp"
 #include "on_policy/on_policy_math.hpp"
 #include "on_policy/on_policy_settings.hpp"
-#include "common/torch_learner.hpp"
 
 namespace tandem::algos {
 
@@ -17,21 +16,12 @@ class OnPolicyLearner : public TorchLearner {
   void start(const TandemStartArgs& args) override;
   void save(const TandemArchive& archive, TandemPart part) override;
   void load(const TandemArchive& archive, TandemPart part) override;
-  std::unique_ptr<TandemPolicy> snapshot() const override;
-  void export_onnx(const TandemOnnxBuilder& builder) const override;
+  std::unique_ptr<TandemPolicy> snapshot() const override { return weights_->actor.snapshot(); }
+  void export_onnx(const TandemOnnxBuilder& builder) const override {
+    weights_->actor.export_onnx(builder);
+  }
 
  protected:
-  // Some steps. Observations are normalised.
-  struct Rows {
-    Tensor observation, critic_observation;                // [B, width]
-    Tensor action, old_mean;                               // [B, A]
-    Tensor old_log_prob, old_value, advantage, target;  // [B]
-    Tensor mirrored_observation{}, mirrored_critic_observation{};
-
-    // Those that are defined.
-    std::vector<Tensor*> columns();
-    Rows map(const std::function<Tensor(const Tensor&)>& change) const;
-  };
   struct Values {
     Tensor observation;        // [T N, width], the critic's, normalised
     Tensor value, next_value;  // [T, N]; the second is from before any reset
@@ -40,9 +30,10 @@ class OnPolicyLearner : public TorchLearner {
     Weights(const OnPolicySettings& settings, sdk::Random actor_random, sdk::Random critic_random,
             at::Device device);
 
-    Normalizer actor_normalizer, critic_normalizer;
-    Mlp actor, critic;
-    Adam actor_optimizer, critic_optimizer;
+    GaussianActor actor;
+    Normalizer critic_normalizer;
+    Model critic;
+    Adam critic_optimizer;
     Tensor rate, updates;
     Mirrors mirrors;
   };
@@ -52,31 +43,37 @@ class OnPolicyLearner : public TorchLearner {
   virtual void optimize(const Tensor& kl) = 0;
   void adapt_learning_rate(const Tensor& kl, RateRule rule);
 
-  static Tensor sigma_from(const Tensor& extra);
-  Tensor sigma() const;
   // Steps of a [T, N, ...] column, by their index among all T N.
   Tensor pick(const DLTensor& column, const Tensor& steps) const;
   // The indices of the steps that did not diverge, on the CPU.
   Tensor valid_steps(const TandemExperience& experience) const;
-  // A random order of them, on the device.
-  Tensor shuffle(const Tensor& steps, int epoch) const;
+  // The random numbers that order an epoch of this update.
+  sdk::Random shuffle_random(int epoch) const;
   // A network's output, in pieces that take no more memory or time between polls than a minibatch.
-  Tensor evaluate(const Mlp& network, const Tensor& flat, const Tensor& input,
+  Tensor evaluate(const Model& network, const Tensor& flat, const Tensor& input,
                   const TandemUpdateArgs& args) const;
   Values values(const TandemExperience& experience, const TandemUpdateArgs& args) const;
-  void add_mirror_images(const TandemExperience& experience, const Tensor& steps, Rows& rows) const;
+  // [T, N], with what extensions add.
+  Tensor rewards(const TandemExperience& experience) const;
+  // Adds mirror images and the extensions' columns.
+  void complete_rows(const TandemExperience& experience, const Tensor& steps, Rows& rows) const;
   void update_normalizers(const TandemExperience& experience, const Tensor& steps);
-  // An optimiser step on each consecutive minibatch. Each adds its share of the metrics.
-  void run_epoch(const Rows& rows, const Tensor& old_sigma, const TandemUpdateArgs& args);
+  // An optimiser step on each minibatch. Each adds its share of the metrics.
+  void run_epoch(const std::vector<Minibatch>& minibatches, const Tensor& old_sigma,
+                 const TandemUpdateArgs& args);
   void finish_update(const TandemUpdateArgs& args);
 
   const OnPolicySettings settings_;
   std::unique_ptr<Weights> weights_;
 
  private:
+  // [B, A] for the rows, followed by the same for any mirror images.
+  Tensor actor_means(const Minibatch& minibatch) const;
   // It may be captured, so it keeps the rules of Graphs::run.
-  void learn(const Rows& rows, const Tensor& old_sigma);
+  void learn(const Minibatch& minibatch, const Tensor& old_sigma);
 
+  sdk::TextList metric_names_, stored_groups_, stored_next_groups_;  // lent to the plan
+  std::vector<Adam*> extension_optimizers_;
   Tensor metric_sums_;  // over an update's minibatches
 };
 

@@ -30,16 +30,16 @@ Tensor log_prob(const Tensor& action, const Tensor& mean, const Tensor& sigma) {
   return -0.5 * ((action - mean) / sigma).square().sum(-1) - (sigma.log() + kHalfLogTwoPi).sum();
 }
 
-Tensor entropy(const Tensor& sigma) { return (sigma.log() + (kHalfLogTwoPi + 0.5)).sum(); }
+Tensor gaussian_entropy(const Tensor& sigma) { return (sigma.log() + (kHalfLogTwoPi + 0.5)).sum(); }
 
 Tensor mean_kl(const Tensor& old_mean, const Tensor& old_sigma, const Tensor& mean,
                const Tensor& sigma) {
-  const Tensor spread = old_sigma.square() + (old_mean - mean).square().mean(0);
-  return ((sigma / old_sigma).log() + spread / (2 * sigma.square()) - 0.5).sum();
+  const Tensor second_moment = old_sigma.square() + (old_mean - mean).square().mean(0);
+  return ((sigma / old_sigma).log() + second_moment / (2 * sigma.square()) - 0.5).sum();
 }
 
 Tensor compute_gae(const Tensor& reward, const Tensor& end, const Tensor& value,
-                  const Tensor& next_value, double gamma, double lambda) {
+                   const Tensor& next_value, double gamma, double lambda) {
   return accumulate_backwards(td_errors(reward, end, value, next_value, gamma),
                               (end == int{TANDEM_END_NONE}) * (gamma * lambda));
 }
@@ -67,12 +67,13 @@ Tensor standardize(const Tensor& values, const Peers& peers) {
   return (values - of.mean.item<double>()) / (std::sqrt(variance) + 1e-8);
 }
 
-Tensor surrogate_loss(const Tensor& ratio, const Tensor& advantage, double clip) {
+Tensor clipped_surrogate_loss(const Tensor& ratio, const Tensor& advantage, double clip) {
   const Tensor cost = -advantage;
   return at::maximum(cost * ratio, cost * ratio.clamp(1 - clip, 1 + clip)).mean();
 }
 
-Tensor value_loss(const Tensor& value, const Tensor& old_value, const Tensor& target, double clip) {
+Tensor clipped_value_loss(const Tensor& value, const Tensor& old_value, const Tensor& target,
+                          double clip) {
   const Tensor clipped = old_value + (value - old_value).clamp(-clip, clip);
   return at::maximum((value - target).square(), (clipped - target).square()).mean();
 }

@@ -7,7 +7,7 @@ namespace tandem::algos {
 
 // `action` and `mean` are [B, A], `sigma` is [A]. Gives [B].
 Tensor log_prob(const Tensor& action, const Tensor& mean, const Tensor& sigma);
-Tensor entropy(const Tensor& sigma);
+Tensor gaussian_entropy(const Tensor& sigma);
 // The mean over rows of KL(old || new).
 Tensor mean_kl(const Tensor& old_mean, const Tensor& old_sigma, const Tensor& mean,
                const Tensor& sigma);
@@ -15,7 +15,7 @@ Tensor mean_kl(const Tensor& old_mean, const Tensor& old_sigma, const Tensor& me
 // Generalised advantage estimates. All are [T, N]; `next_value` is that of the observation after
 // the step, before any reset. A diverged step has advantage 0, and the one before it bootstraps.
 Tensor compute_gae(const Tensor& reward, const Tensor& end, const Tensor& value,
-                  const Tensor& next_value, double gamma, double lambda);
+                   const Tensor& next_value, double gamma, double lambda);
 
 struct VTraceOptions {
   double gamma, lambda, rho_limit, trace_limit;
@@ -34,8 +34,9 @@ Tensor impact_baseline(const Tensor& behaviour_log_prob, const Tensor& target_lo
 // To mean 0 and unbiased deviation 1, over the rows of all peers.
 Tensor standardize(const Tensor& values, const Peers& peers);
 
-Tensor surrogate_loss(const Tensor& ratio, const Tensor& advantage, double clip);
-Tensor value_loss(const Tensor& value, const Tensor& old_value, const Tensor& target, double clip);
+Tensor clipped_surrogate_loss(const Tensor& ratio, const Tensor& advantage, double clip);
+Tensor clipped_value_loss(const Tensor& value, const Tensor& old_value, const Tensor& target,
+                          double clip);
 
 // The rate changes by `factor` when the KL is more than `tolerance` times off its target.
 struct RateRule {

@@ -7,12 +7,17 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
   const TandemLearnerArgs& args = settings.args();
   const auto pick = [&](auto... defaults) { return settings.pick(defaults...); };
 
-  envs = args.envs > 0 ? args.envs : pick(asynchronous ? 2048 : 4096, 256, 512);
-  iterations = asynchronous ? pick(1500, 160) : pick(1500, 180, 120);
-  steps = settings.integer("steps", pick(24, 16, 12), {1, 1e5});
+  if (asynchronous)
+    settings.refuse_memory("appo, whose rollouts hold the hidden states of older policies");
   const sdk::Numbers hidden = settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128});
-  actor_widths = settings.widths("actor_hidden", hidden, args.observation_width, args.action_width);
-  critic_widths = settings.widths("critic_hidden", hidden, args.critic_observation_width, 1);
+  actor_inputs = args.observation_width;
+  critic_inputs = args.critic_observation_width;
+  actor = read_actor(settings, hidden);
+  critic = read_critic(settings, hidden);
+  const bool has_memory = actor->sizes().hidden_width > 0;
+  envs = args.envs > 0 ? args.envs : pick(asynchronous ? 2048 : 4096, has_memory ? 512 : 256, 512);
+  iterations = asynchronous ? pick(1500, 160) : pick(1500, 180, 120);
+  steps = settings.integer("steps", has_memory ? 24 : pick(24, 16, 12), {1, 1e5});
   normalize = settings.flag("normalize", pick(false, true));
   initial_sigma = settings.number("initial_sigma", pick(1.0, 0.5), {1e-6, 1e3});
   gamma = settings.number("gamma", pick(0.99, 0.95), sdk::kFraction);
@@ -27,9 +32,17 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
   kl_target = settings.number("kl_target", pick(0.01, 0.0), sdk::kNotNegative);
   max_gradient_norm = settings.number("max_gradient_norm", 1, sdk::kPositive);
   symmetry = settings.flag("symmetry", false);
-  mirror_weight = settings.number("mirror_weight", 0, sdk::kNotNegative);
-  if (symmetry || mirror_weight > 0) {
-    mirrors = settings.mirrors(symmetry ? "symmetry" : "mirror_weight");
+  if (symmetry) mirrors = settings.mirrors("symmetry");
+  for (const auto& [name, make] : ExtensionType::all()) {
+    if (std::unique_ptr<Extension> extension = make(settings)) {
+      if (extension->needs().mirror_images) mirrors = settings.mirrors("");
+      extensions.push_back(std::move(extension));
+    }
+  }
+  if (has_memory && envs < minibatches) {
+    settings.reject(
+        "minibatches",
+        "with algorithm.memory, each needs an environment of its own; lower it, or raise envs");
   }
   if (static_cast<int64_t>(envs) * steps < int64_t{2} * minibatches) {
     settings.reject("minibatches", "needs two rows in each; lower it, or raise envs or steps");

@@ -1,7 +1,8 @@
 // The settings of PPO and APPO. docs/algorithms.md explains each.
 #pragma once
 
-#include "common/preset_settings.hpp"
+#include "nn/network_types.hpp"
+#include "on_policy/extension.hpp"
 
 namespace tandem::algos {
 
@@ -10,7 +11,8 @@ struct OnPolicySettings {
 
   bool asynchronous;
   int envs, steps, iterations;
-  std::vector<int> actor_widths, critic_widths;  // inputs, hidden layers, outputs
+  int actor_inputs, critic_inputs;
+  NetworkPtr actor, critic;
   bool normalize;
   double initial_sigma;
   double gamma, lambda;
@@ -18,8 +20,8 @@ struct OnPolicySettings {
   double clip, value_weight, entropy_weight;
   double learning_rate, kl_target, max_gradient_norm;
   bool symmetry;
-  double mirror_weight;
-  TaskMirrors mirrors;
+  std::vector<std::unique_ptr<Extension>> extensions;
+  TaskMirrors mirrors;  // empty unless symmetry or an extension needs them
 
   // APPO's.
   int staged_rollouts = 1;

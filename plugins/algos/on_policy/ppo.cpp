@@ -1,5 +1,8 @@
 // Proximal policy optimisation (Schulman et al., arXiv 1707.06347).
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/zeros.h>
 
 #include "on_policy/on_policy_learner.hpp"
 
@@ -10,24 +13,77 @@ class Ppo : public OnPolicyLearner {
  public:
   explicit Ppo(const TandemLearnerArgs& args) : OnPolicyLearner(args, /*asynchronous=*/false) {}
 
+  void start(const TandemStartArgs& args) override {
+    OnPolicyLearner::start(args);
+    if (plan_.hidden_width > 0 && weights_->mirrors.enabled) {
+      mirrored_hidden_ = at::zeros({plan_.envs, plan_.hidden_width}, floats());
+    }
+  }
+
+  // A resumed run may have turned symmetry on.
+  void load(const TandemArchive& archive, TandemPart part) override {
+    OnPolicyLearner::load(archive, part);
+    if (part == TANDEM_PART_ALL && mirrored_hidden_.defined() &&
+        stored_shape(archive, kMirroredHidden)) {
+      load_tensors({{kMirroredHidden, mirrored_hidden_}}, archive);
+    }
+  }
+  void save(const TandemArchive& archive, TandemPart part) override {
+    OnPolicyLearner::save(archive, part);
+    if (part == TANDEM_PART_ALL && mirrored_hidden_.defined())
+      save_tensors({{kMirroredHidden, mirrored_hidden_}}, archive);
+  }
+
+  // One shuffle serves all epochs, so the minibatches are cut once.
   void update(const TandemUpdateArgs& args) override {
     const TandemExperience experience = sdk::upgrade(args.experience);
-    // One shuffle serves all epochs, so a minibatch is a slice and costs no copy.
-    const Tensor order = shuffle(valid_steps(experience), 0);
-    const Rows rows = prepare(experience, order, args);
-    const Tensor old_sigma = sigma();
-
-    for (int epoch = 0; epoch < settings_.epochs; ++epoch) run_epoch(rows, old_sigma, args);
+    Tensor order;
+    std::vector<Minibatch> minibatches;
+    if (plan_.hidden_width == 0) {
+      order = shuffled(valid_steps(experience), shuffle_random(0)).to(device_);
+      minibatches = split_rows(prepare(experience, order, args), settings_.minibatches);
+    } else {
+      const Tensor end = borrow(experience.end, device_).cpu();
+      const SequenceSplit split(end, shuffled(at::arange(end.size(1)), shuffle_random(0)),
+                                settings_.minibatches);
+      order = split.steps().to(device_);
+      minibatches = split.split(prepare(experience, order, args), sequences(experience));
+    }
+    const Tensor old_sigma = weights_->actor.sigma();
+    for (int epoch = 0; epoch < settings_.epochs; ++epoch) run_epoch(minibatches, old_sigma, args);
     // The normalisers move only now, so that the update saw what the policy saw when it acted.
     update_normalizers(experience, order);
     finish_update(args);
   }
 
  private:
+  static constexpr const char* kMirroredHidden = "mirrored_hidden";
+
   void optimize(const Tensor& kl) override {
     adapt_learning_rate(kl, kPpoRateRule);
-    weights_->actor_optimizer.step(weights_->rate, settings_.max_gradient_norm);
+    weights_->actor.optimizer.step(weights_->rate, settings_.max_gradient_norm);
     weights_->critic_optimizer.step(weights_->rate, settings_.max_gradient_norm);
+  }
+
+  // A hidden state has no mirror image. So the actor runs on the mirrored observations as it would
+  // have in a mirrored environment, and this carries that state from one rollout to the next.
+  Sequences sequences(const TandemExperience& experience) {
+    const GaussianActor& actor = weights_->actor;
+    const Tensor raw = borrow(experience.observation, device_);
+    const Tensor hidden = borrow(experience.initial_hidden, device_);
+    const Tensor continues =
+        (borrow(experience.end, device_) == int{TANDEM_END_NONE}).to(at::kFloat);
+    if (!mirrored_hidden_.defined()) return {actor.normalizer(raw), hidden, continues, {}};
+
+    const Tensor images = actor.normalizer(weights_->mirrors.observation(raw));
+    Sequences both{at::cat({actor.normalizer(raw), images}, 1),
+                   at::cat({hidden, mirrored_hidden_}),
+                   continues.repeat({1, 2}),
+                   {}};
+    Memory memory(mirrored_hidden_, continues);
+    actor.model(images.flatten(0, 1), actor.model.parameters().detach(), memory);
+    mirrored_hidden_ = memory.final_state();
+    return both;
   }
 
   Rows prepare(const TandemExperience& experience, const Tensor& order,
@@ -37,11 +93,11 @@ class Ppo : public OnPolicyLearner {
     };
     const Values estimate = values(experience, args);
     const Tensor advantage =
-        ordered(compute_gae(borrow(experience.reward, device_), borrow(experience.end, device_),
-                           estimate.value, estimate.next_value, settings_.gamma, settings_.lambda));
+        ordered(compute_gae(rewards(experience), borrow(experience.end, device_), estimate.value,
+                            estimate.next_value, settings_.gamma, settings_.lambda));
     const Tensor old_value = ordered(estimate.value);
     const Tensor extra = pick(experience.extra, order);
-    Rows rows{.observation = weights_->actor_normalizer(pick(experience.observation, order)),
+    Rows rows{.observation = weights_->actor.normalizer(pick(experience.observation, order)),
               .critic_observation = estimate.observation.index_select(0, order),
               .action = pick(experience.action, order),
               .old_mean = extra.slice(1, 0, -1).contiguous(),
@@ -49,9 +105,11 @@ class Ppo : public OnPolicyLearner {
               .old_value = old_value,
               .advantage = standardize(advantage, peers_),
               .target = advantage + old_value};
-    add_mirror_images(experience, order, rows);
+    complete_rows(experience, order, rows);
     return rows;
   }
+
+  Tensor mirrored_hidden_;  // [N, hidden_width], with memory and mirror images
 };
 
 }  // namespace

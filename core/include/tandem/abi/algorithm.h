@@ -17,6 +17,24 @@ typedef struct TandemPolicy TandemPolicy;
 
 /* ---- Setting up ---- */
 
+/* Since 1.1. One term's columns in a group: `history` frames of `width` values, oldest first. */
+typedef struct TandemObservedTerm {
+  size_t struct_size;
+  const char* label;
+  int32_t column, width, history;
+  int32_t shape[3]; /* of a frame that is a row-major grid: its extents, then zeros */
+} TandemObservedTerm;
+
+/* Since 1.1. A named vector of observations. */
+typedef struct TandemObservationGroup {
+  size_t struct_size;
+  const char* name;
+  int32_t width;
+  TandemMirror mirror;
+  size_t term_count;
+  const TandemObservedTerm* const* terms; /* in the order of their columns */
+} TandemObservationGroup;
+
 typedef struct TandemLearnerArgs {
   size_t struct_size;
   const TandemSettings* settings; /* the run manifest's "algorithm" */
@@ -27,6 +45,10 @@ typedef struct TandemLearnerArgs {
   const TandemDeviceInfo* device; /* outlives the learner */
   TandemMirror observation_mirror, critic_observation_mirror, action_mirror;
   const char* mirror_problem; /* why the task has no mirrors, and the fix; NULL if it has them */
+
+  /* Since 1.1. All of the task's groups: "actor", on which a policy acts, "critic", then others. */
+  size_t group_count;
+  const TandemObservationGroup* const* groups;
 } TandemLearnerArgs;
 
 /* A host refuses a schedule that it does not have. */
@@ -67,6 +89,15 @@ typedef struct TandemPlan {
   double gamma;
 
   uint64_t capabilities;
+
+  /* Since 1.1. Texts: the groups that experience holds besides "actor", and the groups, with or
+   * without "actor", whose next observations it holds. If `names_groups` is 0, it holds both for
+   * "actor" and "critic". A group that is not held is not computed. */
+  int32_t names_groups;
+  TandemValue stores, stores_next;
+  /* The last two are for the synchronous schedule only. */
+  int32_t hidden_width; /* the first floats of `state`, which the host zeroes at each reset */
+  int32_t imitates;     /* 1: the run needs a teacher, whose actions come with the experience */
 } TandemPlan;
 
 /* The learners, on this machine or others, that train one set of weights. Each has the same
@@ -93,6 +124,12 @@ typedef struct TandemStartArgs {
 
 /* ---- Learning ---- */
 
+/* Since 1.1. A tensor that the plan does not ask for has `ndim` 0. */
+typedef struct TandemGroupTensors {
+  const char* name;
+  DLTensor observation, next_observation;
+} TandemGroupTensors;
+
 /* Compact, read-only device tensors, float32 unless stated, ready in the learner's stream. The
  * first two axes are [steps, envs] for a rollout and [batches, batch_rows] for draws from replay.
  * No draw has diverged. Observations are raw. */
@@ -105,6 +142,12 @@ typedef struct TandemExperience {
   DLTensor end;                                       /* uint8: TANDEM_END_* */
   DLTensor next_observation, next_critic_observation; /* before any reset */
   DLTensor discount; /* draws only: gamma to the number of steps that `reward` sums */
+
+  /* Since 1.1. */
+  size_t group_count;
+  const TandemGroupTensors* groups; /* in the order of the learner's arguments */
+  DLTensor initial_hidden;          /* [envs, hidden_width], as the rollout's first step saw it */
+  DLTensor teacher_action;          /* the teacher's, without exploration */
 } TandemExperience;
 
 typedef struct TandemUpdateArgs {
@@ -141,6 +184,9 @@ typedef struct TandemInferArgs {
   const TandemDeviceInfo* device;
   DLTensor observation; /* [rows, observation_width] */
   DLTensor output;      /* [rows, inference_width] */
+  /* Since 1.1. [rows, hidden_width], if that is not 0. Give its successor in `output`, for `act` to
+   * store. */
+  DLTensor hidden;
 } TandemInferArgs;
 
 /* ---- Storing ---- */
@@ -155,6 +201,9 @@ typedef struct TandemArchive {
                            TandemError* error);
   /* Whether the archive has the name: older releases may have stored less. */
   int32_t (*contains)(void* context, const char* name);
+  /* Since 1.1. A stored tensor's extents, valid as long as the archive. Gives `ndim`, or -1 if the
+   * archive lacks the name. */
+  int32_t (*shape)(void* context, const char* name, const int64_t** extents);
 } TandemArchive;
 
 typedef int32_t TandemPart;
@@ -163,6 +212,17 @@ enum {
   TANDEM_PART_WEIGHTS = 1, /* networks and normalisers; optimisers and counters stay */
   TANDEM_PART_POLICY = 2   /* at least all that `snapshot` reads */
 };
+
+/* Since 1.1. A checkpoint of another run, whose actions mean the same, and whose actor saw this
+ * run's inputs or some of them. */
+typedef struct TandemWarmStartArgs {
+  size_t struct_size;
+  const TandemArchive* archive;
+  const int32_t* stored_column; /* for each of the actor's inputs; -1 if it is new */
+  int32_t same_critic_inputs;
+  void* context;
+  void (*note)(void* context, const char* sentence); /* tells the user what was done */
+} TandemWarmStartArgs;
 
 typedef struct TandemOnnxAttribute {
   const char* name;
@@ -181,6 +241,9 @@ typedef struct TandemOnnxBuilder {
   TandemStatus (*node)(void* context, const char* op, TandemValue inputs, TandemValue outputs,
                        const TandemOnnxAttribute* attributes, size_t attribute_count,
                        TandemError* error);
+  /* Since 1.1. Adds the input NAME_in and the output NAME_out, both [batch, width], for the next
+   * `width` floats of the hidden state. A controller feeds one back to the other, from zero. */
+  TandemStatus (*state)(void* context, const char* name, int32_t width, TandemError* error);
 } TandemOnnxBuilder;
 
 typedef struct TandemAlgorithmApi {
@@ -220,6 +283,11 @@ typedef struct TandemAlgorithmApi {
   /* The policy without exploration, with its normaliser, squashing and clipping. */
   TandemStatus (*export_onnx)(TandemLearner* learner, const TandemOnnxBuilder* builder,
                               TandemError* error);
+
+  /* Since 1.1. Optional. Loads the policy, so that it acts as it did, and whatever else of
+   * TANDEM_PART_WEIGHTS fits. Without it the host calls `load`, and refuses new inputs. */
+  TandemStatus (*warm_start)(TandemLearner* learner, const TandemWarmStartArgs* args,
+                             TandemError* error);
 } TandemAlgorithmApi;
 
 #ifdef __cplusplus

@@ -80,6 +80,12 @@ typedef struct TandemSettings {
   TandemStatus (*reject)(void* context, const char* key, const char* problem, TandemError* error);
   /* Since 1.1. Words `problem` likewise, and shows it as a warning. */
   void (*warn)(void* context, const char* key, const char* problem);
+  /* Since 1.1. The object under `key`, which reads as empty if it is absent. It is as long valid as
+   * this one, and its keys are checked with this one's. */
+  TandemStatus (*section)(void* context, const char* key, const struct TandemSettings** section,
+                          TandemError* error);
+  /* Since 1.1. The keys that the user gave, as texts in the order of the file. */
+  TandemStatus (*keys)(void* context, TandemValue* keys, TandemError* error);
 } TandemSettings;
 
 /* ---- Environments ---- */

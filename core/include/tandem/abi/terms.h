@@ -1,9 +1,9 @@
 /* Term plugins: the small named functions that a task file lists.
  *
  * One control step runs, in order: the action, events, physics, commands, terminations, rewards,
- * observations. An environment whose episode ended then gets its home state and nominal
- * parameters, `place` of the commands, `reset` of the action and events, a physics reset, `reset`
- * of the other terms, and fresh observations.
+ * `resample` of the commands, observations. An environment whose episode ended then gets its home
+ * state and nominal parameters, `place` of the commands, `reset` of the action and events, a
+ * physics reset, `reset` of the other terms, and fresh observations.
  *
  *   kind           `run` writes
  *   action         physics->ctrl, from `action`; `width` is the number of actions. The host
@@ -30,7 +30,8 @@ extern "C" {
 
 typedef struct TandemTerm TandemTerm;
 
-/* The part of the model that the policy drives. Lists follow the task's joint order. */
+/* An entity: the robot that the policy drives, or another part of the model that the task names.
+ * Lists follow the task's joint order. A joint that the policy does not drive has actuator -1. */
 typedef struct TandemRobot {
   size_t struct_size;
   double control_dt;
@@ -39,6 +40,7 @@ typedef struct TandemRobot {
   const int32_t *joints, *qpos, *qvel, *actuators;
   const double* default_pos;
   TandemMirror mirror; /* of the joints */
+  int32_t root_body;   /* since 1.1: its topmost body, whether that is free or fixed */
 } TandemRobot;
 
 /* What a term may look up and ask for while it is created. `model` and `robot` outlive the term.
@@ -82,7 +84,17 @@ typedef struct TandemTermSetup {
   /* The lowest and highest value that the events so far can give a column of `parameters`; at first
    * its nominal value twice. An event that varies the column updates both while it is created. */
   double* (*parameter_range)(void* context, int32_t column);
+  /* "robot", or one of the task's "entities". It outlives the term. */
+  TandemStatus (*entity)(void* context, const char* key, const char* name,
+                         const TandemRobot** entity, TandemError* error);
+  /* The columns of a call's `action` that one action term reads. A task's only one has the label
+   * "action". */
+  TandemStatus (*action)(void* context, const char* key, const char* label, int32_t* column,
+                         int32_t* width, TandemError* error);
 } TandemTermSetup;
+
+/* Bits of a term's `flags`. */
+enum { TANDEM_TERM_NO_MERGE = 1 /* `merge` does nothing, so ranks need not average after it */ };
 
 typedef struct TandemTermInfo {
   size_t struct_size;
@@ -90,6 +102,10 @@ typedef struct TandemTermInfo {
   int32_t state_width;  /* floats for each environment; zero at first, and kept across episodes */
   int32_t shared_width; /* doubles for all environments together; zero at first */
   TandemMirror mirror;  /* of the actions, or of a command's or an observation's outputs */
+
+  /* Since 1.1. */
+  uint64_t flags;
+  int32_t shape[3]; /* of outputs that form a row-major grid: its extents, then zeros */
 } TandemTermInfo;
 
 /* Arrays have a row for each environment of the run. Touch only the range's rows. */
@@ -132,6 +148,9 @@ typedef struct TandemTermApi {
   /* Optional, for a command that chooses where an episode starts. It runs as `reset` does, and may
    * write qpos, qvel, ctrl and its state, but has no output. */
   TandemStatus (*place)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
+  /* Since 1.1. Optional, for a command that draws new values. It runs as `run` does, but after the
+   * rewards, so that a step is scored on the command that the policy saw. */
+  TandemStatus (*resample)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
 } TandemTermApi;
 
 #ifdef __cplusplus

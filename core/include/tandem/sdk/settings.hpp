@@ -87,6 +87,19 @@ class Settings {
     return read_texts(key, TANDEM_VALUE_PATH | TANDEM_VALUE_LIST, fallback, {});
   }
 
+  // The object under `key`. Needs ABI 1.1, as does `keys`.
+  Settings section(const char* key) const {
+    const TandemSettings* found = nullptr;
+    call(since_1_1(upgrade(table_).section), table_->context, key, &found);
+    return Settings(found);
+  }
+  // Those that the user gave, in the order of the file.
+  Texts keys() const {
+    TandemValue found{};
+    call(since_1_1(upgrade(table_).keys), table_->context, &found);
+    return {found.texts, found.texts + found.count};
+  }
+
   // An empty key blames the whole section.
   [[noreturn]] void reject(const char* key, const std::string& problem) const {
     TandemError error{};
@@ -101,6 +114,11 @@ class Settings {
   }
 
  protected:
+  template <class Function>
+  Function since_1_1(Function function) const {
+    if (function == nullptr) reject("", "needs ABI 1.1; upgrade Tandem");
+    return function;
+  }
   double scalar(const char* key, TandemValueType type, std::optional<double> fallback,
                 Bounds bounds) const {
     return read_numbers(key, type, listed(fallback), 0, bounds).front();

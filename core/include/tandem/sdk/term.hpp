@@ -7,6 +7,7 @@
 //   }
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 #include <string>
@@ -64,8 +65,13 @@ class Setup : public Settings {
   }
   // The lowest and highest value so far of a column that `parameter` gave. Needs ABI 1.1.
   std::span<double, 2> parameter_range(int column) const {
-    if (setup_.parameter_range == nullptr) reject("", "needs ABI 1.1; upgrade Tandem");
-    return std::span<double, 2>(setup_.parameter_range(setup_.context, column), 2);
+    return std::span<double, 2>(since_1_1(setup_.parameter_range)(setup_.context, column), 2);
+  }
+  // The entity that a setting names, by default the robot. Needs ABI 1.1.
+  const TandemRobot& entity(const char* key = "entity") const {
+    const TandemRobot* found = nullptr;
+    call(since_1_1(setup_.entity), setup_.context, key, text(key, "robot").c_str(), &found);
+    return *found;
   }
 
   struct Command {
@@ -80,6 +86,13 @@ class Setup : public Settings {
       reject(key, "\"" + label + "\" has " + std::to_string(found.width) +
                       " values; name a command that has " + std::to_string(width));
     }
+    return found;
+  }
+  // Where the actions of the action term that a setting names lie. Needs ABI 1.1.
+  Command action(const char* key = "action") const {
+    Command found{};
+    call(since_1_1(setup_.action), setup_.context, key, text(key, "action").c_str(), &found.column,
+         &found.width);
     return found;
   }
   Mirror mirror_of(Command command) const {
@@ -156,6 +169,8 @@ struct Term {
   TermFunction merge{};
   Mirror mirror{};
   TermFunction place{};
+  TermFunction resample{};
+  std::array<int32_t, 3> shape{};  // of outputs that form a grid: its extents, then zeros
 };
 
 // Loops over a call's environments, with the body inlined.
@@ -213,8 +228,13 @@ const void* find_term(const char* kind, const char* name) {
         return guard(error, [&] {
           Term term = kLookUp(setup->kind, setup->name)(Setup(setup));
           // Moving the term leaves its mirror's arrays where they are.
-          const TandemTermInfo info{sizeof(info), term.width, term.state_width, term.shared_width,
-                                    term.mirror.view()};
+          const TandemTermInfo info{.struct_size = sizeof(info),
+                                    .width = term.width,
+                                    .state_width = term.state_width,
+                                    .shared_width = term.shared_width,
+                                    .mirror = term.mirror.view(),
+                                    .flags = term.merge ? 0 : uint64_t{TANDEM_TERM_NO_MERGE},
+                                    .shape = {term.shape[0], term.shape[1], term.shape[2]}};
           *handle = reinterpret_cast<TandemTerm*>(new LiveTerm{std::move(term), info});
         });
       },
@@ -223,7 +243,8 @@ const void* find_term(const char* kind, const char* name) {
       detail::invoke<&Term::run>,
       detail::invoke<&Term::reset>,
       detail::invoke<&Term::merge>,
-      detail::invoke<&Term::place>};
+      detail::invoke<&Term::place>,
+      detail::invoke<&Term::resample>};
   return kLookUp(kind, name) != nullptr ? &api : nullptr;
 }
 

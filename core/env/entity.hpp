@@ -1,4 +1,4 @@
-// The "robot" section of a task, bound to its model by name.
+// A task's "robot", or one of its "entities", bound to the model by name.
 #pragma once
 
 #include <vector>
@@ -9,21 +9,26 @@
 namespace tandem {
 
 // Lists follow the task's joint order.
-class Robot {
+class Entity {
  public:
-  Robot(const Model& model, const Section& section, double control_dt);
-  Robot(const Robot&) = delete;
-  Robot& operator=(const Robot&) = delete;
+  enum class Kind { kDriven, kPassive };
+
+  Entity(const Model& model, const Section& section, double control_dt, Kind kind);
+  Entity(const Entity&) = delete;
+  Entity& operator=(const Entity&) = delete;
 
   const TandemRobot& view() const { return view_; }
   std::vector<TandemServo> servos() const;
 
   sdk::Texts joint_names;
-  sdk::Numbers default_pos, kp, kd;
+  sdk::Numbers default_pos, kp, kd;  // a passive entity has no gains
+  bool is_used = false;              // a term has asked for it
 
  private:
   void bind_joints(const Model& model, const Section& section);
-  void bind_base(const TandemModelInfo& model);
+  void bind_root(const TandemModelInfo& model, int root);
+  void read_driven(const Model& model, const Section& section);
+  void read_passive(const Model& model, const Section& section);
   void warn_of_idle_settings(const Model& model, const Section& section) const;
   void read_mirror(const Section& section);
 

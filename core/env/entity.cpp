@@ -1,4 +1,4 @@
-#include "env/robot.hpp"
+#include "env/entity.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,26 +9,12 @@
 
 namespace tandem {
 
-Robot::Robot(const Model& model, const Section& section, double control_dt)
-    : joint_names(section.texts("joints", sdk::kRequired)) {
-  bind_joints(model, section);
-  bind_base(model.info());
-
-  for (size_t i = 0; i < joints_.size(); ++i) {
-    default_pos.push_back(model.info().home_qpos[qpos_[i]]);
-    kp.push_back(model.nominal({TANDEM_FIELD_KP, actuators_[i], 0}));
-    kd.push_back(model.nominal({TANDEM_FIELD_KD, actuators_[i], 0}));
+Entity::Entity(const Model& model, const Section& section, double control_dt, Kind kind) {
+  if (kind == Kind::kDriven) {
+    read_driven(model, section);
+  } else {
+    read_passive(model, section);
   }
-  if (!section.has("kp") && std::count(kp.begin(), kp.end(), 0.0) != 0) {
-    section.reject("kp", "missing, and the model's actuators are not position servos; give a gain");
-  }
-  default_pos = section.numbers("default_pos", default_pos, joints_.size());
-  kp = section.numbers("kp", kp, joints_.size(), sdk::kNotNegative);
-  kd = section.numbers("kd", kd, joints_.size(), sdk::kNotNegative);
-  if (section.has("mirror")) read_mirror(section.section("mirror"));
-  section.finish();
-  warn_of_idle_settings(model, section);
-
   view_.control_dt = control_dt;
   view_.joint_count = static_cast<int32_t>(joints_.size());
   view_.joints = joints_.data();
@@ -39,32 +25,70 @@ Robot::Robot(const Model& model, const Section& section, double control_dt)
   view_.mirror = mirror_.view();
 }
 
-void Robot::bind_joints(const Model& model, const Section& section) {
+void Entity::read_driven(const Model& model, const Section& section) {
   const TandemModelInfo& info = model.info();
+  joint_names = section.texts("joints", sdk::kRequired);
   if (joint_names.empty()) section.reject("joints", "is empty; list the joints to drive");
+  bind_joints(model, section);
+  for (size_t i = 0; i < joints_.size(); ++i) {
+    const int32_t* end = info.actuator_joint + info.actuators.count;
+    const int32_t* actuator = std::find(info.actuator_joint, end, joints_[i]);
+    if (actuator == end) {
+      section.reject("joints", fmt::format("no motor or position actuator drives \"{}\" in {}; add "
+                                           "one, or remove the joint from this list",
+                                           joint_names[i], model.path()));
+    }
+    actuators_[i] = static_cast<int32_t>(actuator - info.actuator_joint);
+    kp.push_back(model.nominal({TANDEM_FIELD_KP, actuators_[i], 0}));
+    kd.push_back(model.nominal({TANDEM_FIELD_KD, actuators_[i], 0}));
+  }
+  // The root of the first joint's tree, so a loose ball is never mistaken for the base.
+  int root = info.joint_body[joints_.front()];
+  while (info.body_parent[root] != 0) root = info.body_parent[root];
+  bind_root(info, root);
+
+  if (!section.has("kp") && std::count(kp.begin(), kp.end(), 0.0) != 0) {
+    section.reject("kp", "missing, and the model's actuators are not position servos; give a gain");
+  }
+  default_pos = section.numbers("default_pos", default_pos, joints_.size());
+  kp = section.numbers("kp", kp, joints_.size(), sdk::kNotNegative);
+  kd = section.numbers("kd", kd, joints_.size(), sdk::kNotNegative);
+  if (section.has("mirror")) read_mirror(section.section("mirror"));
+  section.finish();
+  warn_of_idle_settings(model, section);
+}
+
+void Entity::read_passive(const Model& model, const Section& section) {
+  bind_root(model.info(),
+            model.find(TANDEM_OBJECT_BODY, section.text("body", sdk::kRequired), section, "body"));
+  joint_names = section.texts("joints", sdk::Texts{});
+  bind_joints(model, section);
+  for (size_t i = 0; i < joints_.size(); ++i) {
+    const int32_t type = model.info().joint_type[joints_[i]];
+    if (type == TANDEM_JOINT_HINGE || type == TANDEM_JOINT_SLIDE) continue;
+    section.reject("joints", fmt::format("\"{}\" is no hinge or slide; remove it from this list",
+                                         joint_names[i]));
+  }
+  section.finish();
+}
+
+void Entity::bind_joints(const Model& model, const Section& section) {
+  const TandemModelInfo& info = model.info();
   for (const std::string& name : joint_names) {
     const int joint = model.find(TANDEM_OBJECT_JOINT, name, section, "joints");
     if (std::count(joints_.begin(), joints_.end(), joint) != 0) {
       section.reject("joints", fmt::format("\"{}\" is listed twice; keep one", name));
     }
-    const int32_t* end = info.actuator_joint + info.actuators.count;
-    const int32_t* actuator = std::find(info.actuator_joint, end, joint);
-    if (actuator == end) {
-      section.reject("joints", fmt::format("no motor or position actuator drives \"{}\" in {}; add "
-                                           "one, or remove the joint from this list",
-                                           name, model.path()));
-    }
     joints_.push_back(joint);
     qpos_.push_back(info.joint_qpos[joint]);
     qvel_.push_back(info.joint_qvel[joint]);
-    actuators_.push_back(static_cast<int32_t>(actuator - info.actuator_joint));
+    actuators_.push_back(-1);
+    default_pos.push_back(info.home_qpos[qpos_.back()]);
   }
 }
 
-// The base is the root of the first joint's tree, so a loose ball is never mistaken for it.
-void Robot::bind_base(const TandemModelInfo& model) {
-  int root = model.joint_body[joints_.front()];
-  while (model.body_parent[root] != 0) root = model.body_parent[root];
+void Entity::bind_root(const TandemModelInfo& model, int root) {
+  view_.root_body = root;
   view_.base_body = view_.base_qpos = view_.base_qvel = -1;
   for (int joint = 0; joint < model.joints.count; ++joint) {
     if (model.joint_body[joint] == root && model.joint_type[joint] == TANDEM_JOINT_FREE) {
@@ -75,7 +99,7 @@ void Robot::bind_base(const TandemModelInfo& model) {
   }
 }
 
-void Robot::warn_of_idle_settings(const Model& model, const Section& section) const {
+void Entity::warn_of_idle_settings(const Model& model, const Section& section) const {
   constexpr double kTolerance = 0.01;
   sdk::Texts slack;
   for (size_t i = 0; i < joints_.size(); ++i) {
@@ -93,7 +117,7 @@ void Robot::warn_of_idle_settings(const Model& model, const Section& section) co
                                  fmt::join(slack, ", ")));
 }
 
-void Robot::read_mirror(const Section& section) {
+void Entity::read_mirror(const Section& section) {
   const auto listed = [&](const char* key) {
     std::vector<int32_t> joints;
     for (const std::string& name : section.texts(key, sdk::Texts{})) {
@@ -125,7 +149,7 @@ void Robot::read_mirror(const Section& section) {
   for (const int32_t joint : negated) mirror_.sign[joint] = mirror_.sign[source[joint]] = -1;
 }
 
-std::vector<TandemServo> Robot::servos() const {
+std::vector<TandemServo> Entity::servos() const {
   std::vector<TandemServo> servos;
   for (size_t i = 0; i < joints_.size(); ++i) servos.push_back({actuators_[i], kp[i], kd[i]});
   return servos;

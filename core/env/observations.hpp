@@ -1,0 +1,33 @@
+// The values of a task's observation groups, with their noise, scale and history.
+#pragma once
+
+#include "env/term_runner.hpp"
+
+namespace tandem {
+
+class Observations {
+ public:
+  // Only the `wanted` groups, and those that they include, are computed.
+  Observations(const Task& task, int envs, const std::vector<int>& wanted);
+
+  const Table<float>& operator[](int group) const { return tables_[task_.groups[group].values_of]; }
+
+  // Calls the terms' `reset`.
+  void reset(TermRunner& terms, TandemRange range, uint64_t step) const;
+  void compute(TermRunner& terms, TandemRange range, uint64_t step, const int32_t* episode_step);
+  void clear(int env);
+
+  // Whether all values are within the task's divergence limit.
+  bool is_valid(int env) const;
+  // The first term whose values are not, or null.
+  const Term* invalid_term(int env) const;
+
+  NamedViews saved_state() const;
+
+ private:
+  const Task& task_;
+  std::vector<int> computed_;         // each after those that it includes
+  std::vector<Table<float>> tables_;  // by group; empty unless it is computed
+};
+
+}  // namespace tandem

@@ -1,0 +1,73 @@
+// The terms of a task, and the lists and observation groups that they form.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "host/loader.hpp"
+
+namespace tandem {
+
+// One entry of a task.
+struct Term {
+  std::string id;     // its place in the task, such as "rewards/alive"
+  std::string label;  // its key, such as "alive"
+  Provider provider{};
+  TandemTermApi api{};
+  Handle<TandemTerm> handle{nullptr, nullptr};
+  TandemTermInfo info{};
+  std::map<std::string, std::string> published{};  // JSON texts
+  std::set<std::string> inherited{};               // those keys that its commands published
+  sdk::Texts commands{};                           // the labels of those that it reads
+
+  int index = 0;      // among all terms of the task
+  int column = 0;     // of its first output, among those of its list
+  double weight = 0;  // of a reward
+  double scale = 1;   // of an observation
+  double noise = 0;
+  int history = 1;             // the frames that it lists, oldest first
+  bool is_time_limit = false;  // of a termination that is no failure
+  bool in_training = true;     // of a termination; false: it applies only in evaluation
+
+  int width() const { return info.width * history; }
+  bool applies_wrenches() const {
+    return provider.offer->kind == "event" || provider.offer->kind == "action";
+  }
+};
+
+struct TermList {
+  std::vector<Term> terms;
+  int width = 0;
+};
+
+// What checkpoints and replay files call a group's values.
+inline std::string stored_group_name(const std::string& group) {
+  return group == "actor"    ? "observation"
+         : group == "critic" ? "critic_observation"
+                             : "groups/" + group;
+}
+
+// A named vector of observations: its own terms, and copies of the groups that it includes.
+struct ObservationGroup : TermList {
+  struct Inclusion {
+    int group, column;
+  };
+  struct PlacedTerm {
+    const Term* term;
+    int column;
+  };
+
+  std::string name;
+  std::vector<Inclusion> included;
+  std::vector<PlacedTerm> layout;  // own and included terms, in the order of their columns
+  int values_of = 0;               // its own index, or that of the one group that it only repeats
+
+  std::string stored_name() const { return stored_group_name(name); }
+};
+
+// The indices of the two groups that every task has.
+inline constexpr int kActorGroup = 0, kCriticGroup = 1;
+
+}  // namespace tandem

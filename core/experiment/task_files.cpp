@@ -1,0 +1,132 @@
+#include "experiment/task_files.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+
+#include "host/error.hpp"
+#include "host/files.hpp"
+#include "host/names.hpp"
+#include "pipeline/learner.hpp"
+
+namespace tandem {
+namespace {
+
+constexpr const char* kDefaultTask = "go2_joystick_flat";
+constexpr size_t kLongestChain = 16;
+
+// The task file that the section's "from" names: a path, or an installed task.
+Layer read_task_file(const Catalog& catalog, const Section& section) {
+  const std::string name = section.text("from", kDefaultTask);
+  const fs::path as_path = name;
+  const bool is_file = as_path.has_parent_path() || as_path.has_extension();
+  const fs::path file = is_file ? fs::path(section.path("from", sdk::kRequired))
+                                : catalog.select("task", name, section, "from").offer->file;
+  Json values = read_json_object(file);
+  if (!values.contains("name")) values["name"] = file.stem().string();
+  return {file, file.parent_path(), std::move(values), {"task"}};
+}
+
+// The file, after those that it takes from. `depth` counts the files that take from it.
+std::vector<Layer> with_bases(const Catalog& catalog, Layer task, size_t depth) {
+  Config file({task.origin, task.folder, task.values});
+  const auto bases_of = [&](const Section& section) {
+    if (depth + 1 >= kLongestChain) {
+      section.reject(
+          "from",
+          fmt::format("leads in a circle, or through more than {} files; remove one \"from\"",
+                      kLongestChain));
+    }
+    return with_bases(catalog, read_task_file(catalog, section), depth + 1);
+  };
+  std::vector<Layer> layers;
+  const Section robot = file.root().section("robot");
+  if (file.root().has("from")) {
+    if (robot.has("from"))
+      robot.reject("from", "the whole task has a \"from\" already; remove one");
+    layers = bases_of(file.root());
+    task.values.erase("from");
+  } else if (robot.has("from")) {
+    layers = bases_of(robot);
+    for (Layer& base : layers)
+      base.values = nest({"robot"}, base.values.value("robot", Json::object()));
+    task.values["robot"].erase("from");
+  }
+  layers.push_back(std::move(task));
+  return layers;
+}
+
+// The keys of a preset that apply to `algorithm`: "*", then lists such as "ppo,appo", then its
+// name.
+sdk::Texts keys_for(const Catalog& catalog, const Section& preset, const std::string& algorithm) {
+  const std::vector<Provider> installed = catalog.providers("algorithm");
+  std::multimap<int, std::string> by_rank;
+  for (const std::string& key : preset.keys()) {
+    const Section tuning = preset.section(key);
+    sdk::Texts names;
+    boost::split(names, key, boost::is_any_of(","));
+    bool applies = false;
+    for (std::string& name : names) {
+      boost::trim(name);
+      const auto has_name = [&](const Provider& one) {
+        return equal_ignoring_case(one.offer->name, name);
+      };
+      if (name == "*" || equal_ignoring_case(name, algorithm)) {
+        applies = true;
+      } else if (std::none_of(installed.begin(), installed.end(), has_name)) {
+        preset.warn(key.c_str(), fmt::format("no installed algorithm has the name \"{}\"", name));
+      }
+    }
+    if (!applies) continue;
+    for (const char* setting : {"plugin_path", "preset"}) {
+      if (tuning.has(setting)) tuning.reject(setting, "belongs in the run manifest");
+    }
+    by_rank.emplace(names.front() == "*" ? 0 : names.size() > 1 ? 1 : 2, key);
+  }
+  sdk::Texts keys;
+  for (const auto& [rank, key] : by_rank) keys.push_back(key);
+  return keys;
+}
+
+}  // namespace
+
+bool is_whole_task(const Json& task) {
+  const auto has = [&](const char* key) {
+    return task.contains("robot") && task.at("robot").contains(key) &&
+           !task.at("robot").at(key).is_null();
+  };
+  return has("model") && has("joints");
+}
+
+TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
+  const Section task = chosen.root().section("task");
+  // A whole task in a manifest has its preset applied already, whatever that was called.
+  if (!task.has("from") && task.has("robot") && is_whole_task(*chosen.find({"task"}))) {
+    return {chosen.root().text("preset", "default"), {}};
+  }
+  const std::vector<Layer> files = with_bases(catalog, read_task_file(catalog, task), 0);
+  sdk::Texts names;
+  for (const Layer& layer : files) {
+    Config file({layer.origin, layer.folder, layer.values});
+    const sdk::Texts own = file.root().section("presets").keys();
+    names.insert(names.end(), own.begin(), own.end());
+  }
+  names.insert(names.end(), {"default", "reference"});
+  TaskLayers result{chosen.root().text("preset", "default", names), {}};
+  const std::string algorithm =
+      chosen.root().section("algorithm").text("plugin", kDefaultAlgorithm);
+
+  for (const Layer& layer : files) {
+    result.layers.emplace_back(layer).values.erase("presets");
+    Config file({layer.origin, layer.folder, layer.values});
+    const Section preset = file.root().section("presets").section(result.preset);
+    for (const std::string& key : keys_for(catalog, preset, algorithm)) {
+      // From the layer, since merging drops the nulls with which a preset removes terms.
+      const Json& written = layer.values.at("presets").at(result.preset).at(key);
+      result.layers.push_back(
+          {layer.origin, layer.folder, written, {}, {"presets", result.preset, key}});
+    }
+  }
+  return result;
+}
+
+}  // namespace tandem

@@ -1,0 +1,39 @@
+// A network with its weights, on a device.
+#pragma once
+
+#include "acting/frozen_network.hpp"
+#include "common/normalizers.hpp"
+#include "common/parameters.hpp"
+#include "nn/network.hpp"
+
+namespace tandem::algos {
+
+class Model {
+ public:
+  // `extra` are free parameters after the network's, such as a policy's deviations.
+  Model(NetworkPtr network, sdk::Random random, at::Device device,
+        const std::vector<float>& extra = {});
+
+  // `flat` stands in for the parameters: those detached, or a target's copy.
+  Tensor operator()(const Tensor& rows, const Tensor& flat, Memory& memory) const {
+    return network_->forward(rows, flat, memory).to(flat.scalar_type());
+  }
+  Tensor operator()(const Tensor& rows, const Tensor& flat) const {
+    Memory none;
+    return (*this)(rows, flat, none);
+  }
+  Tensor operator()(const Tensor& rows) const { return (*this)(rows, parameters()); }
+
+  const Tensor& parameters() const { return parameters_.flat(); }
+  Tensor extra(const Tensor& flat) const { return flat.slice(0, network_->parameter_count()); }
+  FrozenNetwork freeze(const Normalizer& normalizer) const;
+  void list(const std::string& name, NamedTensors& tensors) const {
+    parameters_.list(name, tensors);
+  }
+
+ private:
+  NetworkPtr network_;
+  Parameters parameters_;
+};
+
+}  // namespace tandem::algos

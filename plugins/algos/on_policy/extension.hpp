@@ -1,0 +1,60 @@
+// A method that adds to PPO and APPO: a reward, a loss, networks of its own. Each is one file, and
+// docs/extending.md shows how to write one. T steps, N environments, B rows, A actions.
+#pragma once
+
+#include "common/mirrors.hpp"
+#include "common/parameters.hpp"
+#include "common/registry.hpp"
+#include "on_policy/minibatches.hpp"
+#include "tandem/sdk/random.hpp"
+
+namespace tandem::algos {
+
+class Extension {
+ public:
+  struct Needs {
+    sdk::Texts groups{}, next_groups{};  // observations to store, and next observations
+    sdk::Texts metrics{};                // the names of what `loss` reports
+    bool mirror_images = false;          // the actor also runs on each row's mirror image
+  };
+  // The references stay valid.
+  struct Context {
+    at::Device device;
+    sdk::Random random;
+    const Mirrors& mirrors;
+    const Peers& peers;
+  };
+  // The actor's mean actions [B, A] for a minibatch's rows, and for their images if there are any.
+  struct ActorOutputs {
+    Tensor mean, mirrored_mean;
+  };
+  struct Loss {
+    Tensor value{};                 // a scalar that is added to PPO's loss, or undefined
+    std::vector<Tensor> metrics{};  // scalars, which are averaged over the update
+  };
+
+  virtual ~Extension() = default;
+
+  virtual Needs needs() const = 0;
+  // Allocates. It is called once, before any function below.
+  virtual void start(const Context& context) = 0;
+  // The rewards [T, N] from which advantages are computed. Leave `reward` itself unchanged.
+  virtual Tensor add_reward(const TandemExperience& /*experience*/, const Tensor& reward) {
+    return reward;
+  }
+  // Adds to `rows.named` what `loss` reads, for the steps whose indices t N + n are given.
+  virtual void add_columns(const TandemExperience& /*experience*/, const Tensor& /*steps*/,
+                           Rows& /*rows*/) {}
+  // For one minibatch. It keeps the rules of Graphs::run.
+  virtual Loss loss(const Rows& rows, const ActorOutputs& actor) = 0;
+  // Those of its own parameters, all of which `loss` reaches. The learner averages their gradients
+  // over all ranks, and steps them at its own learning rate.
+  virtual std::vector<Adam*> optimizers() { return {}; }
+  // What a checkpoint holds, apart from the policy.
+  virtual void list(TandemPart /*part*/, NamedTensors& /*tensors*/) const {}
+};
+
+// A factory reads its settings, and gives null if they leave the extension off.
+using ExtensionType = Registration<std::unique_ptr<Extension> (*)(const PresetSettings&)>;
+
+}  // namespace tandem::algos

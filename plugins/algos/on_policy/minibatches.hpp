@@ -1,0 +1,73 @@
+// Cutting a rollout into minibatches: of single steps, or for a recurrent actor of whole sequences.
+// T steps, N environments, B rows, A actions. A step's index is t N + n.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "common/tensors.hpp"
+#include "tandem/sdk/random.hpp"
+
+namespace tandem::algos {
+
+// Some steps that did not diverge. Observations are normalised.
+struct Rows {
+  Tensor observation, critic_observation;             // [B, width]
+  Tensor action, old_mean;                            // [B, A]
+  Tensor old_log_prob, old_value, advantage, target;  // [B]
+  Tensor mirrored_observation{}, mirrored_critic_observation{};
+  std::map<std::string, Tensor> named{};  // [B, ...], for extensions
+
+  // Those that are defined.
+  std::vector<Tensor*> columns();
+  Rows map(const std::function<Tensor(const Tensor&)>& change) const;
+};
+
+// All T steps of S sequences, through which a recurrent actor runs. With mirror images, they are
+// the second half of the sequences.
+struct Sequences {
+  Tensor observation;     // [T, S, width], normalised
+  Tensor initial_hidden;  // [S, hidden_width]
+  Tensor continues;       // [T, S]: 0 where the step ended its episode, otherwise 1
+  Tensor learned;         // the steps that are the minibatch's rows, then their images
+};
+
+struct Minibatch {
+  Rows rows;
+  Sequences sequences{};  // undefined for a feed-forward actor
+
+  // Those that are defined.
+  std::vector<Tensor*> tensors();
+};
+
+// A Fisher-Yates shuffle of a vector of indices on the CPU.
+Tensor shuffled(const Tensor& indices, sdk::Random random);
+
+// Consecutive slices, which cost no copy.
+std::vector<Minibatch> split_rows(const Rows& rows, int count);
+
+// Which environments and steps each minibatch of a recurrent actor has.
+class SequenceSplit {
+ public:
+  // `end` is [T, N], and `envs` is an order of the environments. Both are on the CPU.
+  SequenceSplit(const Tensor& end, const Tensor& envs, int count);
+
+  // The steps that did not diverge, minibatch by minibatch, on the CPU.
+  Tensor steps() const;
+  // `rows` follow `steps`. `all` has every environment, and then any images, and no `learned`.
+  std::vector<Minibatch> split(const Rows& rows, const Sequences& all) const;
+
+ private:
+  struct Part {
+    Tensor envs;
+    Tensor valid;  // indices into its own [T, envs] steps
+  };
+
+  int64_t envs_;
+  std::vector<Part> parts_;
+};
+
+// What an update throws if divergence leaves a minibatch without rows.
+sdk::Error too_few_steps();
+
+}  // namespace tandem::algos
