@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "host/config.hpp"
 #include "host/error.hpp"
 #include "host/names.hpp"
 
@@ -21,6 +23,11 @@ int index_of(const sdk::Texts& names, const std::string& name) {
 
 Model::Model(const Catalog& catalog, const Section& physics, std::string path)
     : path_(std::move(path)) {
+  for (const Provider& provider : catalog.providers("physics")) {
+    if (provider.offer->name == "mujoco" && provider.plugin->problem.empty()) {
+      fallback_->untried.push_back(provider);
+    }
+  }
   const std::string name = physics.text("plugin", "auto");
   if (!equal_ignoring_case(name, "auto")) {
     open(catalog.select("physics", name, physics, "plugin"), physics);
@@ -52,8 +59,25 @@ void Model::open(const Provider& provider, const Section& physics) {
   const TandemModelArgs args{sizeof(args), path_.c_str(), physics.table()};
   handle_ = create(api_.destroy_model, api_.load_model, &args);
   info_ = sdk::upgrade(api_.describe(handle()));
+  info_.fallback_context = fallback_.get();
+  info_.fallback = [](void* fallback) { return static_cast<Fallback*>(fallback)->describe(); };
   physics.settle("plugin", provider.offer->name);
   physics.finish();
+}
+
+const TandemModelInfo* Model::Fallback::describe() {
+  for (const Provider& provider : std::exchange(untried, {})) {
+    try {
+      Config defaults;
+      auto loaded = std::make_unique<Model>(provider, defaults.root(), path);
+      if (loaded->info().frame_pose == nullptr) continue;
+      model = std::move(loaded);
+      break;
+    } catch (const std::exception&) {
+      // The term that asked says what it lacks.
+    }
+  }
+  return model ? &model->info() : nullptr;
 }
 
 void Model::warn_of_fallback() const {

@@ -1,7 +1,9 @@
 // A robot model, loaded by a physics plugin.
 #pragma once
 
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "host/loader.hpp"
 
@@ -36,6 +38,15 @@ class Model {
                          const char* key) const;
 
  private:
+  // Serves TandemModelInfo.fallback. It loads nothing until a term asks.
+  struct Fallback {
+    const TandemModelInfo* describe();
+
+    std::string path;
+    std::vector<Provider> untried{};
+    std::unique_ptr<Model> model{};
+  };
+
   void open(const Provider& provider, const Section& physics);
 
   std::string path_;
@@ -44,6 +55,7 @@ class Model {
   TandemPhysicsApi api_{};
   Handle<TandemModel> handle_{nullptr, nullptr};
   TandemModelInfo info_{};
+  std::unique_ptr<Fallback> fallback_ = std::make_unique<Fallback>(Fallback{path_});
 };
 
 }  // namespace tandem

@@ -133,30 +133,32 @@ void Model::describe() {
     pair_geoms_.insert(pair_geoms_.end(), {m.pair_geom1[i], m.pair_geom2[i]});
   }
   zeros_.resize(m.nv + m.nu);
-  info_ = {.struct_size = sizeof(TandemModelInfo),
-           .timestep = m.opt.timestep,
-           .nq = static_cast<int32_t>(m.nq),
-           .nv = static_cast<int32_t>(m.nv),
-           .bodies = names(mjOBJ_BODY, m.nbody),
-           .joints = names(mjOBJ_JOINT, m.njnt),
-           .geoms = names(mjOBJ_GEOM, m.ngeom),
-           .sites = names(mjOBJ_SITE, m.nsite),
-           .actuators = names(mjOBJ_ACTUATOR, m.nu),
-           .body_parent = m.body_parentid,
-           .geom_body = m.geom_bodyid,
-           .joint_body = m.jnt_bodyid,
-           .joint_type = m.jnt_type,
-           .joint_qpos = m.jnt_qposadr,
-           .joint_qvel = m.jnt_dofadr,
-           .joint_range = joint_range_.data(),
-           .actuator_joint = actuator_joint_.data(),
-           .home_qpos = m.nkey > 0 ? m.key_qpos : m.qpos0,
-           .home_qvel = m.nkey > 0 ? m.key_qvel : zeros_.data(),
-           .home_ctrl = m.nkey > 0 ? m.key_ctrl : zeros_.data(),
-           .pair_count = static_cast<int32_t>(m.npair),
-           .pair_geoms = pair_geoms_.data(),
-           .servo_target_range = target_range_.data(),
-           .servo_torque_range = torque_range_.data()};
+  info_.struct_size = sizeof(TandemModelInfo);
+  info_.timestep = m.opt.timestep;
+  info_.nq = static_cast<int32_t>(m.nq);
+  info_.nv = static_cast<int32_t>(m.nv);
+  info_.bodies = names(mjOBJ_BODY, m.nbody);
+  info_.joints = names(mjOBJ_JOINT, m.njnt);
+  info_.geoms = names(mjOBJ_GEOM, m.ngeom);
+  info_.sites = names(mjOBJ_SITE, m.nsite);
+  info_.actuators = names(mjOBJ_ACTUATOR, m.nu);
+  info_.body_parent = m.body_parentid;
+  info_.geom_body = m.geom_bodyid;
+  info_.joint_body = m.jnt_bodyid;
+  info_.joint_type = m.jnt_type;
+  info_.joint_qpos = m.jnt_qposadr;
+  info_.joint_qvel = m.jnt_dofadr;
+  info_.joint_range = joint_range_.data();
+  info_.actuator_joint = actuator_joint_.data();
+  info_.home_qpos = m.nkey > 0 ? m.key_qpos : m.qpos0;
+  info_.home_qvel = m.nkey > 0 ? m.key_qvel : zeros_.data();
+  info_.home_ctrl = m.nkey > 0 ? m.key_ctrl : zeros_.data();
+  info_.pair_count = static_cast<int32_t>(m.npair);
+  info_.pair_geoms = pair_geoms_.data();
+  info_.servo_target_range = target_range_.data();
+  info_.servo_torque_range = torque_range_.data();
+  info_.numerics = names(mjOBJ_NUMERIC, m.nnumeric);
+  geometry_.emplace(m).describe(info_);
 }
 
 double Model::nominal(TandemParameter parameter) const {

@@ -5,10 +5,12 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "model_geometry.hpp"
 #include "spec.hpp"
 #include "tandem/abi/physics.h"
 
@@ -36,6 +38,7 @@ class Model {
 
   std::string path_;
   ModelPointer model_;
+  std::optional<ModelGeometry> geometry_;
   TandemModelInfo info_{};
   std::list<std::vector<const char*>> names_;
   std::vector<double> joint_range_, target_range_, torque_range_, zeros_;

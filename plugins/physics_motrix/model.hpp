@@ -2,11 +2,9 @@
 // need the GIL.
 #pragma once
 
-#include <list>
+#include <optional>
 
-#include "interpreter.hpp"
-#include "tandem/abi/physics.h"
-#include "tandem/sdk/settings.hpp"
+#include "geometry.hpp"
 
 struct TandemModel {
  public:
@@ -19,14 +17,9 @@ struct TandemModel {
   }
 
  private:
-  TandemNames names(const char* attribute);
-  const int32_t* integers(const char* attribute);
-  const double* numbers(const char* attribute);
-
   pybind11::object python_;
   std::vector<std::vector<std::vector<double>>> nominal_;
-  std::list<tandem::sdk::TextList> names_;
-  std::list<std::vector<int32_t>> integers_;
-  std::list<std::vector<double>> numbers_;
+  tandem::motrix::ExportedArrays arrays_;
+  std::optional<tandem::motrix::Geometry> geometry_;
   TandemModelInfo info_{};
 };

@@ -2,6 +2,7 @@
 
 from .abi import Arrays, BadInputError, Layout, UnsupportedError
 from .batch import Batch
+from .geometry import Geometry
 from .model import Model
 
-__all__ = ["Arrays", "BadInputError", "Batch", "Layout", "Model", "UnsupportedError"]
+__all__ = ["Arrays", "BadInputError", "Batch", "Geometry", "Layout", "Model", "UnsupportedError"]

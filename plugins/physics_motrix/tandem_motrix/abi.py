@@ -33,6 +33,18 @@ class Joint(IntEnum):
     HINGE = 3
 
 
+class Geom(IntEnum):
+    PLANE = 0
+    HEIGHT_FIELD = 1
+    SPHERE = 2
+    CAPSULE = 3
+    ELLIPSOID = 4
+    CYLINDER = 5
+    BOX = 6
+    MESH = 7
+    SDF = 8
+
+
 class Field(IntEnum):
     MASS = 0
     COM = 1

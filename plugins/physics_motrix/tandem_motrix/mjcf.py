@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from .abi import BadInputError, UnsupportedError
 from .engine import captured_log, is_panic, motrixsim
@@ -30,6 +31,10 @@ def links_of(world: Any) -> Iterator[Any]:
 
 def joints_of(world: Any) -> Iterator[Any]:
     return (joint for link in links_of(world) for joint in link.joints)
+
+
+def geoms_of(world: Any) -> list[Any]:
+    return [*world.hierarchy.geoms, *(geom for link in links_of(world) for geom in link.geoms)]
 
 
 def public_name(name: str | None) -> str:
@@ -75,6 +80,19 @@ def parse(path: str) -> Any:
     # MuJoCo writes this default into the files that it saves, and the engine refuses it.
     text = Path(path).read_text("utf-8-sig", "replace").replace(' colorspace="auto"', "")
     return motrixsim.msd.from_str(text, file_path=path)
+
+
+def read_numerics(path: str) -> dict[str, list[float]]:
+    """The <numeric> elements of the main file, which the engine drops. Empty if it is malformed."""
+    numerics = {}
+    try:
+        for element in ElementTree.parse(path).iterfind("custom/numeric"):
+            values = [*map(float, element.get("data", "").split())]
+            padding = int(element.get("size", 0)) - len(values)
+            numerics[element.get("name", "")] = values + [0.0] * padding
+    except (ElementTree.ParseError, LookupError, ValueError):
+        return {}
+    return numerics
 
 
 def ignored_fields(log: list[str], path: str) -> list[str]:

@@ -1,7 +1,8 @@
 // Terms that turn a policy's output into controls.
 #include <algorithm>
 
-#include "motion_command.hpp"
+#include "motion_columns.hpp"
+#include "terms.hpp"
 
 namespace tandem::tasks {
 namespace {

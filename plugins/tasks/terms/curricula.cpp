@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "errors.hpp"
 #include "terms.hpp"
+#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -11,8 +11,7 @@ namespace {
 void scale_penalties(const TandemTermCall& call, double factor) {
   const std::span weights(call.reward_weights, call.reward_count);
   if (call.step == 0 && factor > 0 && *std::min_element(weights.begin(), weights.end()) >= 0) {
-    mujoco::warn(
-        "task.curricula: no reward has a negative weight, so there is no penalty to scale");
+    warn("task.curricula: no reward has a negative weight, so there is no penalty to scale");
   }
   for (double& weight : weights) {
     if (weight < 0) weight *= factor;

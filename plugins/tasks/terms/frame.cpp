@@ -1,32 +1,45 @@
 #include "frame.hpp"
 
-#include "compiled.hpp"
+#include "geometry.hpp"
 
 namespace tandem::tasks {
+namespace {
+
+// Searches bodies, sites and geoms, as the host does for a frame's name.
+std::optional<TandemFrame> find_frame(const Geometry& geometry, std::string_view name) {
+  for (const auto& [type, prefix] : {std::pair{TANDEM_OBJECT_BODY, std::string_view("body:")},
+                                     {TANDEM_OBJECT_SITE, "site:"},
+                                     {TANDEM_OBJECT_GEOM, "geom:"}}) {
+    const int index =
+        geometry.find(type, name.substr(name.starts_with(prefix) ? prefix.size() : 0));
+    if (index >= 0) return TandemFrame{type, index};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 bool frame_is_symmetric(const Setup& setup) {
-  constexpr double kMostOffset = 0.01, kLeastCosine = 0.995;
+  constexpr double kMaxOffset = 0.01, kMinCosine = 0.995;
   const std::string name = setup.text("frame", "");
   if (name.empty()) return true;
   if (setup.joint_mirror().empty()) return false;
-  const std::shared_ptr<const mjModel> m = compiled_model_if_any(setup);
-  if (!m) return false;
-  const mujoco::DataPointer d = home_pose(setup, *m);
-  const ptrdiff_t root = compiled_root(setup, *m);
-  const auto y_axis = [](const mjtNum* axes) { return Vector{axes[1], axes[4], axes[7]}; };
-  const Vector normal = y_axis(d->xmat + 9 * root);
-  for (const auto& [type, prefix, positions, axes] :
-       {std::tuple{mjOBJ_BODY, std::string("body:"), d->xpos, d->xmat},
-        {mjOBJ_SITE, "site:", d->site_xpos, d->site_xmat},
-        {mjOBJ_GEOM, "geom:", d->geom_xpos, d->geom_xmat}}) {
-    const ptrdiff_t id =
-        mj_name2id(m.get(), type, name.c_str() + (name.starts_with(prefix) ? prefix.size() : 0));
-    if (id < 0) continue;
-    const Vector offset = difference(positions + 3 * id, d->xpos + 3 * root);
-    return std::abs(mju_dot3(offset.data(), normal.data())) < kMostOffset &&
-           std::abs(mju_dot3(y_axis(axes + 9 * id).data(), normal.data())) > kLeastCosine;
+  const std::optional<Geometry> geometry = Geometry::of(setup);
+  if (!geometry) {
+    setup.warn("frame",
+               "is assumed to lie on the robot's mirror plane, because the engine does not state "
+               "the model's geometry; if it does not, leave algorithm.symmetry off");
+    return true;
   }
-  return false;
+  const std::optional<TandemFrame> frame = find_frame(*geometry, name);
+  if (!frame) return false;
+  const Pose base = geometry->default_pose({TANDEM_OBJECT_BODY, geometry->robot_root()});
+  const Pose pose = geometry->default_pose(*frame);
+  // Both in the base frame.
+  const Vector offset = into_frame(&base[3], difference(pose.data(), base.data()).data());
+  const Vector y_axis =
+      into_frame(product(inverse(&pose[3]).data(), &base[3]).data(), Vector{0, 1, 0}.data());
+  return std::abs(offset[1]) < kMaxOffset && std::abs(y_axis[1]) > kMinCosine;
 }
 
 }  // namespace tandem::tasks

@@ -1,7 +1,8 @@
 // Terms that read the command "motion".
 #include <algorithm>
 
-#include "motion_command.hpp"
+#include "motion_columns.hpp"
+#include "terms.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -54,7 +55,6 @@ Term motion_bodies(const Setup& setup) {
 
 MakersByKind motion_terms() {
   return {
-      {"command", {{"motion", motion}}},
       {"observation", {{"motion_reference", motion_reference}, {"motion_bodies", motion_bodies}}},
       {"reward", {{"track_motion", track_motion}, {"body_error", motion_value<kBodyDistance>}}},
       {"termination", {{"motion_lost", motion_lost}, {"motion_ended", motion_value<kClipEnded>}}}};

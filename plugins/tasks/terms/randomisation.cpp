@@ -1,9 +1,9 @@
 // Events that draw physical parameters for each episode.
 #include <algorithm>
 
-#include "compiled.hpp"
 #include "events.hpp"
 #include "friction_check.hpp"
+#include "geometry.hpp"
 #include "rotation.hpp"
 
 namespace tandem::tasks {
@@ -83,30 +83,37 @@ Term armature(const Setup& setup) {
 
 struct MassPart {
   int body;
-  double share = 1;             // of the mass
-  Quaternion turn{1, 0, 0, 0};  // its axes, in those of the body that was named
+  double share = 1;                    // of the total mass
+  Quaternion orientation{1, 0, 0, 0};  // relative to the named body
 };
 
-// The body; or, if that is a nearly massless link, as a URDF's root often is, all that is fixed to
-// it.
+// The body itself; or, if it is nearly massless, as a URDF's root link often is, all the bodies
+// that are welded to it.
 std::vector<MassPart> mass_parts(const Setup& setup, int body) {
   constexpr double kMasslessShare = 0.01;
-  const std::shared_ptr<const mjModel> m = compiled_model_if_any(setup);
-  if (!m) return {{body}};
-  const mujoco::DataPointer d = home_pose(setup, *m);
-  const TandemNames names = setup.model().bodies;
-  const ptrdiff_t named = compiled_id(*m, mjOBJ_BODY, names, body);
+  const std::optional<Geometry> geometry = Geometry::of(setup);
+  if (!geometry) return {{body}};
+  const TandemModelInfo& model = geometry->info();
+  const auto index = [&](int i) { return geometry->from_engine_index(TANDEM_OBJECT_BODY, i); };
+  const int named = index(body);
+  if (named < 0) return {{body}};
+
   std::vector<MassPart> parts;
   double total = 0;
-  for (int other = 1; other < names.count; ++other) {
-    const ptrdiff_t id = compiled_id(*m, mjOBJ_BODY, names, other);
-    if (m->body_weldid[id] != m->body_weldid[named]) continue;
-    parts.push_back({other, m->body_mass[id],
-                     product(inverse(d->xquat + 4 * named).data(), d->xquat + 4 * id)});
-    total += m->body_mass[id];
+  for (int other = 1; other < setup.model().bodies.count; ++other) {
+    const int i = index(other);
+    if (i < 0 || model.body_weld[i] != model.body_weld[named]) continue;
+    parts.push_back({other, model.body_mass[i]});
+    total += model.body_mass[i];
   }
-  if (m->body_mass[named] >= kMasslessShare * total) return {{body}};
-  for (MassPart& part : parts) part.share /= total;
+  if (model.body_mass[named] >= kMasslessShare * total) return {{body}};
+
+  const Pose reference = geometry->default_pose({TANDEM_OBJECT_BODY, named});
+  for (MassPart& part : parts) {
+    const Pose pose = geometry->default_pose({TANDEM_OBJECT_BODY, index(part.body)});
+    part.share /= total;
+    part.orientation = product(inverse(&reference[3]).data(), &pose[3]);
+  }
   return parts;
 }
 
@@ -143,7 +150,7 @@ Term center_of_mass(const Setup& setup) {
     Vector direction{};
     direction[axis] = 1;
     for (const MassPart& part : parts) {
-      const Vector own = into_frame(part.turn.data(), direction.data());
+      const Vector own = into_frame(part.orientation.data(), direction.data());
       for (int i = 0; i < 3; ++i) {
         variations[axis].targets.push_back(
             {setup.parameter(TANDEM_FIELD_COM, part.body, i), own[i]});
@@ -179,8 +186,8 @@ Term friction(const Setup& setup) {
 }
 
 Term gravity(const Setup& setup) {
-  const std::shared_ptr<const mjModel> m = compiled_model_if_any(setup);
-  if (m && (m->opt.disableflags & mjDSBL_GRAVITY) != 0) {
+  const std::optional<Geometry> geometry = Geometry::of(setup);
+  if (geometry && geometry->info().gravity_disabled != 0) {
     setup.warn("", "has no effect; remove gravity=\"disable\" from the model's <flag>");
   }
   const auto shift = axis_ranges(setup);

@@ -5,19 +5,30 @@
 namespace tandem::tasks {
 namespace {
 
+// Empty if the model states no such <numeric>.
+std::span<const double> find_numeric(const TandemModelInfo& model, std::string_view name) {
+  const int index = index_of(model.numerics, name);
+  if (index < 0) return {};
+  return {model.numeric_values[index].numbers, model.numeric_values[index].count};
+}
+
 // Rows go along x, from the easiest. The grid is centred on the origin.
 struct Tiles {
-  Tiles(const Setup& setup, const Ground& ground) {
-    const mjModel* m = ground.model();
-    const int numeric = m != nullptr ? mj_name2id(m, mjOBJ_NUMERIC, "terrain_tiles") : -1;
-    if (numeric < 0 || m->numeric_size[numeric] < 3) {
+  explicit Tiles(const Setup& setup) {
+    constexpr std::string_view kName = "terrain_tiles";
+    if (!Geometry::of(setup)) setup.reject("", std::string("cannot find tiles: ") + kNoGeometry);
+    std::span<const double> values = find_numeric(setup.model(), kName);
+    if (values.empty()) {
+      const std::optional<Geometry> fallback = Geometry::fallback(setup);
+      if (fallback) values = find_numeric(fallback->info(), kName);
+    }
+    if (values.size() < 3) {
       setup.reject("", R"(needs tiles; give the task "scene": {"plugin": "terrain"})");
     }
-    const mjtNum* values = m->numeric_data + m->numeric_adr[numeric];
     rows = static_cast<int>(values[0]);
     columns = static_cast<int>(values[1]);
     size = values[2];
-    floor = m->numeric_size[numeric] > 3 ? values[3] : 0;
+    floor = values.size() > 3 ? values[3] : 0;
   }
 
   double centre(double index, int count) const { return (index + 0.5 - count / 2.0) * size; }
@@ -32,7 +43,7 @@ struct Tiles {
 Term terrain_start(const Setup& setup) {
   const int base = setup.free_base().base_qpos;
   const Ground ground(setup);
-  const Tiles tiles(setup, ground);
+  const Tiles tiles(setup);
   const int command = setup.command("velocity", 3).column;
   const bool has_curriculum = setup.flag("curriculum", true);
   const double control_dt = setup.robot().control_dt;
@@ -92,7 +103,7 @@ Term terrain_start(const Setup& setup) {
 
 Term terrain_row(const Setup& setup) {
   const Frame frame(setup);
-  const Tiles tiles(setup, Ground(setup));
+  const Tiles tiles(setup);
   return scalar_term([=](const Env& env) {
     const double row = std::floor(frame.position(env)[0] / tiles.size + tiles.rows / 2.0);
     return std::clamp(row, 0.0, tiles.rows - 1.0);

@@ -40,6 +40,41 @@ typedef struct TandemNames {
   const char* const* names;
 } TandemNames;
 
+/* The origin and axes of a body, geom or site. */
+typedef struct TandemFrame {
+  TandemObjectType type;
+  int32_t object;
+} TandemFrame;
+
+/* Since 1.1. */
+enum {
+  TANDEM_GEOM_PLANE = 0, /* infinite; its normal is its z axis */
+  TANDEM_GEOM_HEIGHT_FIELD = 1,
+  TANDEM_GEOM_SPHERE = 2,
+  TANDEM_GEOM_CAPSULE = 3,
+  TANDEM_GEOM_ELLIPSOID = 4,
+  TANDEM_GEOM_CYLINDER = 5,
+  TANDEM_GEOM_BOX = 6,
+  TANDEM_GEOM_MESH = 7,
+  TANDEM_GEOM_SDF = 8
+};
+
+/* Since 1.1. A contact's friction, from those of two geoms of equal priority. */
+enum {
+  TANDEM_FRICTION_MIX_MAX = 1,
+  TANDEM_FRICTION_MIX_GEOMETRIC_MEAN = 2,
+  TANDEM_FRICTION_MIX_MIN = 3
+};
+
+/* Since 1.1. A grid centred on its geom's origin. Each cell is two triangles, split along the
+ * diagonal on which x and y both rise. */
+typedef struct TandemHeightField {
+  int32_t rows, columns; /* along y and x, from the lowest; at least 2 each */
+  double half_x, half_y;
+  double z_scale;
+  const float* elevation; /* [rows, columns]; the height is z_scale * elevation */
+} TandemHeightField;
+
 typedef struct TandemModelInfo {
   size_t struct_size;
   double timestep;
@@ -65,6 +100,41 @@ typedef struct TandemModelInfo {
    * first, and its torque to the second, which includes the joint's own limit. */
   const double* servo_target_range;
   const double* servo_torque_range;
+
+  /* Since 1.1: the geometry. If `frame_pose` is NULL, none of it is stated. Otherwise all of it is
+   * required, unless marked optional. */
+  const int32_t* geom_type;
+  const double* geom_pose; /* [geoms, 12]: world position, then rotation matrix by rows, at home */
+  const TandemHeightField* geom_height_field; /* [geoms]; zero for other types */
+  /* Geoms a and b can collide if contype[a] & conaffinity[b], or the reverse, or a pair has both.
+   */
+  const int32_t *geom_contype, *geom_conaffinity;
+  /* The highest ancestor that a body is rigidly fixed to, or itself. 0: it never moves. */
+  const int32_t* body_weld;
+  const double* body_mass;
+  int32_t gravity_disabled;
+  TandemNames numerics; /* optional; MJCF's <numeric> elements */
+  const TandemValue* numeric_values;
+  const void* context; /* for the next two */
+  /* Forward kinematics: writes the frame's world position and quaternion at `qpos`. */
+  TandemStatus (*frame_pose)(const void* context, const double* qpos, TandemFrame frame,
+                             double* pose, TandemError* error);
+  /* Optional. The z at which a downward ray through (x, y) first hits a geom that never moves and
+   * is no plane; minus infinity if it misses. Runs concurrently, and does not allocate. */
+  double (*geom_top)(const void* context, int32_t geom, double x, double y);
+
+  /* Since 1.1: the rules of friction. If `friction_mix` is 0, none is stated. They need the
+   * geometry. Of two geoms, the one of higher priority sets their contact's friction and condim. */
+  int32_t friction_mix;
+  const double* geom_friction; /* [geoms, 3] */
+  const int32_t *geom_priority, *geom_condim;
+  const int32_t* pair_condim;
+
+  /* Since 1.1. An engine leaves these zero, and the host sets them for terms. `fallback` describes
+   * the same file as the engine "mujoco" loads it, geometry included, with that engine's own
+   * indices. It gives NULL if that engine is missing or cannot load the file. */
+  void* fallback_context;
+  const struct TandemModelInfo* (*fallback)(void* fallback_context);
 } TandemModelInfo;
 
 typedef struct TandemModelArgs {
@@ -101,12 +171,6 @@ typedef struct TandemServo {
   int32_t actuator;
   double kp, kd;
 } TandemServo;
-
-/* The origin and axes of a body, geom or site. */
-typedef struct TandemFrame {
-  TandemObjectType type;
-  int32_t object;
-} TandemFrame;
 
 /* The contacts between `geom` and `other`, or, if that is -1, any geom. */
 typedef struct TandemContactPair {

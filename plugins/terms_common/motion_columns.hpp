@@ -1,11 +1,10 @@
-// The command "motion": it plays a clip, and compares the robot with it.
+// The outputs of the command "motion", which the other motion terms read.
 #pragma once
 
-#include "terms.hpp"
+#include "term_helpers.hpp"
 
 namespace tandem::tasks {
 
-// Its outputs, which the other motion terms pick from.
 enum MotionColumn {
   // Squared errors. Those of bodies are means.
   kAnchorPosition,
@@ -26,8 +25,12 @@ enum MotionColumn {
   kJoints = kAnchorPose + kPoseWidth,
 };
 
-Term motion(const Setup& setup);
-// For a term that reads it.
-Setup::Command motion_command(const Setup& setup);
+// The motion command that the setting "command" names.
+inline Setup::Command motion_command(const Setup& setup) {
+  const Setup::Command command = setup.command("motion");
+  const int bodies = command.width - kJoints - 2 * setup.robot().joint_count;
+  if (bodies <= 0 || bodies % kPoseWidth != 0) setup.reject("command", "name a motion command");
+  return command;
+}
 
 }  // namespace tandem::tasks

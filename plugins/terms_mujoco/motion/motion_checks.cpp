@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "rotation.hpp"
+#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -63,9 +64,8 @@ void convert_degrees(const std::string& path, const PosedRobot& robot, Recording
   if (recording.names_joint_units || limit_excess(robot, recording).amount < 2 * std::numbers::pi)
     return;
   if (limit_excess(robot, recording, kRadiansPerDegree).amount > 0.5) return;
-  mujoco::warn(
-      path +
-      ": the joints are read as degrees, since as radians they are far outside their limits");
+  warn(path +
+       ": the joints are read as degrees, since as radians they are far outside their limits");
   for (Numbers& pose : recording.poses) {
     for (size_t i = 0; i < robot.joints().size(); ++i) {
       if (robot.model().jnt_type[robot.joints()[i]] == mjJNT_HINGE)
@@ -156,7 +156,7 @@ void check_bodies(const std::string& path, const PosedRobot& robot, Recording& r
   const std::string problem = "body_pos_w and body_quat_w are up to " + decimal(as_read) +
                               " m from where joint_pos puts the model's bodies; ";
   if (recording.names_joints)
-    return mujoco::warn(path + ": " + problem + "check that it is for this model");
+    return warn(path + ": " + problem + "check that it is for this model");
   recording.doubts.push_back(problem + "the joint order may not be the task's, so add joint_names");
 }
 
@@ -168,7 +168,7 @@ void check_limits(const std::string& path, const PosedRobot& robot, Recording& r
                               object_name(robot.model(), mjOBJ_JOINT, robot.joints()[joint]) + " " +
                               decimal(amount) + " beyond its limits; ";
   if (amount < (recording.names_joints ? std::numbers::pi : kImplausible)) {
-    return mujoco::warn(path + ": " + problem + "the robot cannot follow there");
+    return warn(path + ": " + problem + "the robot cannot follow there");
   }
   recording.doubts.push_back(problem +
                              "check the joint order, and that the unit is radians and not degrees");
@@ -247,7 +247,7 @@ void check_height(const std::string& path, const PosedRobot& robot, const Ground
     recording.doubts.push_back(problem +
                                "give positions in metres, or name their unit, such as cm");
   } else {
-    mujoco::warn(path + ": " + problem + "move the base's z by that much");
+    warn(path + ": " + problem + "move the base's z by that much");
   }
 }
 

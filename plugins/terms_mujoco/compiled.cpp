@@ -1,36 +1,18 @@
 #include "compiled.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace tandem::tasks {
 
-std::shared_ptr<const mjModel> compiled_model(const Setup& setup) {
-  thread_local std::map<const TandemModelInfo*, std::weak_ptr<const mjModel>> models;
-  std::shared_ptr<const mjModel> model = models[&setup.model()].lock();
-  if (!model) {
-    const mujoco::EngineScope scope;
-    model = std::shared_ptr<mjModel>(mujoco::Spec(setup.model_path()).compile());
-    models[&setup.model()] = model;
-  }
-  return model;
-}
-
-std::shared_ptr<const mjModel> compiled_model_if_any(const Setup& setup) {
-  try {
-    return compiled_model(setup);
-  } catch (const sdk::Error&) {
-    return nullptr;
-  }
-}
-
-ptrdiff_t compiled_id(const mjModel& m, mjtObj type, TandemNames names, int index) {
-  const int id = mj_name2id(&m, type, names.names[index]);
-  return id >= 0 ? id : index;
+mujoco::ModelPointer compiled_model(const Setup& setup) {
+  const mujoco::EngineScope scope;
+  return mujoco::Spec(setup.model_path()).compile();
 }
 
 ptrdiff_t compiled_joint(const Setup& setup, const mjModel& m, int robot_joint) {
-  return compiled_id(m, mjOBJ_JOINT, setup.model().joints, setup.robot().joints[robot_joint]);
+  const int joint = setup.robot().joints[robot_joint];
+  const int id = mj_name2id(&m, mjOBJ_JOINT, setup.model().joints.names[joint]);
+  return id >= 0 ? id : joint;
 }
 
 ptrdiff_t compiled_root(const Setup& setup, const mjModel& m) {

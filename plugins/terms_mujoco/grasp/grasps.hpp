@@ -1,7 +1,7 @@
 // Poses in which a hand holds an object at rest.
 #pragma once
 
-#include "terms.hpp"
+#include "term_helpers.hpp"
 
 namespace tandem::tasks {
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "motion_clips.hpp"
+#include "motion_columns.hpp"
 #include "rotation.hpp"
 
 namespace tandem::tasks {
@@ -203,13 +204,6 @@ class Player {
 };
 
 }  // namespace
-
-Setup::Command motion_command(const Setup& setup) {
-  const Setup::Command command = setup.command("motion");
-  const int bodies = command.width - kJoints - 2 * setup.robot().joint_count;
-  if (bodies <= 0 || bodies % kPoseWidth != 0) setup.reject("command", "name a motion command");
-  return command;
-}
 
 Term motion(const Setup& setup) {
   const auto player = std::make_shared<const Player>(setup);

@@ -1,49 +1,47 @@
-// The height of the ground: the geom that the task's "ground" names; or else the world's planes and
-// height fields; or else the fixed geom under the robot; or else 0.
+// The height of the ground. It is the geom that task.ground names; or else the world's planes and
+// height fields, and the fixed geom that the robot starts on; or else z = 0.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
-#include "compiled.hpp"
+#include "geometry.hpp"
 
 namespace tandem::tasks {
 
 // The top of one fixed geom.
 class Surface {
  public:
-  Surface(const mjModel& m, const mjData& d, ptrdiff_t geom);
+  Surface(const TandemModelInfo& model, int geom);
 
   int geom() const { return geom_; }
+  // False for planes and level height fields, whose heights have a closed form.
+  bool needs_ray_casts() const { return kind_ == Kind::kOther; }
+  // A plane that is steeper than 60 degrees.
+  bool is_wall() const { return kind_ == Kind::kPlane && rotation_[8] < 0.5; }
+
   // Whether the point lies over it, and at least `margin` from a height field's edges.
   bool covers(double x, double y, double margin = 0) const;
   // Beyond a height field, the height at its edge; beyond another geom, that over its centre.
   double height(double x, double y) const;
-  // Minus infinity if a vertical ray misses it.
+  // The z at which a downward ray hits it. Minus infinity if it misses, or cannot be cast.
   double cast_ray(double x, double y) const;
 
  private:
   enum class Kind { kPlane, kLevelField, kOther };
-  std::array<double, 2> local(double x, double y) const;
+  std::array<double, 2> to_local(double x, double y) const;
   double field_height(double x, double y) const;
 
-  const mjModel* m_;
-  const mjData* d_;
+  const TandemModelInfo* model_;
   int geom_;
   Kind kind_ = Kind::kOther;
-  const double *centre_, *axes_, *size_ = nullptr;
-  const float* heights_ = nullptr;
-  int rows_ = 0, columns_ = 0;
+  const double *centre_, *rotation_;
+  TandemHeightField field_;
 };
 
 class Ground {
  public:
   explicit Ground(const Setup& setup);
-
-  // Null if MuJoCo cannot load the model.
-  const mjModel* model() const { return model_.get(); }
-  const std::vector<Surface>& surfaces() const { return surfaces_; }
 
   // Of the highest surface there.
   double height(double x, double y) const;
@@ -56,10 +54,9 @@ class Ground {
   }
 
  private:
-  void find_surfaces(const Setup& setup);
+  void choose_surfaces(const Setup& setup, const Geometry& geometry,
+                       const std::vector<Surface>& candidates);
 
-  std::shared_ptr<const mjModel> model_;
-  std::shared_ptr<const mjData> poses_;
   std::vector<Surface> surfaces_;
 };
 

@@ -1,7 +1,7 @@
 // Recordings, resampled to the control rate, with velocities and the tracked bodies' poses.
 #pragma once
 
-#include "terms.hpp"
+#include "term_helpers.hpp"
 
 namespace tandem::tasks {
 

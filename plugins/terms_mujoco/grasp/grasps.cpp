@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "arrays.hpp"
 #include "compiled.hpp"
+#include "io/arrays.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -104,7 +104,7 @@ class Search {
   }
 
   const Setup& setup_;
-  std::shared_ptr<const mjModel> model_;
+  mujoco::ModelPointer model_;
   mujoco::DataPointer data_;
   int object_, count_;
   double spread_, seconds_, drop_;

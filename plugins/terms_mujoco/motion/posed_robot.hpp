@@ -20,7 +20,7 @@ class PosedRobot {
   void set_velocity(const Numbers& qvel) const;
 
  private:
-  std::shared_ptr<const mjModel> model_;
+  mujoco::ModelPointer model_;
   mujoco::DataPointer data_;
   ptrdiff_t root_;
   std::vector<ptrdiff_t> joints_;

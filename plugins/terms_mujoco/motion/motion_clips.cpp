@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "arrays.hpp"
+#include "io/arrays.hpp"
 #include "motion_checks.hpp"
 #include "rotation.hpp"
+#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -82,7 +83,7 @@ Clips::Clips(const Setup& setup) : bodies(setup.texts("bodies", kRequired)) {
     check_recording(file, posed, ground, recording);
     for (const std::string& doubt : recording.doubts) {
       if (is_strict) throw bad_file(file, doubt + ". To use it as it is, set \"strict\": false");
-      mujoco::warn(bad_file(file, doubt).what());
+      warn(bad_file(file, doubt).what());
     }
     const double stride =
         robot.control_dt * (given_rate > 0 ? given_rate : recording.frames_per_second);

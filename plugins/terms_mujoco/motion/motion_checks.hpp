@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ground.hpp"
-#include "motion_file.hpp"
+#include "io/motion_file.hpp"
 #include "posed_robot.hpp"
 
 namespace tandem::tasks {

@@ -1,0 +1,25 @@
+// The C ABI over the built-in terms that need MuJoCo, whichever engine runs the task.
+#include "errors.hpp"
+#include "grasp/grasp_event.hpp"
+#include "motion/motion_command.hpp"
+#include "warning.hpp"
+
+namespace tandem::tasks {
+namespace {
+
+sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
+  if (kind == "command" && name == "motion") return motion;
+  if (kind == "event" && name == "grasp") return grasp;
+  return nullptr;
+}
+
+const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
+                           sdk::find_term<look_up>};
+
+}  // namespace
+}  // namespace tandem::tasks
+
+const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
+  tandem::tasks::send_warnings_to(*host);
+  return tandem::mujoco::start(*host, error) ? &tandem::tasks::kPlugin : nullptr;
+}
