@@ -6,7 +6,7 @@ option(TANDEM_WITH_PYTHON "Build the plugin that embeds Python, if Python allows
 set(TANDEM_ACCELERATOR auto CACHE STRING
     "The GPU plugin to build: cuda, rocm, xpu, mps, none, or auto for the one that LibTorch has")
 set(TANDEM_WHEELS ${PROJECT_SOURCE_DIR}/.venv CACHE PATH "The environment with torch and MuJoCo")
-option(TANDEM_BUNDLE_LIBRARIES "Install copies of oneTBB, fmt, Highway and MuJoCo" ON)
+option(TANDEM_BUNDLE_LIBRARIES "Install copies of oneTBB, fmt, Highway, libzip and MuJoCo" ON)
 option(TANDEM_BUILD_TESTS "Build the tests" ON)
 option(TANDEM_TEST_RACES "Run the pipeline's tests under ThreadSanitizer" ON)
 

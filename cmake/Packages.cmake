@@ -15,7 +15,8 @@ install(DIRECTORY docs examples DESTINATION share/doc/tandem COMPONENT host
 install(FILES README.md DESTINATION share/doc/tandem COMPONENT host)
 
 set(CPACK_COMPONENTS_ALL host ${plugins})
-list(REMOVE_ITEM CPACK_COMPONENTS_ALL algos)  # it comes with each accelerator
+# algos comes with each accelerator, and terms_mujoco with tasks.
+list(REMOVE_ITEM CPACK_COMPONENTS_ALL algos terms_mujoco)
 string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
 foreach(component IN LISTS CPACK_COMPONENTS_ALL)
   install(FILES LICENSE DESTINATION share/doc/tandem COMPONENT ${component})

@@ -4,9 +4,14 @@ set_target_properties(mujoco_common PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(mujoco_common PUBLIC .)
 target_link_libraries(mujoco_common PUBLIC tandem_sdk MuJoCo::mujoco)
 
+# tandem_use_mujoco(PLUGIN [COMPONENT name]). The install component defaults to the plugin's name.
 function(tandem_use_mujoco plugin)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" COMPONENT "")
+  if(NOT arg_COMPONENT)
+    set(arg_COMPONENT ${plugin})
+  endif()
   target_link_libraries(${plugin} PRIVATE mujoco_common)
-  tandem_bundle(MuJoCo::mujoco MuJoCo mujoco ${plugin})
+  tandem_bundle(MuJoCo::mujoco MuJoCo mujoco ${arg_COMPONENT})
   if(APPLE)
     # The wheel's library calls itself part of a framework that the wheel does not have.
     cmake_path(GET MuJoCo_LIBRARY FILENAME name)

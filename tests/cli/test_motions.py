@@ -1,6 +1,8 @@
 """Recorded motions, as users have them."""
 
 import json
+import struct
+import zipfile
 from pathlib import Path
 
 import mujoco
@@ -166,6 +168,37 @@ def test_a_damaged_npz_is_refused_or_read_right():
         except tandem.InputError:
             refused += 1
     assert refused > 30
+
+
+def test_an_npz_with_a_zip64_directory_is_read(monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 0)
+    for save in (np.savez, np.savez_compressed):
+        save("clip.npz", **npz())
+        assert b"PK\6\6" in Path("clip.npz").read_bytes()
+        assert_is_the_motion(load("clip.npz"))
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize(
+    ("offset", "value", "named"),
+    [
+        (8, struct.pack("<H", 1), "fps.npy is encrypted"),
+        (10, struct.pack("<H", 9), "fps.npy has the unsupported ZIP compression method 9"),
+        (16, struct.pack("<I", 1), "is cut short or damaged"),
+        (24, struct.pack("<I", 100), "is cut short or damaged"),
+        (24, struct.pack("<I", 200), "is cut short or damaged"),
+        (24, struct.pack("<I", 2**30 - 200), "unpacks to over the limit of 1 GiB"),
+    ],
+    ids=["encrypted", "deflate64", "checksum", "too short", "too long", "too large in sum"],
+)
+def test_an_npz_that_cannot_be_unpacked_is_refused_with_its_cause(save, offset, value, named):
+    """Changes one field of the first entry in the ZIP directory."""
+    save("clip.npz", **npz())
+    data = bytearray(Path("clip.npz").read_bytes())
+    first = int.from_bytes(data[-6:-2], "little") + offset
+    data[first : first + len(value)] = value
+    with pytest.raises(tandem.InputError, match=f"clip.npz: {named}"):
+        load("clip.npz", bytes(data))
 
 
 def test_a_robot_placed_on_the_clip_has_no_error_and_the_clips_end_is_no_failure():

@@ -16,6 +16,7 @@ from conftest import BUILD, ROOT, SMALL, policy, run_onnx
 
 SITE_PACKAGES = Path(torch.__file__).parents[1]
 SHORT = [*SMALL, "--iterations", 6]
+CARRIED = ("libtandem", "libtbb", "libfmt", "libhwy", "libmujoco", "libzip")
 OTHER_COMPILER = shutil.which("clang-14")
 
 pytestmark = [
@@ -38,7 +39,7 @@ def assert_stands_alone(prefix):
     for binary in [prefix / "bin/tandem", *prefix.rglob("lib*.so*")]:
         assert str(ROOT) not in run("readelf", "--dynamic", binary).split("\n", 1)[1], binary
         for line in run("ldd", binary).splitlines():
-            if line.split()[0].startswith(("libtandem", "libtbb", "libfmt", "libhwy", "libmujoco")):
+            if line.split()[0].startswith(CARRIED):
                 assert str(prefix) in line, (binary, line)
 
 
@@ -77,7 +78,9 @@ def test_archives_are_named_by_platform_and_runtime_and_carry_licences(archives)
             files = [member.name for member in contents if not member.isdir()]
         assert "share/doc/tandem/LICENSE" in files and not any("runtimes" in one for one in files)
         assert any("libalgos" in one for one in files) == name.startswith("accel_")
-        for library, project in [("tbb", "oneTBB"), ("mujoco", "MuJoCo"), ("hwy", "Highway")]:
+        assert any("libterms_mujoco" in one for one in files) == (name == "tasks")
+        projects = {"tbb": "oneTBB", "mujoco": "MuJoCo", "hwy": "Highway", "zip": "libzip"}
+        for library, project in projects.items():
             if any(f"libraries/lib{library}" in one for one in files):
                 assert any(f"licences/{project}/" in one for one in files)
 

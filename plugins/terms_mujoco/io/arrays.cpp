@@ -1,7 +1,5 @@
 #include "arrays.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -28,27 +26,11 @@ struct Bytes {
     std::memcpy(&value, part(first, sizeof(Value)).data(), sizeof(Value));
     return value;
   }
-  [[noreturn]] void damaged() const {
-    throw bad_file(origin, "is cut short or damaged; save it again with NumPy");
-  }
+  [[noreturn]] void damaged() const { throw damaged_file(origin); }
 
   std::string_view all;
   const std::string& origin;
 };
-
-std::string inflated(const Bytes& file, std::string_view packed, size_t size) {
-  std::string plain(size, '\0');
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
-  stream.avail_in = static_cast<uInt>(packed.size());
-  stream.next_out = reinterpret_cast<Bytef*>(plain.data());
-  stream.avail_out = static_cast<uInt>(size);
-  const bool is_whole =
-      inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-  inflateEnd(&stream);
-  if (!is_whole) file.damaged();
-  return plain;
-}
 
 // Where the element at this place in row-major order lies in a column-major array.
 size_t column_major(size_t index, const std::vector<size_t>& shape) {
@@ -66,7 +48,7 @@ std::string read_data_file(const std::string& path) {
   std::error_code failure;
   const uintmax_t size = std::filesystem::file_size(path, failure);
   if (failure) throw bad_file(path, failure.message());
-  if (size > kMostDataBytes) throw bad_file(path, "is over the limit of 1 GiB; split it");
+  if (size > kMaxDataBytes) throw bad_file(path, "is over the limit of 1 GiB; split it");
   std::string bytes(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     throw bad_file(path, "cannot be read");
@@ -131,33 +113,6 @@ std::string to_npy(const std::vector<double>& numbers, size_t width) {
   bytes.append({1, 0, kHeaderSize, 0}).append(header).append("\n");
   return bytes.append(reinterpret_cast<const char*>(numbers.data()),
                       sizeof(double) * numbers.size());
-}
-
-std::map<std::string, std::string> unzip_npz(std::string_view bytes, const std::string& origin) {
-  const Bytes file{bytes, origin};
-  const size_t end_record = bytes.rfind("PK\5\6");
-  if (end_record == std::string_view::npos) file.damaged();
-  std::map<std::string, std::string> arrays;
-  size_t entry = file.at<uint32_t>(end_record + 16);
-  size_t total = 0;
-  for (int left = file.at<uint16_t>(end_record + 10); left > 0; --left) {
-    const std::string_view name = file.part(entry + 46, file.at<uint16_t>(entry + 28));
-    const size_t size = file.at<uint32_t>(entry + 24);
-    if ((total += size) > kMostDataBytes)
-      throw bad_file(origin, "unpacks to over the limit of 1 GiB; split it");
-    const size_t local = file.at<uint32_t>(entry + 42);
-    const std::string_view stored =
-        file.part(local + 30 + file.at<uint16_t>(local + 26) + file.at<uint16_t>(local + 28),
-                  file.at<uint32_t>(entry + 20));
-    std::string& plain = arrays[std::string(name.substr(0, name.rfind(".npy")))];
-    plain = file.at<uint16_t>(entry + 10) == 0 ? std::string(stored) : inflated(file, stored, size);
-    if (crc32_z(0, reinterpret_cast<const Bytef*>(plain.data()), plain.size()) !=
-        file.at<uint32_t>(entry + 16)) {
-      file.damaged();
-    }
-    entry += 46 + name.size() + file.at<uint16_t>(entry + 30) + file.at<uint16_t>(entry + 32);
-  }
-  return arrays;
 }
 
 }  // namespace tandem::tasks

@@ -1,7 +1,6 @@
-// NumPy's npy and npz files. Nothing in them is run: pickled arrays are refused.
+// NumPy's npy files. Nothing in them is run: pickled arrays are refused.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -9,11 +8,15 @@
 
 namespace tandem::tasks {
 
-// Of a data file, and of an array within one.
-inline constexpr size_t kMostDataBytes = size_t{1} << 30;
+// The size limit of a data file, and of an npz once unpacked.
+inline constexpr size_t kMaxDataBytes = size_t{1} << 30;
 
 inline sdk::Error bad_file(const std::string& origin, const std::string& problem) {
   return {TANDEM_BAD_INPUT, origin + ": " + problem};
+}
+
+inline sdk::Error damaged_file(const std::string& origin) {
+  return bad_file(origin, "is cut short or damaged; save it again with NumPy");
 }
 
 std::string read_data_file(const std::string& path);
@@ -28,8 +31,5 @@ struct Array {
 Array parse_npy(std::string_view bytes, const std::string& origin);
 // Rows of float64.
 std::string to_npy(const std::vector<double>& numbers, size_t width);
-
-// Each array's npy bytes, by its name.
-std::map<std::string, std::string> unzip_npz(std::string_view bytes, const std::string& origin);
 
 }  // namespace tandem::tasks

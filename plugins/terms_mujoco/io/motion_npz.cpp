@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "motion_file.hpp"
+#include "npz.hpp"
 #include "rotation.hpp"
 
 namespace tandem::tasks {
