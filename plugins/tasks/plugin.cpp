@@ -1,8 +1,8 @@
 // The C ABI over the built-in terms that need no MuJoCo.
 #include <array>
 
+#include "host.hpp"
 #include "terms/terms.hpp"
-#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -32,7 +32,6 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
 }  // namespace
 }  // namespace tandem::tasks
 
-const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* /*error*/) {
-  tandem::tasks::send_warnings_to(*host);
-  return &tandem::tasks::kPlugin;
+const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
+  return tandem::tasks::attach_to_host(*host, error) ? &tandem::tasks::kPlugin : nullptr;
 }

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "warning.hpp"
+#include "host.hpp"
 
 namespace tandem::tasks {
 namespace {

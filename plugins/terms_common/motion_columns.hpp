@@ -6,7 +6,7 @@
 namespace tandem::tasks {
 
 enum MotionColumn {
-  // Squared errors. Those of bodies are means.
+  // Squared tracking errors. Those of bodies and joints are means over them.
   kAnchorPosition,
   kAnchorOrientation,
   kBodyPosition,
@@ -14,14 +14,15 @@ enum MotionColumn {
   kBodyLinearVelocity,
   kBodyAngularVelocity,
   kJointPosition,
-  kBodyDistance,  // the mean, not squared
-  kHeightError,   // the largest of the anchor's and the end effectors'
-  kTiltError,
+  kBodyDistance,  // the bodies' mean position error, not squared
+  kHeightError,   // max |z - z_ref| over the anchor and the end effectors
+  kTiltError,     // |cos(tilt) - cos(tilt_ref)| of the anchor
   kClipEnded,
-  // A pose has a position and six numbers of a rotation, in the axes of the robot's anchor.
+  // The reference anchor's pose. A pose is a position and a 6D rotation, in the robot's anchor
+  // frame.
   kAnchorPose,
   kPoseWidth = 9,
-  // The clip's positions less the default pose, its velocities, then the pose of each body.
+  // The reference joint positions minus the default pose, their velocities, then each body's pose.
   kJoints = kAnchorPose + kPoseWidth,
 };
 

@@ -39,7 +39,7 @@ inline int steps_in(const Setup& setup, double seconds) {
   return static_cast<int>(std::lround(seconds / setup.robot().control_dt));
 }
 
-// The longest time that a setting may give; it keeps counts of steps within an int.
+// The upper limit of a duration in a setting, which keeps step counts within an int.
 inline constexpr double kMostSeconds = 1e4;
 
 }  // namespace tandem::tasks

@@ -1,8 +1,8 @@
 // The C ABI over the built-in terms that need MuJoCo, whichever engine runs the task.
 #include "errors.hpp"
 #include "grasp/grasp_event.hpp"
+#include "host.hpp"
 #include "motion/motion_command.hpp"
-#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -20,6 +20,6 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
 }  // namespace tandem::tasks
 
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
-  tandem::tasks::send_warnings_to(*host);
+  if (!tandem::tasks::attach_to_host(*host, error)) return nullptr;
   return tandem::mujoco::start(*host, error) ? &tandem::tasks::kPlugin : nullptr;
 }

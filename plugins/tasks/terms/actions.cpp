@@ -7,20 +7,20 @@
 namespace tandem::tasks {
 namespace {
 
-// The joints' mirror, if the scales and the default pose have it too.
-Mirror mirror_if_even(const Setup& setup, const Numbers& scale) {
+// The joints' mirror, if the scales and the default pose are symmetric under it.
+Mirror mirror_if_symmetric(const Setup& setup, const Numbers& scale) {
   const double* pose = setup.robot().default_pos;
   Mirror mirror = setup.joint_mirror();
-  const auto is_even = [](double left, double right) { return std::abs(left - right) < 1e-6; };
+  const auto is_close = [](double left, double right) { return std::abs(left - right) < 1e-6; };
   for (size_t i = 0; i < mirror.source.size(); ++i) {
-    const int twin = mirror.source[i];
-    if (!is_even(scale[i], scale[twin]) || !is_even(pose[i], mirror.sign[i] * pose[twin]))
+    const int mirrored = mirror.source[i];
+    if (!is_close(scale[i], scale[mirrored]) || !is_close(pose[i], mirror.sign[i] * pose[mirrored]))
       return {};
   }
   return mirror;
 }
 
-// `target(env, i, old target, action, scale)` gives joint i's new one.
+// `target(env, i, previous target, action, scale)` gives joint i's position target.
 template <class Target>
 Term servo_action(const Setup& setup, double default_scale, Target target) {
   const TandemRobot& robot = setup.robot();
@@ -38,22 +38,21 @@ Term servo_action(const Setup& setup, double default_scale, Target target) {
   };
   return {.width = robot.joint_count,
           .run = for_each_env(set_targets),
-          .mirror = mirror_if_even(setup, scale)};
+          .mirror = mirror_if_symmetric(setup, scale)};
 }
 
 Term joint_position(const Setup& setup) {
   const double* pose = setup.robot().default_pos;
-  return servo_action(
-      setup, 0.25, [pose](const Env& /*env*/, int i, double /*old*/, double action, double scale) {
-        return pose[i] + scale * action;
-      });
+  return servo_action(setup, 0.25,
+                      [pose](const Env& /*env*/, int i, double /*previous*/, double action,
+                             double scale) { return pose[i] + scale * action; });
 }
 
 Term joint_residual(const Setup& setup) {
   const double* pose = setup.robot().default_pos;
   const int reference = motion_command(setup).column + kJoints;
   return servo_action(setup, 0.25,
-                      [=](const Env& env, int i, double /*old*/, double action, double scale) {
+                      [=](const Env& env, int i, double /*previous*/, double action, double scale) {
                         return pose[i] + env.commands()[reference + i] + scale * action;
                       });
 }
@@ -63,9 +62,9 @@ Term joint_increment(const Setup& setup) {
   setup.publish("action_clip", kClip);
   return servo_action(setup, 0.04,
                       [&model = setup.model(), &robot = setup.robot()](
-                          const Env& /*env*/, int i, double old, double action, double scale) {
+                          const Env& /*env*/, int i, double previous, double action, double scale) {
                         const Bounds limits = joint_limits(model, robot, i);
-                        return std::clamp(old + scale * std::clamp(action, -kClip, kClip),
+                        return std::clamp(previous + scale * std::clamp(action, -kClip, kClip),
                                           limits.low, limits.high);
                       });
 }

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "host.hpp"
 #include "terms.hpp"
-#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -18,38 +18,40 @@ void scale_penalties(const TandemTermCall& call, double factor) {
   }
 }
 
-// Penalties grow while episodes last long, and shrink while they are short.
+// Scales the penalties by start * exp(g), at most 1. Each step, g rises by `rate` if the mean
+// episode length is above the interval "seconds", and falls by it if below.
 Term penalty_by_survival(const Setup& setup) {
   const double start = setup.number("start", 0.5, {0.01, 1});
   const Bounds seconds = setup.interval("seconds", Numbers{3, 15}, sdk::kNotNegative);
   const double rate = setup.number("rate", 0.001, sdk::kFraction);
   const double control_dt = setup.robot().control_dt;
-  enum State { kEnded, kEndedSteps, kStateWidth };
-  enum Shared { kGrowth, kMeanSeconds, kLastStep, kSharedWidth };
+  enum State { kEpisodes, kEpisodeSteps, kStateWidth };
+  enum Shared { kLogGain, kMeanSeconds, kLastStep, kSharedWidth };
 
   const auto count = [](const Env& env) {
     if (env.end() != TANDEM_END_TERMINATED && env.end() != TANDEM_END_TRUNCATED) return;
-    env.state(kStateWidth)[kEnded] += 1;
-    env.state(kStateWidth)[kEndedSteps] += static_cast<float>(env.episode_step());
+    env.state(kStateWidth)[kEpisodes] += 1;
+    env.state(kStateWidth)[kEpisodeSteps] += static_cast<float>(env.episode_step());
   };
   const auto merge = [=](const TandemTermCall& call) {
-    double ended = 0;
+    double episodes = 0;
     double steps = 0;
     for (int env = 0; env < call.range.count; ++env) {
       float* state = Env(call, env).state(kStateWidth);
-      ended += std::exchange(state[kEnded], 0);
-      steps += std::exchange(state[kEndedSteps], 0);
+      episodes += std::exchange(state[kEpisodes], 0);
+      steps += std::exchange(state[kEpisodeSteps], 0);
     }
-    // The mean follows about as many episodes as a quarter of the environments.
+    // An exponential moving average over about envs / 4 episodes.
     double& mean = call.shared[kMeanSeconds];
-    if (ended > 0)
-      mean += std::min(1.0, 4 * ended / call.range.count) * (steps / ended * control_dt - mean);
+    if (episodes > 0)
+      mean +=
+          std::min(1.0, 4 * episodes / call.range.count) * (steps / episodes * control_dt - mean);
     const auto now = static_cast<double>(call.step);
     const double elapsed = now - std::exchange(call.shared[kLastStep], now);
     const int direction = mean > seconds.high ? 1 : mean < seconds.low ? -1 : 0;
-    double& growth = call.shared[kGrowth];  // the logarithm of the factor over `start`
-    growth = std::clamp(growth + direction * rate * elapsed, 0.0, std::log(1 / start));
-    scale_penalties(call, call.evaluating != 0 ? 1 : start * std::exp(growth));
+    double& log_gain = call.shared[kLogGain];
+    log_gain = std::clamp(log_gain + direction * rate * elapsed, 0.0, std::log(1 / start));
+    scale_penalties(call, call.evaluating != 0 ? 1 : start * std::exp(log_gain));
   };
   return {.state_width = kStateWidth,
           .shared_width = kSharedWidth,
@@ -57,6 +59,7 @@ Term penalty_by_survival(const Setup& setup) {
           .merge = merge};
 }
 
+// Scales the penalties by a factor that rises linearly from `start` to 1.
 Term penalty_ramp(const Setup& setup) {
   const double start = setup.number("start", 0.5, sdk::kFraction);
   const int steps = setup.integer("steps", kRequired, {1});

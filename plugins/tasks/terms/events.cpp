@@ -19,7 +19,7 @@ Term reset_base(const Setup& setup) {
             double* pose = env.qpos() + robot.base_qpos;
             double* twist = env.qvel() + robot.base_qvel;
             for (int i = 0; i < 3; ++i) pose[i] += draw(random, shift[i]);
-            turn_about_z(pose + 3, draw(random, yaw));
+            apply_yaw(pose + 3, draw(random, yaw));
             for (int i = 0; i < 6; ++i) twist[i] += draw(random, i < 3 ? linear : angular);
           })};
 }
@@ -40,20 +40,20 @@ Term reset_joints(const Setup& setup) {
           })};
 }
 
-// Each environment is pushed on a schedule of its own.
+// A random force on a body, at random intervals that each environment draws for itself.
 Term push(const Setup& setup) {
-  const int column = setup.wrench(chosen_body(setup));
+  const int column = setup.wrench(selected_body(setup));
   const Numbers limit = setup.numbers("force", kRequired, 3, sdk::kNotNegative);
   const Bounds seconds{setup.robot().control_dt, kMostSeconds};
-  const Bounds pause = setup.interval("pause_seconds", kRequired, seconds);
+  const Bounds interval_seconds = setup.interval("pause_seconds", kRequired, seconds);
   const int duration = steps_in(setup, setup.number("seconds", seconds.low, seconds));
-  const Bounds pause_steps{static_cast<double>(steps_in(setup, pause.low)),
-                           static_cast<double>(steps_in(setup, pause.high))};
+  const Bounds interval_steps{static_cast<double>(steps_in(setup, interval_seconds.low)),
+                              static_cast<double>(steps_in(setup, interval_seconds.high))};
 
-  // The state counts down the steps to the push, and on below zero while it lasts.
+  // The state is the number of steps until the push; it is negative while the push lasts.
   const auto schedule = [=](const Env& env) {
     sdk::Random random = env.random();
-    *env.state(1) = static_cast<float>(std::round(draw(random, pause_steps)));
+    *env.state(1) = static_cast<float>(std::round(draw(random, interval_steps)));
   };
   const auto advance = [=](const Env& env) {
     float& countdown = *env.state(1);
@@ -72,7 +72,7 @@ Term push(const Setup& setup) {
 
 }  // namespace
 
-int chosen_body(const Setup& setup) {
+int selected_body(const Setup& setup) {
   const TandemModelInfo& model = setup.model();
   const std::string name = setup.text("body", "");
   const int body =

@@ -19,6 +19,6 @@ inline std::array<Bounds, 3> axis_ranges(const Setup& setup) {
 }
 
 // The body that the setting "body" names; by default the base.
-int chosen_body(const Setup& setup);
+int selected_body(const Setup& setup);
 
 }  // namespace tandem::tasks

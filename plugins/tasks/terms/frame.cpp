@@ -25,20 +25,15 @@ bool frame_is_symmetric(const Setup& setup) {
   if (name.empty()) return true;
   if (setup.joint_mirror().empty()) return false;
   const std::optional<Geometry> geometry = Geometry::of(setup);
-  if (!geometry) {
-    setup.warn("frame",
-               "is assumed to lie on the robot's mirror plane, because the engine does not state "
-               "the model's geometry; if it does not, leave algorithm.symmetry off");
-    return true;
-  }
+  if (!geometry) return false;
   const std::optional<TandemFrame> frame = find_frame(*geometry, name);
   if (!frame) return false;
   const Pose base = geometry->default_pose({TANDEM_OBJECT_BODY, geometry->robot_root()});
   const Pose pose = geometry->default_pose(*frame);
   // Both in the base frame.
-  const Vector offset = into_frame(&base[3], difference(pose.data(), base.data()).data());
-  const Vector y_axis =
-      into_frame(product(inverse(&pose[3]).data(), &base[3]).data(), Vector{0, 1, 0}.data());
+  const Vector offset = rotate_inverse(&base[3], difference(pose.data(), base.data()).data());
+  const Vector y_axis = rotate_inverse(quat_mul(quat_conjugate(&pose[3]).data(), &base[3]).data(),
+                                       Vector{0, 1, 0}.data());
   return std::abs(offset[1]) < kMaxOffset && std::abs(y_axis[1]) > kMinCosine;
 }
 

@@ -10,7 +10,7 @@ class Frame {
  public:
   explicit Frame(const Setup& setup) {
     const std::string name = setup.text("frame", "");
-    // The base's motion is in qpos and qvel already, so physics need not report it.
+    // The base's pose and twist are in qpos and qvel, so no frame is requested for it.
     if (name.empty()) {
       qpos_ = setup.free_base().base_qpos;
       qvel_ = setup.free_base().base_qvel;
@@ -26,12 +26,13 @@ class Frame {
 
   // Both in the frame's own axes.
   Vector linear_velocity(const Env& env) const {
-    return into_frame(quaternion(env), column_ < 0 ? env.qvel() + qvel_
-                                                   : position(env) + TANDEM_FRAME_LINEAR_VELOCITY);
+    return rotate_inverse(quaternion(env), column_ < 0
+                                               ? env.qvel() + qvel_
+                                               : position(env) + TANDEM_FRAME_LINEAR_VELOCITY);
   }
   Vector angular_velocity(const Env& env) const {
     if (column_ >= 0) {
-      return into_frame(quaternion(env), position(env) + TANDEM_FRAME_ANGULAR_VELOCITY);
+      return rotate_inverse(quaternion(env), position(env) + TANDEM_FRAME_ANGULAR_VELOCITY);
     }
     const double* local = env.qvel() + qvel_ + 3;
     return {local[0], local[1], local[2]};

@@ -1,32 +1,34 @@
-// Rewards for stepping in time with a clock, and for standing still when told to.
+// Periodic gait rewards, which follow a phase clock, and rewards for standing at a zero command.
 #include <algorithm>
 #include <numbers>
 
 #include "frame.hpp"
 #include "ground.hpp"
-#include "rest.hpp"
+#include "zero_command.hpp"
 
 namespace tandem::tasks {
 namespace {
 
-// Whether the robot is told to stand, and its base still moves faster than "braking_speed". A biped
-// needs further steps then, which no term should charge for.
+// Whether the command is zero while the base's planar speed is still over "braking_speed". A biped
+// needs recovery steps then, so the gait terms do not penalise them.
 class Braking {
  public:
-  Braking(const Setup& setup, Rest rests)
-      : rests_(rests), speed_(setup.number("braking_speed", 0, sdk::kNotNegative)) {
+  Braking(const Setup& setup, ZeroCommand is_standing)
+      : is_standing_(is_standing), speed_(setup.number("braking_speed", 0, sdk::kNotNegative)) {
     if (speed_ == 0) return;
-    if (!rests.is_possible()) setup.reject("braking_speed", "needs \"rests_with\"; give it too");
+    if (!is_standing.is_enabled())
+      setup.reject("braking_speed", "needs \"rests_with\"; give it too");
     velocity_ = setup.free_base().base_qvel;
   }
 
   bool operator()(const Env& env) const {
     const double* velocity = env.qvel() + velocity_;
-    return speed_ > 0 && rests_(env) && square(velocity[0]) + square(velocity[1]) > square(speed_);
+    return speed_ > 0 && is_standing_(env) &&
+           square(velocity[0]) + square(velocity[1]) > square(speed_);
   }
 
  private:
-  Rest rests_;
+  ZeroCommand is_standing_;
   double speed_;
   int velocity_ = 0;
 };
@@ -37,21 +39,21 @@ class Gait {
       : clock_(setup.command("gait", 1).column),
         offsets_(setup.numbers("offsets", kRequired, feet)),
         stance_(setup.number("stance", 0.6, sdk::kFraction)),
-        rests_(setup) {}
+        is_standing_(setup) {}
 
-  Rest rests() const { return rests_; }
+  ZeroCommand zero_command() const { return is_standing_; }
 
-  // How far the foot is through its swing, from 0 to 1. Negative in stance.
-  double swing(const Env& env, int foot) const {
+  // (frac(clock + offset) - stance) / (1 - stance): from 0 to 1 in swing, and negative in stance.
+  double swing_phase(const Env& env, int foot) const {
     const double cycles = env.commands()[clock_] + offsets_[foot];
-    return rests_(env) ? -1 : (cycles - std::floor(cycles) - stance_) / (1 - stance_);
+    return is_standing_(env) ? -1 : (cycles - std::floor(cycles) - stance_) / (1 - stance_);
   }
 
  private:
   int clock_;
   Numbers offsets_;
   double stance_;
-  Rest rests_;
+  ZeroCommand is_standing_;
 };
 
 sdk::Texts foot_names(const Setup& setup) {
@@ -86,37 +88,39 @@ std::vector<std::vector<int>> foot_contacts(const Setup& setup) {
   return feet;
 }
 
-// Unlike contact, it changes as the weight shifts, and so leads a biped to its first step.
+// The fraction of the vertical ground reaction force that is on the feet due to swing. Unlike a
+// contact flag, it is continuous in the weight shift, which guides a biped to its first step.
 Term swing_load(const Setup& setup) {
   const std::vector<std::vector<int>> feet = foot_contacts(setup);
   const Gait gait(setup, feet.size());
   return scalar_term([=](const Env& env) {
-    double swinging = 0;
-    double total = 0;
+    double swing_force = 0;
+    double total_force = 0;
     for (int foot = 0; foot < std::ssize(feet); ++foot) {
-      double load = 0;
+      double force = 0;
       for (const int column : feet[foot])
-        load += std::abs(env.contacts()[column + TANDEM_CONTACT_FORCE + 2]);
-      total += load;
-      if (gait.swing(env, foot) >= 0) swinging += load;
+        force += std::abs(env.contacts()[column + TANDEM_CONTACT_FORCE + 2]);
+      total_force += force;
+      if (gait.swing_phase(env, foot) >= 0) swing_force += force;
     }
-    return total > 0 ? swinging / total : 0;
+    return total_force > 0 ? swing_force / total_force : 0;
   });
 }
 
+// The fraction of the feet that touch the ground in stance, or are off it in swing.
 Term gait_contact(const Setup& setup) {
-  const std::vector<std::vector<int>> counts = foot_contacts(setup);
-  const Gait gait(setup, counts.size());
-  const Braking brakes(setup, gait.rests());
-  const auto agrees = [=](const Env& env, int i) {
-    if (brakes(env)) return 1;
-    const bool touches = std::any_of(counts[i].begin(), counts[i].end(), [&](int column) {
+  const std::vector<std::vector<int>> contacts = foot_contacts(setup);
+  const Gait gait(setup, contacts.size());
+  const Braking is_braking(setup, gait.zero_command());
+  const auto matches_schedule = [=](const Env& env, int i) {
+    if (is_braking(env)) return 1;
+    const bool in_contact = std::any_of(contacts[i].begin(), contacts[i].end(), [&](int column) {
       return env.contacts()[column + TANDEM_CONTACT_COUNT] > 0;
     });
-    return touches != (gait.swing(env, i) >= 0) ? 1 : 0;
+    return in_contact != (gait.swing_phase(env, i) >= 0) ? 1 : 0;
   };
-  const int feet = static_cast<int>(counts.size());
-  return sum_of(feet, agrees, 1.0 / feet);
+  const int feet = static_cast<int>(contacts.size());
+  return sum_of(feet, matches_schedule, 1.0 / feet);
 }
 
 std::vector<int> foot_positions(const Setup& setup) {
@@ -127,35 +131,36 @@ std::vector<int> foot_positions(const Setup& setup) {
   return columns;
 }
 
-// The mean over feet of value(swing, closeness), where closeness(share) says how near
-// the foot is to that share of the setting "height".
+// The mean over the feet of value(swing_phase, height_reward), where
+// height_reward(fraction) = exp(-(clearance - fraction * height)^2 / sigma).
 template <class Value>
-Term by_foot_height(const Setup& setup, Value value) {
+Term foot_height_term(const Setup& setup, Value value) {
   const std::vector<int> positions = foot_positions(setup);
   const Gait gait(setup, positions.size());
   const Ground ground(setup);
   const double height = setup.number("height", kRequired);
   const double sigma = setup.number("sigma", 0.01, sdk::kPositive);
-  const Braking brakes(setup, gait.rests());
-  const auto part = [=](const Env& env, int i) {
-    return value(gait.swing(env, i), [&](double share) {
-      if (brakes(env)) return 1.0;
-      return std::exp(-square(ground.clearance(env.frames() + positions[i]) - share * height) /
+  const Braking is_braking(setup, gait.zero_command());
+  const auto foot_reward = [=](const Env& env, int i) {
+    return value(gait.swing_phase(env, i), [&](double fraction) {
+      if (is_braking(env)) return 1.0;
+      return std::exp(-square(ground.clearance(env.frames() + positions[i]) - fraction * height) /
                       sigma);
     });
   };
   const int feet = static_cast<int>(positions.size());
-  return sum_of(feet, part, 1.0 / feet);
+  return sum_of(feet, foot_reward, 1.0 / feet);
 }
 
 Term gait_swing(const Setup& setup) {
-  return by_foot_height(setup,
-                        [](double swing, auto closeness) { return swing >= 0 ? closeness(1) : 0; });
+  return foot_height_term(setup, [](double swing_phase, auto height_reward) {
+    return swing_phase >= 0 ? height_reward(1) : 0;
+  });
 }
 
 Term gait_arc(const Setup& setup) {
-  return by_foot_height(setup, [](double swing, auto closeness) {
-    return closeness(swing >= 0 ? std::sin(std::numbers::pi * swing) : 0);
+  return foot_height_term(setup, [](double swing_phase, auto height_reward) {
+    return height_reward(swing_phase >= 0 ? std::sin(std::numbers::pi * swing_phase) : 0);
   });
 }
 
@@ -171,13 +176,15 @@ Term capture_point(const Setup& setup) {
   const double sigma = setup.number("sigma", 0.02, sdk::kPositive);
   return scalar_term([=](const Env& env) {
     const double* pose = env.qpos() + robot.base_qpos;
-    const float* local = env.commands() + command;
+    const float* base_command = env.commands() + command;
     const double yaw = heading(pose + 3);
-    const std::array wanted{std::cos(yaw) * local[0] - std::sin(yaw) * local[1],
-                            std::sin(yaw) * local[0] + std::cos(yaw) * local[1]};
+    const std::array world_command{
+        std::cos(yaw) * base_command[0] - std::sin(yaw) * base_command[1],
+        std::sin(yaw) * base_command[0] + std::cos(yaw) * base_command[1]};
     double squared_distance = 0;
     for (int i = 0; i < 2; ++i) {
-      double offset = pose[i] + time_constant * (env.qvel()[robot.base_qvel + i] - wanted[i]);
+      double offset =
+          pose[i] + time_constant * (env.qvel()[robot.base_qvel + i] - world_command[i]);
       for (const int foot : feet)
         offset -= env.frames()[foot + i] / static_cast<double>(feet.size());
       squared_distance += square(offset);
@@ -188,10 +195,10 @@ Term capture_point(const Setup& setup) {
 
 Term stand_still(const Setup& setup) {
   const TandemRobot& robot = setup.robot();
-  const Rest rests(setup, "command", "velocity");
-  const Braking brakes(setup, rests);
-  return sum_of(robot.joint_count, [robot, rests, brakes](const Env& env, int i) {
-    return rests(env) && !brakes(env) ? std::abs(env.qvel()[robot.qvel[i]]) : 0;
+  const ZeroCommand is_standing(setup, "command", "velocity");
+  const Braking is_braking(setup, is_standing);
+  return sum_of(robot.joint_count, [robot, is_standing, is_braking](const Env& env, int i) {
+    return is_standing(env) && !is_braking(env) ? std::abs(env.qvel()[robot.qvel[i]]) : 0;
   });
 }
 

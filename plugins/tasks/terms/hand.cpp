@@ -1,4 +1,4 @@
-// Terms for a hand that turns an object.
+// Rewards for in-hand rotation of an object.
 #include <algorithm>
 
 #include "frame.hpp"
@@ -6,37 +6,40 @@
 namespace tandem::tasks {
 namespace {
 
-// `value(pose before, pose now)` of the frame over the last control step. Unlike a velocity at the
-// step's end, it cannot be earned by shaking.
+// `value(previous pose, current pose)` of the frame, one control step apart. A finite difference
+// averages over the step, so a policy cannot exploit it by vibrating, as it can a sampled velocity.
 template <class Value>
-Term over_step(const Setup& setup, Value value) {
+Term finite_difference_term(const Setup& setup, Value value) {
   constexpr int kWidth = 7;
   const Frame frame(setup);
-  const auto remember = [=](const Env& env) {
+  const auto store_pose = [=](const Env& env) {
     std::copy_n(frame.position(env), kWidth, env.state(kWidth));
   };
   const auto run = [=](const Env& env) {
-    std::array<double, kWidth> before{};
-    std::copy_n(env.state(kWidth), kWidth, before.begin());
-    *env.output() = static_cast<float>(value(before.data(), frame.position(env)));
-    remember(env);
+    std::array<double, kWidth> previous{};
+    std::copy_n(env.state(kWidth), kWidth, previous.begin());
+    *env.output() = static_cast<float>(value(previous.data(), frame.position(env)));
+    store_pose(env);
   };
-  return {
-      .width = 1, .state_width = kWidth, .run = for_each_env(run), .reset = for_each_env(remember)};
+  return {.width = 1,
+          .state_width = kWidth,
+          .run = for_each_env(run),
+          .reset = for_each_env(store_pose)};
 }
 
 Term spin(const Setup& setup) {
-  const double most = setup.number("most", 1000, sdk::kPositive);
-  return over_step(setup,
-                   [=, dt = setup.robot().control_dt](const double* before, const double* now) {
-                     return std::clamp(turn_between(before + 3, now + 3)[2] / dt, -most, most);
-                   });
+  const double max_rate = setup.number("most", 1000, sdk::kPositive);
+  return finite_difference_term(
+      setup, [=, dt = setup.robot().control_dt](const double* previous, const double* current) {
+        return std::clamp(rotation_error(previous + 3, current + 3)[2] / dt, -max_rate, max_rate);
+      });
 }
 
 Term speed(const Setup& setup) {
-  return over_step(setup, [dt = setup.robot().control_dt](const double* before, const double* now) {
-    return std::sqrt(squared_distance(before, now)) / dt;
-  });
+  return finite_difference_term(
+      setup, [dt = setup.robot().control_dt](const double* previous, const double* current) {
+        return std::sqrt(squared_distance(previous, current)) / dt;
+      });
 }
 
 }  // namespace

@@ -7,17 +7,18 @@
 namespace tandem::tasks {
 namespace {
 
+// exp(-error^2 / spread^2).
 Term track_motion(const Setup& setup) {
-  // In the order of the columns.
+  // In the order of MotionColumn.
   const sdk::Texts parts{"anchor_position",  "anchor_orientation",   "body_position",
                          "body_orientation", "body_linear_velocity", "body_angular_velocity",
                          "joint_position"};
   const std::string part = setup.text("part", kRequired, parts);
   const ptrdiff_t column =
       motion_command(setup).column + (std::find(parts.begin(), parts.end(), part) - parts.begin());
-  const double spread = setup.number("spread", kRequired, sdk::kPositive);
+  const double sigma = setup.number("spread", kRequired, sdk::kPositive);
   return scalar_term(
-      [=](const Env& env) { return std::exp(-env.commands()[column] / (spread * spread)); });
+      [=](const Env& env) { return std::exp(-env.commands()[column] / (sigma * sigma)); });
 }
 
 template <MotionColumn kColumn>
@@ -47,8 +48,8 @@ Term motion_reference(const Setup& setup) {
 
 Term motion_bodies(const Setup& setup) {
   const Setup::Command command = motion_command(setup);
-  const int before = kJoints + 2 * setup.robot().joint_count;
-  return command_columns(command.column + before, command.width - before);
+  const int first_body = kJoints + 2 * setup.robot().joint_count;
+  return command_columns(command.column + first_body, command.width - first_body);
 }
 
 }  // namespace

@@ -2,14 +2,14 @@
 #include <numbers>
 
 #include "frame.hpp"
-#include "rest.hpp"
+#include "zero_command.hpp"
 
 namespace tandem::tasks {
 namespace {
 
 // The mirror plane is the frame's x-z plane.
 const Mirror kVectorMirror = Mirror::in_place({1, -1, 1});
-const Mirror kRotationMirror = Mirror::in_place({-1, 1, -1});
+const Mirror kPseudovectorMirror = Mirror::in_place({-1, 1, -1});
 
 // A vector in the axes of the chosen frame. Deployment assumes the base, so any other is published.
 template <class Measure>
@@ -26,7 +26,7 @@ Term frame_vector(const Setup& setup, const Mirror& mirror, Measure measure) {
 }
 
 Term base_ang_vel(const Setup& setup) {
-  return frame_vector(setup, kRotationMirror, std::mem_fn(&Frame::angular_velocity));
+  return frame_vector(setup, kPseudovectorMirror, std::mem_fn(&Frame::angular_velocity));
 }
 
 Term base_lin_vel(const Setup& setup) {
@@ -35,7 +35,7 @@ Term base_lin_vel(const Setup& setup) {
 
 Term projected_gravity(const Setup& setup) {
   return frame_vector(setup, kVectorMirror, [](const Frame& frame, const Env& env) {
-    return into_frame(frame.quaternion(env), kDown.data());
+    return rotate_inverse(frame.quaternion(env), kDown.data());
   });
 }
 
@@ -87,19 +87,19 @@ Term gait_phase(const Setup& setup) {
   const Numbers offsets = setup.numbers("offsets", Numbers{0});
   setup.publish("offsets", offsets);
   const int count = static_cast<int>(offsets.size());
-  // A small network learns to stand far sooner with no rhythm to ignore.
-  const Rest rests(setup);
-  if (rests.is_possible()) setup.publish("at_zero_command", "zero");
+  // The phase is zeroed at a zero command: a small network then learns to stand much sooner.
+  const ZeroCommand is_standing(setup);
+  if (is_standing.is_enabled()) setup.publish("at_zero_command", "zero");
   const auto write = [=](const Env& env) {
-    const float strength = rests(env) ? 0 : 1;
+    const float amplitude = is_standing(env) ? 0 : 1;
     for (int i = 0; i < count; ++i) {
       const auto angle =
           static_cast<float>(2 * std::numbers::pi * (env.commands()[clock] + offsets[i]));
-      env.output()[i] = strength * std::sin(angle);
-      env.output()[count + i] = strength * std::cos(angle);
+      env.output()[i] = amplitude * std::sin(angle);
+      env.output()[count + i] = amplitude * std::cos(angle);
     }
   };
-  // Where left and right take turns, the mirror image is half a cycle on.
+  // In an alternating gait, mirroring shifts the phase by pi, which negates the sine and cosine.
   const float sign = setup.flag("alternating", true) ? -1 : 1;
   return {.width = 2 * count,
           .run = for_each_env(write),

@@ -1,4 +1,4 @@
-// Events that draw physical parameters for each episode.
+// Domain randomisation: events that draw physical parameters for each episode.
 #include <algorithm>
 
 #include "events.hpp"
@@ -9,11 +9,11 @@
 namespace tandem::tasks {
 namespace {
 
-// Parameters that share one draw: value = value * scale + share * add.
-struct Variation {
+// Parameters that share one draw: value = value * scale + weight * add.
+struct Randomisation {
   struct Target {
     int column;
-    double share = 1;
+    double weight = 1;
   };
   std::vector<Target> targets{};
   Bounds scale{1, 1};
@@ -24,73 +24,74 @@ struct Variation {
   }
 };
 
-void widen_ranges(const Setup& setup, const Variation& variation) {
-  const auto [scale, add] = std::pair{variation.scale, variation.add};
-  for (const auto [column, share] : variation.targets) {
+// Interval arithmetic on the range that each parameter can take, for checks at set-up.
+void widen_ranges(const Setup& setup, const Randomisation& randomisation) {
+  const auto [scale, add] = std::pair{randomisation.scale, randomisation.add};
+  for (const auto [column, weight] : randomisation.targets) {
     const std::span<double, 2> range = setup.parameter_range(column);
     range[0] = std::min(range[0] * scale.low, range[0] * scale.high) +
-               std::min(share * add.low, share * add.high);
+               std::min(weight * add.low, weight * add.high);
     range[1] = std::max(range[1] * scale.low, range[1] * scale.high) +
-               std::max(share * add.low, share * add.high);
+               std::max(weight * add.low, weight * add.high);
   }
 }
 
-Term vary(const Setup& setup, const std::vector<Variation>& variations) {
-  for (const Variation& variation : variations) widen_ranges(setup, variation);
+Term randomise(const Setup& setup, const std::vector<Randomisation>& randomisations) {
+  for (const Randomisation& randomisation : randomisations) widen_ranges(setup, randomisation);
   return {.reset = for_each_env([=](const Env& env) {
             sdk::Random random = env.random();
-            for (const Variation& variation : variations) {
-              const double scale = draw(random, variation.scale);
-              const double add = draw(random, variation.add);
-              for (const auto [column, share] : variation.targets) {
-                env.parameters()[column] = env.parameters()[column] * scale + share * add;
+            for (const Randomisation& randomisation : randomisations) {
+              const double scale = draw(random, randomisation.scale);
+              const double add = draw(random, randomisation.add);
+              for (const auto [column, weight] : randomisation.targets) {
+                env.parameters()[column] = env.parameters()[column] * scale + weight * add;
               }
             }
           })};
 }
 
 // A field of each of the robot's joints or actuators. `key` is the setting that scales it.
-Variation for_each_joint(const Setup& setup, TandemField field, const int32_t* objects,
-                         const char* key, Bounds add, const std::string& remedy) {
-  Variation variation{.scale = setup.interval(key, kOne, sdk::kNotNegative), .add = add};
+Randomisation joint_randomisation(const Setup& setup, TandemField field, const int32_t* objects,
+                                  const char* key, Bounds add, const std::string& remedy) {
+  Randomisation randomisation{.scale = setup.interval(key, kOne, sdk::kNotNegative), .add = add};
   std::string zeros;
   for (int i = 0; i < setup.robot().joint_count; ++i) {
     const int column = setup.parameter(field, objects[i]);
-    variation.targets.push_back({column});
+    randomisation.targets.push_back({column});
     if (setup.parameter_range(column)[1] > 0) continue;
     zeros.append(zeros.empty() ? "" : ", ")
         .append(setup.model().joints.names[setup.robot().joints[i]]);
   }
-  if (variation.only_scales() && !zeros.empty()) {
+  if (randomisation.only_scales() && !zeros.empty()) {
     setup.warn(key, "has no effect on " + zeros + ", where it multiplies 0; " + remedy);
   }
-  return variation;
+  return randomisation;
 }
 
 Term gains(const Setup& setup) {
   const int32_t* actuators = setup.robot().actuators;
-  return vary(
+  return randomise(
       setup,
-      {for_each_joint(setup, TANDEM_FIELD_KP, actuators, "kp", {0, 0}, "set task.robot.kp"),
-       for_each_joint(setup, TANDEM_FIELD_KD, actuators, "kd", {0, 0}, "set task.robot.kd")});
+      {joint_randomisation(setup, TANDEM_FIELD_KP, actuators, "kp", {0, 0}, "set task.robot.kp"),
+       joint_randomisation(setup, TANDEM_FIELD_KD, actuators, "kd", {0, 0}, "set task.robot.kd")});
 }
 
 Term armature(const Setup& setup) {
   const Bounds add = setup.interval("add", kZero, sdk::kNotNegative);
-  return vary(setup, {for_each_joint(setup, TANDEM_FIELD_ARMATURE, setup.robot().joints, "scale",
-                                     add, "use \"add\"")});
+  return randomise(setup, {joint_randomisation(setup, TANDEM_FIELD_ARMATURE, setup.robot().joints,
+                                               "scale", add, "use \"add\"")});
 }
 
 struct MassPart {
   int body;
-  double share = 1;                    // of the total mass
+  double weight = 1;                   // its fraction of the total mass
   Quaternion orientation{1, 0, 0, 0};  // relative to the named body
 };
 
 // The body itself; or, if it is nearly massless, as a URDF's root link often is, all the bodies
 // that are welded to it.
 std::vector<MassPart> mass_parts(const Setup& setup, int body) {
-  constexpr double kMasslessShare = 0.01;
+  constexpr double kMasslessFraction = 0.01;
   const std::optional<Geometry> geometry = Geometry::of(setup);
   if (!geometry) return {{body}};
   const TandemModelInfo& model = geometry->info();
@@ -106,32 +107,32 @@ std::vector<MassPart> mass_parts(const Setup& setup, int body) {
     parts.push_back({other, model.body_mass[i]});
     total += model.body_mass[i];
   }
-  if (model.body_mass[named] >= kMasslessShare * total) return {{body}};
+  if (model.body_mass[named] >= kMasslessFraction * total) return {{body}};
 
   const Pose reference = geometry->default_pose({TANDEM_OBJECT_BODY, named});
   for (MassPart& part : parts) {
     const Pose pose = geometry->default_pose({TANDEM_OBJECT_BODY, index(part.body)});
-    part.share /= total;
-    part.orientation = product(inverse(&reference[3]).data(), &pose[3]);
+    part.weight /= total;
+    part.orientation = quat_mul(quat_conjugate(&reference[3]).data(), &pose[3]);
   }
   return parts;
 }
 
 Term mass(const Setup& setup) {
-  const int body = chosen_body(setup);
-  Variation variation{.scale = setup.interval("scale", kOne, sdk::kPositive),
-                      .add = setup.interval("add", kZero)};
+  const int body = selected_body(setup);
+  Randomisation randomisation{.scale = setup.interval("scale", kOne, sdk::kPositive),
+                              .add = setup.interval("add", kZero)};
   for (const MassPart& part : mass_parts(setup, body)) {
-    variation.targets.push_back({setup.parameter(TANDEM_FIELD_MASS, part.body), part.share});
+    randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_MASS, part.body), part.weight});
   }
-  Term term = vary(setup, {variation});
+  Term term = randomise(setup, {randomisation});
   Bounds total{0, 0};
-  for (const Variation::Target& target : variation.targets) {
+  for (const Randomisation::Target& target : randomisation.targets) {
     total.low += setup.parameter_range(target.column)[0];
     total.high += setup.parameter_range(target.column)[1];
   }
   const std::string name = '"' + std::string(setup.model().bodies.names[body]) + '"';
-  if (total.low <= 0 && variation.add.low < 0) {
+  if (total.low <= 0 && randomisation.add.low < 0) {
     setup.reject("add",
                  "can give the body " + name + " a mass of " + std::to_string(total.low) +
                      " kg; a zero or negative mass cannot be simulated, so narrow the range");
@@ -142,22 +143,22 @@ Term mass(const Setup& setup) {
 }
 
 Term center_of_mass(const Setup& setup) {
-  const std::vector<MassPart> parts = mass_parts(setup, chosen_body(setup));
+  const std::vector<MassPart> parts = mass_parts(setup, selected_body(setup));
   const auto shift = axis_ranges(setup);
-  std::vector<Variation> variations(3);
+  std::vector<Randomisation> randomisations(3);
   for (int axis = 0; axis < 3; ++axis) {
-    variations[axis].add = shift[axis];
+    randomisations[axis].add = shift[axis];
     Vector direction{};
     direction[axis] = 1;
     for (const MassPart& part : parts) {
-      const Vector own = into_frame(part.orientation.data(), direction.data());
+      const Vector local = rotate_inverse(part.orientation.data(), direction.data());
       for (int i = 0; i < 3; ++i) {
-        variations[axis].targets.push_back(
-            {setup.parameter(TANDEM_FIELD_COM, part.body, i), own[i]});
+        randomisations[axis].targets.push_back(
+            {setup.parameter(TANDEM_FIELD_COM, part.body, i), local[i]});
       }
     }
   }
-  return vary(setup, variations);
+  return randomise(setup, randomisations);
 }
 
 // The sliding friction of the geoms, and of each <pair> that names one of them.
@@ -166,9 +167,9 @@ Term friction(const Setup& setup) {
   for (const int geom : setup.objects("geoms", TANDEM_OBJECT_GEOM)) {
     if (std::count(geoms.begin(), geoms.end(), geom) == 0) geoms.push_back(geom);
   }
-  Variation variation{.scale = setup.interval("scale", kRequired, sdk::kPositive)};
+  Randomisation randomisation{.scale = setup.interval("scale", kRequired, sdk::kPositive)};
   for (const int geom : geoms) {
-    variation.targets.push_back({setup.parameter(TANDEM_FIELD_FRICTION, geom)});
+    randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_FRICTION, geom)});
   }
   const TandemModelInfo& model = setup.model();
   for (int pair = 0; pair < model.pair_count; ++pair) {
@@ -178,11 +179,11 @@ Term friction(const Setup& setup) {
       continue;
     }
     for (const int tangent : {0, 1}) {
-      variation.targets.push_back({setup.parameter(TANDEM_FIELD_PAIR_FRICTION, pair, tangent)});
+      randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_PAIR_FRICTION, pair, tangent)});
     }
   }
-  warn_of_overridden_friction(setup, geoms, variation.scale);
-  return vary(setup, {variation});
+  warn_of_overridden_friction(setup, geoms, randomisation.scale);
+  return randomise(setup, {randomisation});
 }
 
 Term gravity(const Setup& setup) {
@@ -191,12 +192,12 @@ Term gravity(const Setup& setup) {
     setup.warn("", "has no effect; remove gravity=\"disable\" from the model's <flag>");
   }
   const auto shift = axis_ranges(setup);
-  std::vector<Variation> variations(3);
+  std::vector<Randomisation> randomisations(3);
   for (int axis = 0; axis < 3; ++axis) {
-    variations[axis] = {.targets = {{setup.parameter(TANDEM_FIELD_GRAVITY, 0, axis)}},
-                        .add = shift[axis]};
+    randomisations[axis] = {.targets = {{setup.parameter(TANDEM_FIELD_GRAVITY, 0, axis)}},
+                            .add = shift[axis]};
   }
-  return vary(setup, variations);
+  return randomise(setup, randomisations);
 }
 
 }  // namespace

@@ -7,18 +7,24 @@
 namespace tandem::tasks {
 namespace {
 
-// The squared error of the planar velocity, as a function of the environment.
-auto linear_tracking(const Setup& setup) {
+// |target - v|^2 for the planar velocity v in the frame's axes, as a function of the environment.
+// `target_of(env, command)` points to the target's x and y.
+template <class Target>
+auto linear_tracking(const Setup& setup, Target target_of) {
   const Frame frame(setup);
   const int command = setup.command("velocity", 3).column;
   return [=](const Env& env) {
+    const float* target = target_of(env, env.commands() + command);
     const Vector velocity = frame.linear_velocity(env);
-    const float* wanted = env.commands() + command;
-    return square(wanted[0] - velocity[0]) + square(wanted[1] - velocity[1]);
+    return square(target[0] - velocity[0]) + square(target[1] - velocity[1]);
   };
 }
 
-// Likewise for the yaw rate.
+auto linear_tracking(const Setup& setup) {
+  return linear_tracking(setup, [](const Env& /*env*/, const float* command) { return command; });
+}
+
+// The squared error of the yaw rate, as a function of the environment.
 auto yaw_tracking(const Setup& setup) {
   const Frame frame(setup);
   const int command = setup.command("velocity", 3).column;
@@ -27,43 +33,44 @@ auto yaw_tracking(const Setup& setup) {
   };
 }
 
+// exp(-error^2 / sigma).
 template <class SquaredError>
-Term closeness(const Setup& setup, SquaredError error) {
+Term exponential_kernel(const Setup& setup, SquaredError squared_error) {
   const double sigma = setup.number("sigma", 0.25, sdk::kPositive);
-  return scalar_term([=](const Env& env) { return std::exp(-error(env) / sigma); });
+  return scalar_term([=](const Env& env) { return std::exp(-squared_error(env) / sigma); });
 }
 
 template <class SquaredError>
-Term distance(SquaredError error) {
-  return scalar_term([=](const Env& env) { return std::sqrt(error(env)); });
+Term error_norm(SquaredError squared_error) {
+  return scalar_term([=](const Env& env) { return std::sqrt(squared_error(env)); });
 }
 
-// With "acceleration", the target moves from the velocity at the reset toward the command at that
-// rate. A target that jumps pays for braking so hard that the robot tips over.
+// With "acceleration", the target is rate-limited: it starts at the velocity at the reset, and
+// moves toward the command by at most acceleration * dt a step. A step in the target rewards
+// braking so hard that the robot tips over.
 Term track_lin(const Setup& setup) {
-  const double most_change =
+  const double max_change =
       setup.number("acceleration", 0, sdk::kNotNegative) * setup.robot().control_dt;
-  if (most_change == 0) return closeness(setup, linear_tracking(setup));
-  const Frame frame(setup);
-  const int command = setup.command("velocity", 3).column;
-  Term term = closeness(setup, [=](const Env& env) {
-    const float* wanted = env.commands() + command;
+  if (max_change == 0) return exponential_kernel(setup, linear_tracking(setup));
+  const auto advance_target = [=](const Env& env, const float* command) {
     float* target = env.state(2);
-    const double gap = std::hypot(wanted[0] - target[0], wanted[1] - target[1]);
-    const double share = most_change / std::max(gap, most_change);
-    for (int i = 0; i < 2; ++i) target[i] += static_cast<float>(share * (wanted[i] - target[i]));
-    const Vector velocity = frame.linear_velocity(env);
-    return square(target[0] - velocity[0]) + square(target[1] - velocity[1]);
-  });
+    const double gap = std::hypot(command[0] - target[0], command[1] - target[1]);
+    const double fraction = max_change / std::max(gap, max_change);
+    for (int i = 0; i < 2; ++i)
+      target[i] += static_cast<float>(fraction * (command[i] - target[i]));
+    return target;
+  };
+  Term term = exponential_kernel(setup, linear_tracking(setup, advance_target));
   term.state_width = 2;
-  term.reset = for_each_env(
-      [=](const Env& env) { std::copy_n(frame.linear_velocity(env).begin(), 2, env.state(2)); });
+  term.reset = for_each_env([frame = Frame(setup)](const Env& env) {
+    std::copy_n(frame.linear_velocity(env).begin(), 2, env.state(2));
+  });
   return term;
 }
 
-Term track_yaw(const Setup& setup) { return closeness(setup, yaw_tracking(setup)); }
-Term linear_error(const Setup& setup) { return distance(linear_tracking(setup)); }
-Term yaw_error(const Setup& setup) { return distance(yaw_tracking(setup)); }
+Term track_yaw(const Setup& setup) { return exponential_kernel(setup, yaw_tracking(setup)); }
+Term linear_error(const Setup& setup) { return error_norm(linear_tracking(setup)); }
+Term yaw_error(const Setup& setup) { return error_norm(yaw_tracking(setup)); }
 
 Term lin_vel_z(const Setup& setup) {
   const Frame frame(setup);
@@ -73,11 +80,12 @@ Term lin_vel_z(const Setup& setup) {
 Term ang_vel_xy(const Setup& setup) {
   const Frame frame(setup);
   return scalar_term([=](const Env& env) {
-    const Vector spin = frame.angular_velocity(env);
-    return square(spin[0]) + square(spin[1]);
+    const Vector omega = frame.angular_velocity(env);
+    return square(omega[0]) + square(omega[1]);
   });
 }
 
+// sin^2(tilt), which is the squared x and y of the projected gravity.
 Term orientation(const Setup& setup) {
   const Frame frame(setup);
   return scalar_term(

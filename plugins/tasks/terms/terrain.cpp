@@ -38,8 +38,8 @@ struct Tiles {
   double floor;  // the height of the plane that they replace
 };
 
-// Starts each episode on a tile, in a harder row after one in which the robot left its tile or
-// followed its command.
+// The terrain curriculum. An episode starts one row harder if in the last one the robot left its
+// tile or tracked its command, and one row easier if it fell or was stuck.
 Term terrain_start(const Setup& setup) {
   const int base = setup.free_base().base_qpos;
   const Ground ground(setup);
@@ -48,37 +48,45 @@ Term terrain_start(const Setup& setup) {
   const bool has_curriculum = setup.flag("curriculum", true);
   const double control_dt = setup.robot().control_dt;
   const int base_qvel = setup.free_base().base_qvel;
-  // Where it started and how far from there it has been; the distance that its commands asked for,
-  // and that it went along them; and the time.
-  enum State { kRow, kX, kY, kReach, kAsked, kProgress, kSeconds, kWidth };
+  enum State {
+    kRow,
+    kStartX,
+    kStartY,
+    kMaxDistance,        // from the start
+    kCommandedDistance,  // the integral of |command|
+    kProgress,           // the integral of v . command / |command|
+    kSeconds,
+    kWidth
+  };
 
-  const auto follow = [=](const Env& env) {
+  const auto track_progress = [=](const Env& env) {
     float* state = env.state(kWidth);
     const double* position = env.qpos() + base;
     const auto distance =
-        static_cast<float>(std::hypot(position[0] - state[kX], position[1] - state[kY]));
+        static_cast<float>(std::hypot(position[0] - state[kStartX], position[1] - state[kStartY]));
     const float* velocity = env.commands() + command;
-    state[kReach] = std::max(state[kReach], distance);
+    state[kMaxDistance] = std::max(state[kMaxDistance], distance);
     state[kSeconds] += static_cast<float>(control_dt);
     const double speed = std::hypot(velocity[0], velocity[1]);
     if (speed == 0) return;
-    const Vector own = into_frame(position + 3, env.qvel() + base_qvel);
-    state[kAsked] += static_cast<float>(control_dt * speed);
-    state[kProgress] +=
-        static_cast<float>(control_dt * (own[0] * velocity[0] + own[1] * velocity[1]) / speed);
+    const Vector base_velocity = rotate_inverse(position + 3, env.qvel() + base_qvel);
+    state[kCommandedDistance] += static_cast<float>(control_dt * speed);
+    state[kProgress] += static_cast<float>(
+        control_dt * (base_velocity[0] * velocity[0] + base_velocity[1] * velocity[1]) / speed);
   };
   const auto next_row = [=](const Env& env, sdk::Random& random) -> int64_t {
     if (!has_curriculum || env.is_evaluating()) return random.below(tiles.rows);
     const float* state = env.state(kWidth);
     const auto row = static_cast<int>(state[kRow]);
-    constexpr double kEnoughProgress = 0.7;
-    const bool followed = env.end() == TANDEM_END_TRUNCATED && state[kSeconds] >= 1 &&
-                          state[kProgress] >= kEnoughProgress * state[kAsked];
-    if (followed || state[kReach] > tiles.size / 2) {
+    constexpr double kMinProgress = 0.7;
+    const bool tracked_command = env.end() == TANDEM_END_TRUNCATED && state[kSeconds] >= 1 &&
+                                 state[kProgress] >= kMinProgress * state[kCommandedDistance];
+    if (tracked_command || state[kMaxDistance] > tiles.size / 2) {
       return row + 1 < tiles.rows ? row + 1
                                   : tiles.rows / 2 + random.below(tiles.rows - tiles.rows / 2);
     }
-    const bool is_stuck = state[kReach] < tiles.size / 4 && state[kAsked] > tiles.size;
+    const bool is_stuck =
+        state[kMaxDistance] < tiles.size / 4 && state[kCommandedDistance] > tiles.size;
     return is_stuck || env.end() == TANDEM_END_TERMINATED ? std::max(row - 1, 0) : row;
   };
   const auto start = [=](const Env& env) {
@@ -87,7 +95,7 @@ Term terrain_start(const Setup& setup) {
     double* position = env.qpos() + base;
     position[0] += tiles.centre(row, tiles.rows);
     position[1] += tiles.centre(static_cast<double>(random.below(tiles.columns)), tiles.columns);
-    // Above the highest ground that a foot may be over.
+    // Lift the base over the highest point of a 3 x 3 grid that covers the feet.
     double highest = ground.height(position[0], position[1]);
     for (const double x : {-0.25, 0.0, 0.25}) {
       for (const double y : {-0.25, 0.0, 0.25}) {
@@ -98,7 +106,7 @@ Term terrain_start(const Setup& setup) {
     const std::array<double, kWidth> state{row, position[0], position[1]};
     std::copy(state.begin(), state.end(), env.state(kWidth));
   };
-  return {.state_width = kWidth, .run = for_each_env(follow), .reset = for_each_env(start)};
+  return {.state_width = kWidth, .run = for_each_env(track_progress), .reset = for_each_env(start)};
 }
 
 Term terrain_row(const Setup& setup) {
@@ -118,6 +126,7 @@ Term off_terrain(const Setup& setup) {
       [=](const Env& env) { return !ground.is_within(frame.position(env), margin); });
 }
 
+// clamp(z - offset - ground height, -1, 1) on a grid that follows the frame's position and yaw.
 Term height_scan(const Setup& setup) {
   const Frame frame(setup);
   const Ground ground(setup);
@@ -132,29 +141,30 @@ Term height_scan(const Setup& setup) {
   setup.publish("clip", kClip);
   if (const std::string name = setup.text("frame", ""); !name.empty()) setup.publish("frame", name);
 
-  const int along = points[0];
-  const int across = points[1];
+  const int x_points = points[0];
+  const int y_points = points[1];
   const auto scan = [=](const Env& env) {
     const double* position = frame.position(env);
     const double yaw = heading(frame.quaternion(env));
     const double c = spacing * std::cos(yaw);
     const double s = spacing * std::sin(yaw);
     float* output = env.output();
-    for (int i = 0; i < along; ++i) {
-      for (int j = 0; j < across; ++j) {
-        const double x = i - (along - 1) / 2.0;
-        const double y = j - (across - 1) / 2.0;
-        const double below =
+    for (int i = 0; i < x_points; ++i) {
+      for (int j = 0; j < y_points; ++j) {
+        const double x = i - (x_points - 1) / 2.0;
+        const double y = j - (y_points - 1) / 2.0;
+        const double ground_height =
             ground.height(position[0] + c * x - s * y, position[1] + s * x + c * y);
-        *output++ = static_cast<float>(std::clamp(position[2] - offset - below, -kClip, kClip));
+        *output++ =
+            static_cast<float>(std::clamp(position[2] - offset - ground_height, -kClip, kClip));
       }
     }
   };
-  Mirror mirror = Mirror::in_place(std::vector<float>(static_cast<size_t>(along) * across, 1));
-  for (auto row = mirror.source.begin(); row != mirror.source.end(); row += across) {
-    std::reverse(row, row + across);
+  Mirror mirror = Mirror::in_place(std::vector<float>(static_cast<size_t>(x_points) * y_points, 1));
+  for (auto row = mirror.source.begin(); row != mirror.source.end(); row += y_points) {
+    std::reverse(row, row + y_points);
   }
-  return {.width = along * across,
+  return {.width = x_points * y_points,
           .run = for_each_env(scan),
           .mirror = frame_is_symmetric(setup) ? mirror : Mirror{}};
 }

@@ -14,18 +14,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Closes the hand on targets drawn around the default pose, and keeps the poses that hold.
-class Search {
+// Rejection sampling: draws joint targets around the default pose, simulates, and keeps the final
+// state if the object has not dropped and touches at least two fingertips.
+class GraspSampler {
  public:
-  Search(const Setup& setup, const std::string& object)
+  GraspSampler(const Setup& setup, const std::string& object)
       : setup_(setup),
         model_(compiled_model(setup)),
         data_(mj_makeData(model_.get()), mj_deleteData),
         object_(mj_name2id(model_.get(), mjOBJ_BODY, object.c_str())),
         count_(setup.integer("count", 256, {1, 1e6})),
-        spread_(setup.number("spread", 0.25, sdk::kNotNegative)),
-        seconds_(setup.number("seconds", 1, {0.01, 60})),
-        drop_(setup.number("drop", 0.005, sdk::kPositive)) {
+        joint_noise_(setup.number("spread", 0.25, sdk::kNotNegative)),
+        settle_seconds_(setup.number("seconds", 1, {0.01, 60})),
+        max_drop_(setup.number("drop", 0.005, sdk::kPositive)) {
     for (const int tip : setup.objects("fingertips", TANDEM_OBJECT_GEOM)) {
       tips_.push_back(mj_name2id(model_.get(), mjOBJ_GEOM, setup.model().geoms.names[tip]));
     }
@@ -37,12 +38,12 @@ class Search {
     }
   }
 
-  // It changes with all that the grasps depend on.
-  std::string file_name() const {
+  // It holds a hash of the model and of every setting that the grasps depend on.
+  std::string cache_file_name() const {
     std::string bytes(mj_sizeModel(model_.get()), '\0');
     mj_saveModel(model_.get(), nullptr, bytes.data(), static_cast<int>(bytes.size()));
-    Numbers settings{static_cast<double>(object_), static_cast<double>(count_), spread_, seconds_,
-                     drop_};
+    Numbers settings{static_cast<double>(object_), static_cast<double>(count_), joint_noise_,
+                     settle_seconds_, max_drop_};
     settings.insert(settings.end(), tips_.begin(), tips_.end());
     settings.insert(settings.end(), joints_.begin(), joints_.end());
     settings.insert(settings.end(), setup_.robot().default_pos,
@@ -51,7 +52,7 @@ class Search {
   }
 
   Numbers run() const {
-    constexpr int kTrialsForEach = 50;
+    constexpr int kMaxTrialsPerGrasp = 50;
     for (const ptrdiff_t servo : servos_) {
       if (model_->actuator_biastype[servo] == mjBIAS_AFFINE) continue;
       setup_.reject("", "finding grasps needs position actuators in the model; or give \"file\"");
@@ -59,12 +60,12 @@ class Search {
     const size_t width = joints_.size() + 7;
     Numbers grasps;
     for (size_t trial = 0; grasps.size() < count_ * width; ++trial) {
-      if (trial > kTrialsForEach * (grasps.size() / width + 10)) {
+      if (trial > kMaxTrialsPerGrasp * (grasps.size() / width + 10)) {
         setup_.reject("",
                       "fewer than 1 in 50 trials holds the object; put it between the fingers in "
                       "the model's keyframe, or lower \"spread\"");
       }
-      if (!holds(sdk::Random(0, trial))) continue;
+      if (!is_stable_grasp(sdk::Random(0, trial))) continue;
       for (const ptrdiff_t joint : joints_)
         grasps.push_back(data_->qpos[model_->jnt_qposadr[joint]]);
       grasps.insert(grasps.end(), object_pose(), object_pose() + 7);
@@ -77,22 +78,22 @@ class Search {
     return data_->qpos + model_->jnt_qposadr[model_->body_jntadr[object_]];
   }
 
-  bool holds(sdk::Random random) const {
+  bool is_stable_grasp(sdk::Random random) const {
     const mjModel* m = model_.get();
     mjData* d = data_.get();
     mj_resetDataKeyframe(m, d, 0);
     for (int i = 0; i < std::ssize(joints_); ++i) {
       const Bounds limits = joint_limits(setup_.model(), setup_.robot(), i);
       d->ctrl[servos_[i]] = d->qpos[m->jnt_qposadr[joints_[i]]] =
-          std::clamp(setup_.robot().default_pos[i] + random.uniform(-spread_, spread_), limits.low,
-                     limits.high);
+          std::clamp(setup_.robot().default_pos[i] + random.uniform(-joint_noise_, joint_noise_),
+                     limits.low, limits.high);
     }
-    const double lowest = object_pose()[2] - drop_;
-    while (d->time < seconds_) {
+    const double min_height = object_pose()[2] - max_drop_;
+    while (d->time < settle_seconds_) {
       const double before = d->time;
       mj_step(m, d);
-      // MuJoCo starts afresh after a bad number.
-      if (object_pose()[2] < lowest || d->time <= before) return false;
+      // MuJoCo resets the state, and so the time, when the simulation diverges.
+      if (object_pose()[2] < min_height || d->time <= before) return false;
     }
     const auto touches = [&](int tip) {
       return std::any_of(d->contact, d->contact + d->ncon, [&](const mjContact& contact) {
@@ -107,7 +108,7 @@ class Search {
   mujoco::ModelPointer model_;
   mujoco::DataPointer data_;
   int object_, count_;
-  double spread_, seconds_, drop_;
+  double joint_noise_, settle_seconds_, max_drop_;
   std::vector<int> tips_;
   std::vector<ptrdiff_t> joints_, servos_;
 };
@@ -132,8 +133,8 @@ fs::path cache_folder() {
   return home != nullptr ? fs::path(home) / ".cache/tandem" : fs::path();
 }
 
-// The search is repeatable, so a cache that cannot be written costs only time.
-void store(const fs::path& file, const std::string& bytes) {
+// Sampling is deterministic, so a cache that cannot be written costs only time.
+void write_cache(const fs::path& file, const std::string& bytes) {
   std::error_code failure;
   fs::create_directories(file.parent_path(), failure);
   const fs::path partial = file.string() + "." + std::to_string(::getpid());
@@ -147,17 +148,17 @@ void store(const fs::path& file, const std::string& bytes) {
 Numbers find_grasps(const Setup& setup, const std::string& object) {
   const size_t width = setup.robot().joint_count + 7;
   const mujoco::EngineScope scope;
-  const Search search(setup, object);
+  const GraspSampler sampler(setup, object);
   if (!setup.text("file", "").empty()) return read_grasps(setup.path("file", kRequired), width);
   const fs::path folder = cache_folder();
-  const fs::path file = folder / search.file_name();
+  const fs::path file = folder / sampler.cache_file_name();
   try {
     if (!folder.empty()) return read_grasps(file, width);
   } catch (const sdk::Error&) {
-    // Absent or damaged, so it is made anew.
+    // The cache is absent or damaged, so sample again.
   }
-  Numbers grasps = search.run();
-  if (!folder.empty()) store(file, to_npy(grasps, width));
+  Numbers grasps = sampler.run();
+  if (!folder.empty()) write_cache(file, to_npy(grasps, width));
   return grasps;
 }
 

@@ -12,9 +12,9 @@ namespace tandem::tasks {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-constexpr std::string_view kNpyMark = "\x93NUMPY";
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// Reads within a file's bytes, or says that it is damaged.
+// Bounds-checked reads of a file's bytes.
 struct Bytes {
   std::string_view part(size_t first, size_t size) const {
     if (first > all.size() || size > all.size() - first) damaged();
@@ -32,14 +32,14 @@ struct Bytes {
   const std::string& origin;
 };
 
-// Where the element at this place in row-major order lies in a column-major array.
+// Converts a row-major index to a column-major one.
 size_t column_major(size_t index, const std::vector<size_t>& shape) {
-  size_t place = 0;
+  size_t offset = 0;
   for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
-    place = place * *length + index % *length;
+    offset = offset * *length + index % *length;
     index /= *length;
   }
-  return place;
+  return offset;
 }
 
 }  // namespace
@@ -57,13 +57,13 @@ std::string read_data_file(const std::string& path) {
 }
 
 Array parse_npy(std::string_view bytes, const std::string& origin) {
-  constexpr size_t kLongestHeader = 1024;
+  constexpr size_t kMaxHeaderSize = 1024;
   const Bytes file{bytes, origin};
-  if (!bytes.starts_with(kNpyMark)) throw bad_file(origin, "is no npy array; use numpy.save");
+  if (!bytes.starts_with(kNpyMagic)) throw bad_file(origin, "is no npy array; use numpy.save");
   const bool is_first_version = file.at<uint8_t>(6) == 1;
   const size_t header_size = is_first_version ? file.at<uint16_t>(8) : file.at<uint32_t>(8);
   const size_t header_start = is_first_version ? 10 : 12;
-  const std::string header(file.part(header_start, header_size).substr(0, kLongestHeader));
+  const std::string header(file.part(header_start, header_size).substr(0, kMaxHeaderSize));
 
   std::smatch type;
   std::smatch shape;
@@ -109,7 +109,7 @@ std::string to_npy(const std::vector<double>& numbers, size_t width) {
   std::string header = "{'descr': '<f8', 'fortran_order': False, 'shape': (" +
                        std::to_string(numbers.size() / width) + ", " + std::to_string(width) + ")}";
   header.resize(kHeaderSize - 1, ' ');
-  std::string bytes(kNpyMark);
+  std::string bytes(kNpyMagic);
   bytes.append({1, 0, kHeaderSize, 0}).append(header).append("\n");
   return bytes.append(reinterpret_cast<const char*>(numbers.data()),
                       sizeof(double) * numbers.size());

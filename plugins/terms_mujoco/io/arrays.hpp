@@ -21,7 +21,7 @@ inline sdk::Error damaged_file(const std::string& origin) {
 
 std::string read_data_file(const std::string& path);
 
-// Numbers or texts, with the last axis running fastest.
+// Numbers or strings, in row-major order.
 struct Array {
   std::vector<size_t> shape;
   std::vector<double> numbers;

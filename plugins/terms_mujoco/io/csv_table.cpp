@@ -9,7 +9,7 @@
 namespace tandem::tasks {
 namespace {
 
-constexpr ptrdiff_t kMostNumbersInATitle = 6;
+constexpr ptrdiff_t kMaxNumbersInTitle = 6;
 
 // Where cells are not separated by commas, a comma is a decimal point.
 Cells split_cells(std::string line) {
@@ -45,22 +45,21 @@ CsvTable parse_csv(const std::string& path, std::string text) {
     const auto is_number = [](const std::string& cell) {
       return mujoco::to_number(cell).has_value();
     };
-    if (table.rows.empty() &&
-        std::count_if(cells.begin(), cells.end(), is_number) <=
-            std::max<ptrdiff_t>(std::ssize(cells) / 2, kMostNumbersInATitle)) {
+    if (table.rows.empty() && std::count_if(cells.begin(), cells.end(), is_number) <=
+                                  std::max<ptrdiff_t>(std::ssize(cells) / 2, kMaxNumbersInTitle)) {
       table.headers.push_back(cells);
       continue;
     }
-    const std::string place = path + ": line " + std::to_string(line + 1);
+    const std::string location = path + ": line " + std::to_string(line + 1);
     if (!table.rows.empty() && cells.size() != table.rows[0].size()) {
-      throw bad_file(place, "has " + std::to_string(cells.size()) +
-                                " columns, and the first frame has " +
-                                std::to_string(table.rows[0].size()));
+      throw bad_file(location, "has " + std::to_string(cells.size()) +
+                                   " columns, and the first frame has " +
+                                   std::to_string(table.rows[0].size()));
     }
     std::vector<double>& row = table.rows.emplace_back();
     for (const std::string& cell : cells) {
       if (!is_number(cell))
-        throw bad_file(place, "column " + std::to_string(row.size() + 1) + " is no number");
+        throw bad_file(location, "column " + std::to_string(row.size() + 1) + " is no number");
       row.push_back(*mujoco::to_number(cell));
     }
   }

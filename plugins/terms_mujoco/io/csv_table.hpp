@@ -9,7 +9,7 @@ namespace tandem::tasks {
 using Cells = std::vector<std::string>;
 
 struct CsvTable {
-  std::vector<Cells> headers;  // the lines of words before the numbers, but for titles
+  std::vector<Cells> headers;  // the text lines before the first row, without titles
   std::vector<std::vector<double>> rows;
 };
 

@@ -21,15 +21,15 @@ std::optional<double> unit_factor(const std::string& cell) {
       {"m", 1},       {"cm", 0.01},     {"mm", 0.001},       {"rad", 1},     {"radian", 1},
       {"radians", 1}, {"deg", kDegree}, {"degree", kDegree}, {"°", kDegree}, {"degrees", kDegree},
       {"s", 1},       {"sec", 1},       {"seconds", 1},      {"ms", 0.001}};
-  const auto found = kUnits.find(plain_name(cell));
+  const auto found = kUnits.find(normalised_name(cell));
   return found != kUnits.end() ? std::optional(found->second) : std::nullopt;
 }
 
-// For each column. A name is empty where there is none.
+// The name and the unit of each column. A name is empty where there is none.
 struct Header {
   Header(const std::string& path, const CsvTable& table, const RecordedRobot& robot)
       : names(table.rows[0].size()), units(names.size()) {
-    ptrdiff_t most_joints = 0;
+    ptrdiff_t max_joints = 0;
     for (Cells cells : table.headers) {
       const size_t given = cells.size();
       cells.resize(names.size());
@@ -38,28 +38,29 @@ struct Header {
         std::transform(cells.begin(), cells.end(), units.begin(), unit_factor);
         continue;
       }
-      take_units(cells, robot);
-      const auto places = find_joints(robot, cells);
-      const auto joints = std::count_if(places.begin(), places.end(),
+      extract_units(cells, robot);
+      const auto matches = find_joints(robot, cells);
+      const auto joints = std::count_if(matches.begin(), matches.end(),
                                         [](const auto& found) { return !found.empty(); });
       if (given != names.size() && joints > 0) {
         throw bad_file(path, "the header has " + std::to_string(given) +
                                  " names, and a frame has " + std::to_string(names.size()) +
                                  " columns; name each column");
       }
-      if (given != names.size() || joints < most_joints) continue;
-      most_joints = joints;
+      if (given != names.size() || joints < max_joints) continue;
+      max_joints = joints;
       names = cells;
     }
   }
 
   // As in "knee [deg]", "knee (deg)" or "knee_deg".
-  void take_units(Cells& cells, const RecordedRobot& robot) {
-    constexpr size_t kLongestName = 256;
+  void extract_units(Cells& cells, const RecordedRobot& robot) {
+    constexpr size_t kMaxNameLength = 256;
     static const std::regex kWithUnit(R"((.*[^ ]) *[\[(_] *([^\[(_\])]+)[\])]?)");
     for (size_t i = 0; i < cells.size(); ++i) {
       std::smatch parts;
-      if (cells[i].size() > kLongestName || !std::regex_match(cells[i], parts, kWithUnit)) continue;
+      if (cells[i].size() > kMaxNameLength || !std::regex_match(cells[i], parts, kWithUnit))
+        continue;
       if (!unit_factor(parts[2]) ||
           std::count(robot.joints.begin(), robot.joints.end(), cells[i]) > 0)
         continue;
@@ -69,7 +70,7 @@ struct Header {
   }
 
   bool is_named(size_t column, std::initializer_list<std::string_view> choices) const {
-    return std::count(choices.begin(), choices.end(), plain_name(names[column])) > 0;
+    return std::count(choices.begin(), choices.end(), normalised_name(names[column])) > 0;
   }
 
   Cells names;
@@ -77,8 +78,8 @@ struct Header {
 };
 
 // The columns before the base's.
-struct Index {
-  Index(const CsvTable& table, const Header& header, size_t joints) {
+struct IndexColumns {
+  IndexColumns(const CsvTable& table, const Header& header, size_t joints) {
     const auto& rows = table.rows;
     const size_t width = rows[0].size();
     for (; count + kBaseColumns < width; ++count) {
@@ -92,7 +93,7 @@ struct Index {
       }
     }
     if (count > 0 || rows.size() < 2 || header.is_named(0, {"x"})) return;
-    // No base's x in metres counts up by one. pandas gives such a column no name.
+    // A column that counts up by one is a frame index, which pandas writes with no name.
     if (rows[0][0] == std::round(rows[0][0]) && rows[1][0] == rows[0][0] + 1) {
       frame = count++;
     } else if (width == 1 + kBaseColumns + joints && header.names[0].empty() &&
@@ -127,21 +128,22 @@ double rate_from_times(const std::string& path, const CsvTable& table, size_t co
     throw bad_file(path, "the time column gives " + std::to_string(rate) +
                              " frames a second; write it in seconds, or name its unit");
   }
-  // Times are rounded, and rates are mostly whole.
+  // Timestamps are rounded, so snap to an integer rate within 0.2%.
   return std::abs(rate - std::round(rate)) < 0.002 * rate ? std::round(rate) : rate;
 }
 
-// The columns of x, y, z and the quaternion's w, x, y, z, if the seven names from `first` tell.
+// The columns of x, y, z and the quaternion's w, x, y, z, if the seven names from `first` identify
+// them.
 std::optional<std::array<size_t, kBaseColumns>> find_base(const Header& header, size_t first) {
   static const std::regex kRotation("quat|rot|ori|q[wxyz]$");
   std::array<std::optional<size_t>, kBaseColumns> found;
   for (size_t column = first; column < first + kBaseColumns; ++column) {
-    const std::string name = plain_name(header.names[column]).substr(0, 256);
+    const std::string name = normalised_name(header.names[column]).substr(0, 256);
     const size_t axis =
         name.empty() ? std::string::npos : std::string_view("wxyz").find(name.back());
     if (axis == std::string::npos) return std::nullopt;
-    const bool turns = axis == 0 || std::regex_search(name, kRotation) || found[axis - 1];
-    found[turns ? 3 + axis : axis - 1] = column;
+    const bool is_rotation = axis == 0 || std::regex_search(name, kRotation) || found[axis - 1];
+    found[is_rotation ? 3 + axis : axis - 1] = column;
   }
   std::array<size_t, kBaseColumns> columns{};
   for (size_t i = 0; i < kBaseColumns; ++i) {
@@ -151,18 +153,18 @@ std::optional<std::array<size_t, kBaseColumns>> find_base(const Header& header, 
   return columns;
 }
 
-// Turns about the fixed x, y and z axes, in that order.
+// Extrinsic xyz Euler angles: R = Rz Ry Rx.
 Quaternion from_euler(const Vector& angles) {
-  Quaternion turned{1, 0, 0, 0};
+  Quaternion orientation{1, 0, 0, 0};
   for (int axis = 0; axis < 3; ++axis) {
-    Quaternion turn{std::cos(angles[axis] / 2)};
-    turn[1 + axis] = std::sin(angles[axis] / 2);
-    turned = product(turn.data(), turned.data());
+    Quaternion rotation{std::cos(angles[axis] / 2)};
+    rotation[1 + axis] = std::sin(angles[axis] / 2);
+    orientation = quat_mul(rotation.data(), orientation.data());
   }
-  return turned;
+  return orientation;
 }
 
-bool has_euler_angles(const CsvTable& table, const Header& header, const Index& index,
+bool has_euler_angles(const CsvTable& table, const Header& header, const IndexColumns& index,
                       const RecordedRobot& robot) {
   if (index.count == 0) return false;
   if (find_base(header, index.count)) return false;
@@ -181,7 +183,7 @@ bool has_euler_angles(const CsvTable& table, const Header& header, const Index& 
 Recording read_csv_motion(const std::string& path, std::string text, const RecordedRobot& robot) {
   const CsvTable table = parse_csv(path, std::move(text));
   const Header header(path, table, robot);
-  const Index index(table, header, robot.joints.size());
+  const IndexColumns index(table, header, robot.joints.size());
   const bool is_euler = has_euler_angles(table, header, index, robot);
   const size_t first = index.count;
   const size_t first_joint = first + kBaseColumns - (is_euler ? 1 : 0);
@@ -201,8 +203,8 @@ Recording read_csv_motion(const std::string& path, std::string text, const Recor
   const auto named = is_euler ? std::nullopt : find_base(header, first);
   const auto base = named.value_or(
       std::array{first, first + 1, first + 2, first + 6, first + 3, first + 4, first + 5});
-  recording.names_quaternion = is_euler || named;
-  recording.names_joint_units = is_euler || header.units[joints[0]];
+  recording.has_quaternion_order = is_euler || named;
+  recording.has_joint_units = is_euler || header.units[joints[0]];
 
   for (const std::vector<double>& row : table.rows) {
     const auto length = [&](size_t i) {
@@ -212,10 +214,10 @@ Recording read_csv_motion(const std::string& path, std::string text, const Recor
       return row[i] * header.units[i].value_or(is_euler ? kDegree : 1);
     };
     std::vector<double> pose{length(base[0]), length(base[1]), length(base[2])};
-    const Quaternion turn =
+    const Quaternion rotation =
         is_euler ? from_euler({angle(first + 3), angle(first + 4), angle(first + 5)})
                  : Quaternion{row[base[3]], row[base[4]], row[base[5]], row[base[6]]};
-    pose.insert(pose.end(), turn.begin(), turn.end());
+    pose.insert(pose.end(), rotation.begin(), rotation.end());
     for (const size_t column : joints) pose.push_back(angle(column));
     recording.poses.push_back(std::move(pose));
   }

@@ -11,7 +11,7 @@ namespace {
 
 // Without the words that tools put around a joint's name.
 std::string joint_stem(const std::string& name) {
-  std::string stem = plain_name(name);
+  std::string stem = normalised_name(name);
   for (const std::string_view prefix : {"dofpos", "jointpos", "qpos"}) {
     if (stem.starts_with(prefix)) stem.erase(0, prefix.size());
   }
@@ -21,27 +21,27 @@ std::string joint_stem(const std::string& name) {
   return stem;
 }
 
-// As in "j0, j1, j2", which says no more than the columns' order does.
+// Whether the names differ only in a trailing index, as in "j0, j1, j2".
 bool are_numbered(const std::vector<std::string>& names, size_t first) {
   std::set<std::string> stems;
   for (size_t i = first; i < names.size(); ++i) {
-    stems.insert(boost::trim_right_copy_if(plain_name(names[i]), boost::is_digit()));
+    stems.insert(boost::trim_right_copy_if(normalised_name(names[i]), boost::is_digit()));
   }
   return stems.size() <= 1;
 }
 
 }  // namespace
 
-std::string plain_name(const std::string& name) {
-  std::string plain = boost::to_lower_copy(name);
-  std::erase_if(plain,
+std::string normalised_name(const std::string& name) {
+  std::string normalised = boost::to_lower_copy(name);
+  std::erase_if(normalised,
                 [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
-  return plain;
+  return normalised;
 }
 
 std::vector<std::vector<size_t>> find_joints(const RecordedRobot& robot,
                                              const std::vector<std::string>& names) {
-  std::vector<std::vector<size_t>> places;
+  std::vector<std::vector<size_t>> matches;
   for (const std::string& joint : robot.joints) {
     std::vector<size_t> exact;
     std::vector<size_t> similar;
@@ -50,39 +50,39 @@ std::vector<std::vector<size_t>> find_joints(const RecordedRobot& robot,
       if (boost::iequals(names[i], joint)) exact.push_back(i);
       if (!stem.empty() && joint_stem(names[i]) == stem) similar.push_back(i);
     }
-    places.push_back(exact.empty() ? similar : exact);
+    matches.push_back(exact.empty() ? similar : exact);
   }
-  return places;
+  return matches;
 }
 
 std::vector<size_t> joint_columns(const std::string& path, const RecordedRobot& robot,
                                   const std::vector<std::string>& names, size_t first,
                                   Recording& recording) {
-  const auto places = find_joints(robot, names);
-  std::vector<size_t> columns(places.size());
-  recording.names_joints =
-      std::any_of(places.begin(), places.end(), [](const auto& found) { return !found.empty(); });
-  if (!recording.names_joints) {
+  const auto matches = find_joints(robot, names);
+  std::vector<size_t> columns(matches.size());
+  recording.has_joint_names =
+      std::any_of(matches.begin(), matches.end(), [](const auto& found) { return !found.empty(); });
+  if (!recording.has_joint_names) {
     if (names.size() != first + columns.size()) {
       throw bad_file(path, "has " + std::to_string(names.size()) + " columns; the task's " +
                                std::to_string(columns.size()) + " joints need " +
                                std::to_string(first + columns.size()) + ", or a name for each");
     }
     if (!are_numbered(names, first)) {
-      recording.doubts.push_back("its names, such as \"" + names[first] +
-                                 "\", match no joint of the task; use the task's, such as \"" +
-                                 robot.joints[0] + "\"");
+      recording.problems.push_back("its names, such as \"" + names[first] +
+                                   "\", match no joint of the task; use the task's, such as \"" +
+                                   robot.joints[0] + "\"");
     }
     std::iota(columns.begin(), columns.end(), first);
     return columns;
   }
-  for (size_t i = 0; i < places.size(); ++i) {
-    if (places[i].empty())
+  for (size_t i = 0; i < matches.size(); ++i) {
+    if (matches[i].empty())
       throw bad_file(path, "names no joint \"" + robot.joints[i] + "\"; add it");
-    if (places[i].size() > 1) {
-      recording.doubts.push_back("has several columns for \"" + robot.joints[i] + "\"; keep one");
+    if (matches[i].size() > 1) {
+      recording.problems.push_back("has several columns for \"" + robot.joints[i] + "\"; keep one");
     }
-    columns[i] = places[i].front();
+    columns[i] = matches[i].front();
   }
   return columns;
 }
@@ -101,15 +101,15 @@ Recording read_recording(const std::string& path, const RecordedRobot& robot) {
                             : read_csv_motion(path, std::move(bytes), robot);
   for (size_t frame = 0; frame < recording.poses.size(); ++frame) {
     std::vector<double>& pose = recording.poses[frame];
-    const std::string place = path + ": frame " + std::to_string(frame + 1);
+    const std::string location = path + ": frame " + std::to_string(frame + 1);
     if (!std::all_of(pose.begin(), pose.end(),
                      [](double value) { return std::abs(value) < 1e6; })) {
-      throw bad_file(place, "has a number that is not finite, or is over a million");
+      throw bad_file(location, "has a number that is not finite, or is over a million");
     }
     const double length = std::hypot(std::hypot(pose[3], pose[4]), pose[5], pose[6]);
     if (std::abs(length - 1) > 0.05) {
-      throw bad_file(place, "the base's quaternion has the length " + std::to_string(length) +
-                                "; check the order of the columns");
+      throw bad_file(location, "the base's quaternion has the length " + std::to_string(length) +
+                                   "; check the order of the columns");
     }
     for (int i = 3; i < 7; ++i) pose[i] /= length;
   }

@@ -14,11 +14,11 @@ struct Recording {
   double frames_per_second = 0;
   // For each frame: the base's position and wxyz quaternion, then each joint.
   std::vector<std::vector<double>> poses{};
-  bool names_joints = false, names_quaternion = false, names_joint_units = false;
+  bool has_joint_names = false, has_quaternion_order = false, has_joint_units = false;
   // [frames, bodies, 3] and [frames, bodies, 4], where the file has them.
   Array body_positions{}, body_quaternions{};
-  // What suggests that the file is read wrongly, each with its fix.
-  std::vector<std::string> doubts{};
+  // Signs that the file was misread, each with its fix. With "strict", they are errors.
+  std::vector<std::string> problems{};
 };
 
 struct RecordedRobot {
@@ -32,7 +32,7 @@ Recording read_npz_motion(const std::string& path, const std::string& bytes,
                           const RecordedRobot& robot);
 
 // In lower case, with letters and digits alone.
-std::string plain_name(const std::string& name);
+std::string normalised_name(const std::string& name);
 // For each of the robot's joints, the columns that have its name.
 std::vector<std::vector<size_t>> find_joints(const RecordedRobot& robot,
                                              const std::vector<std::string>& names);

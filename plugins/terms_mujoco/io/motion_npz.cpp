@@ -32,7 +32,7 @@ Recording read_npz_motion(const std::string& path, const std::string& bytes,
   const size_t first = width == robot.joints.size() + kBaseColumns ? kBaseColumns : 0;
   Recording recording{rate.numbers[0], std::vector<std::vector<double>>(frames)};
   const std::vector<size_t> columns = joint_columns(path, robot, joint_names, first, recording);
-  recording.names_quaternion = true;
+  recording.has_quaternion_order = true;
   recording.body_positions = array("body_pos_w");
   recording.body_quaternions = array("body_quat_w");
 
@@ -50,8 +50,8 @@ Recording read_npz_motion(const std::string& path, const std::string& bytes,
       if (base == names.size()) throw bad_file(path, "body_names: has no \"" + robot.base + "\"");
     } else {
       // MuJoCo's first body is the world, which lies at the origin. Other simulators list none.
-      const std::vector<double>& places = recording.body_positions.numbers;
-      base = places.size() >= 3 && vector_at(places.data()) == Vector{} ? 1 : 0;
+      const std::vector<double>& positions = recording.body_positions.numbers;
+      base = positions.size() >= 3 && vector_at(positions.data()) == Vector{} ? 1 : 0;
     }
     if (base >= bodies.shape[1]) throw bad_file(path, key + std::string(": lacks the base"));
     for (size_t frame = 0; frame < frames; ++frame) {

@@ -5,25 +5,25 @@
 #include <numeric>
 #include <sstream>
 
+#include "host.hpp"
 #include "rotation.hpp"
-#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
 
-// For each of the task's joints, its place among the recording's.
+// For each of the task's joints, its index among the recording's.
 using JointOrder = std::vector<size_t>;
 
-std::string decimal(double value) {
+std::string two_decimals(double value) {
   std::ostringstream text;
   text.precision(2);
   text << std::fixed << value;
   return text.str();
 }
 
-// At most `most` frames, evenly spread.
-std::vector<size_t> sample_frames(const Recording& recording, size_t most) {
-  const size_t stride = (recording.poses.size() + most - 1) / most;
+// At most `max_count` frames, evenly spaced.
+std::vector<size_t> sample_frames(const Recording& recording, size_t max_count) {
+  const size_t stride = (recording.poses.size() + max_count - 1) / max_count;
   std::vector<size_t> frames;
   for (size_t i = 0; i < recording.poses.size(); i += stride) frames.push_back(i);
   return frames;
@@ -36,24 +36,25 @@ Numbers reordered(const Numbers& pose, const JointOrder& order) {
   return result;
 }
 
-struct Excess {
+struct LimitViolation {
   double amount = 0;
   size_t frame = 0, joint = 0;
 };
 
 // The furthest that a joint goes beyond its limits, with hinges multiplied by `factor`.
-Excess limit_excess(const PosedRobot& robot, const Recording& recording, double factor = 1) {
+LimitViolation worst_limit_violation(const PosedRobot& robot, const Recording& recording,
+                                     double factor = 1) {
   const mjModel& m = robot.model();
-  Excess worst;
+  LimitViolation worst;
   for (size_t frame = 0; frame < recording.poses.size(); ++frame) {
     for (size_t i = 0; i < robot.joints().size(); ++i) {
       const ptrdiff_t joint = robot.joints()[i];
       if (!m.jnt_limited[joint]) continue;
       const double value = recording.poses[frame][kBaseColumns + i] *
                            (m.jnt_type[joint] == mjJNT_HINGE ? factor : 1);
-      const double excess =
+      const double violation =
           std::max(m.jnt_range[2 * joint] - value, value - m.jnt_range[2 * joint + 1]);
-      if (excess > worst.amount) worst = {excess, frame, i};
+      if (violation > worst.amount) worst = {violation, frame, i};
     }
   }
   return worst;
@@ -61,9 +62,10 @@ Excess limit_excess(const PosedRobot& robot, const Recording& recording, double 
 
 void convert_degrees(const std::string& path, const PosedRobot& robot, Recording& recording) {
   constexpr double kRadiansPerDegree = std::numbers::pi / 180;
-  if (recording.names_joint_units || limit_excess(robot, recording).amount < 2 * std::numbers::pi)
+  if (recording.has_joint_units ||
+      worst_limit_violation(robot, recording).amount < 2 * std::numbers::pi)
     return;
-  if (limit_excess(robot, recording, kRadiansPerDegree).amount > 0.5) return;
+  if (worst_limit_violation(robot, recording, kRadiansPerDegree).amount > 0.5) return;
   warn(path +
        ": the joints are read as degrees, since as radians they are far outside their limits");
   for (Numbers& pose : recording.poses) {
@@ -74,8 +76,8 @@ void convert_degrees(const std::string& path, const PosedRobot& robot, Recording
   }
 }
 
-// The task's, the model's, and breadth first as Isaac lists them, with ties in either of two ways.
-std::vector<JointOrder> likely_orders(const PosedRobot& robot) {
+// The task's order, the model's, and Isaac's breadth-first order with ties by index or by name.
+std::vector<JointOrder> candidate_orders(const PosedRobot& robot) {
   const mjModel& m = robot.model();
   const std::vector<ptrdiff_t>& joints = robot.joints();
   const auto ancestors = [&](size_t i) {
@@ -92,7 +94,8 @@ std::vector<JointOrder> likely_orders(const PosedRobot& robot) {
     std::stable_sort(listed.begin(), listed.end(),
                      [&](size_t a, size_t b) { return key(a) < key(b); });
     JointOrder order(joints.size());
-    for (size_t place = 0; place < listed.size(); ++place) order[listed[place]] = place;
+    for (size_t position = 0; position < listed.size(); ++position)
+      order[listed[position]] = position;
     return order;
   };
   return {sorted_by([](size_t i) { return i; }), sorted_by([&](size_t i) { return joints[i]; }),
@@ -104,8 +107,9 @@ std::vector<JointOrder> likely_orders(const PosedRobot& robot) {
           })};
 }
 
-// How far the model's moving bodies are from the file's, which may be in any order, and more or
-// fewer. A turn of one radian counts as 0.1 m.
+// The smaller of the two directed Hausdorff distances between the file's bodies and the model's, so
+// the file may list any subset or superset in any order. The distance of two bodies is the maximum
+// over the frames of |position error| + 0.1 m/rad * |rotation error|.
 double body_error(const PosedRobot& robot, const Recording& recording, const JointOrder& order) {
   const mjModel& m = robot.model();
   const size_t listed = recording.body_positions.shape[1];
@@ -116,62 +120,63 @@ double body_error(const PosedRobot& robot, const Recording& recording, const Joi
       const double* position = &recording.body_positions.numbers[3 * (frame * listed + i)];
       const double* quaternion = &recording.body_quaternions.numbers[4 * (frame * listed + i)];
       for (ptrdiff_t body = 0; body < m.nbody; ++body) {
-        const Vector turn = turn_between(quaternion, robot.data().xquat + 4 * body);
+        const Vector rotation = rotation_error(quaternion, robot.data().xquat + 4 * body);
         const double error = mju_dist3(position, robot.data().xpos + 3 * body) +
-                             (body > 0 ? 0.1 * mju_norm3(turn.data()) : 0);
+                             (body > 0 ? 0.1 * mju_norm3(rotation.data()) : 0);
         errors[i][body] = std::max(errors[i][body], error);
       }
     }
   }
-  double of_file = 0;
+  double file_to_model = 0;
   for (const Numbers& row : errors)
-    of_file = std::max(of_file, *std::min_element(row.begin(), row.end()));
-  double of_model = 0;
+    file_to_model = std::max(file_to_model, *std::min_element(row.begin(), row.end()));
+  double model_to_file = 0;
   for (const ptrdiff_t joint : robot.joints()) {
     double nearest = mjMAXVAL;
     for (const Numbers& row : errors) nearest = std::min(nearest, row[m.jnt_bodyid[joint]]);
-    of_model = std::max(of_model, nearest);
+    model_to_file = std::max(model_to_file, nearest);
   }
-  return std::min(of_file, of_model);
+  return std::min(file_to_model, model_to_file);
 }
 
 void check_bodies(const std::string& path, const PosedRobot& robot, Recording& recording) {
-  constexpr double kMostError = 0.02;
+  constexpr double kMaxError = 0.02;
   const std::vector<size_t>& shape = recording.body_positions.shape;
   if (shape.empty() || shape[1] != recording.body_quaternions.shape[1]) return;
-  const std::vector<JointOrder> orders = likely_orders(robot);
+  const std::vector<JointOrder> orders = candidate_orders(robot);
   const double as_read = body_error(robot, recording, orders[0]);
-  double least = as_read;
+  double min_error = as_read;
   const JointOrder* best = nullptr;
-  for (size_t i = 1; !recording.names_joints && i < orders.size(); ++i) {
+  for (size_t i = 1; !recording.has_joint_names && i < orders.size(); ++i) {
     const double error = body_error(robot, recording, orders[i]);
-    if (error >= std::min(least, as_read / 2 - 1e-4)) continue;
-    least = error;
+    if (error >= std::min(min_error, as_read / 2 - 1e-4)) continue;
+    min_error = error;
     best = &orders[i];
   }
-  if (least <= kMostError) {
+  if (min_error <= kMaxError) {
     for (Numbers& pose : recording.poses) pose = best != nullptr ? reordered(pose, *best) : pose;
     return;
   }
-  const std::string problem = "body_pos_w and body_quat_w are up to " + decimal(as_read) +
+  const std::string problem = "body_pos_w and body_quat_w are up to " + two_decimals(as_read) +
                               " m from where joint_pos puts the model's bodies; ";
-  if (recording.names_joints)
+  if (recording.has_joint_names)
     return warn(path + ": " + problem + "check that it is for this model");
-  recording.doubts.push_back(problem + "the joint order may not be the task's, so add joint_names");
+  recording.problems.push_back(problem +
+                               "the joint order may not be the task's, so add joint_names");
 }
 
 void check_limits(const std::string& path, const PosedRobot& robot, Recording& recording) {
   constexpr double kTolerance = 0.05, kImplausible = 0.5;
-  const auto [amount, frame, joint] = limit_excess(robot, recording);
+  const auto [amount, frame, joint] = worst_limit_violation(robot, recording);
   if (amount <= kTolerance) return;
   const std::string problem = "frame " + std::to_string(frame + 1) + " has " +
                               object_name(robot.model(), mjOBJ_JOINT, robot.joints()[joint]) + " " +
-                              decimal(amount) + " beyond its limits; ";
-  if (amount < (recording.names_joints ? std::numbers::pi : kImplausible)) {
+                              two_decimals(amount) + " beyond its limits; ";
+  if (amount < (recording.has_joint_names ? std::numbers::pi : kImplausible)) {
     return warn(path + ": " + problem + "the robot cannot follow there");
   }
-  recording.doubts.push_back(problem +
-                             "check the joint order, and that the unit is radians and not degrees");
+  recording.problems.push_back(
+      problem + "check the joint order, and that the unit is radians and not degrees");
 }
 
 // The geom's support function in the direction -z.
@@ -201,51 +206,53 @@ double depth_below_centre(const mjModel& m, const mjData& d, ptrdiff_t geom) {
   }
 }
 
-// The least and the greatest, over the frames, of the lowest point's height over the ground.
-Bounds floor_gaps(const PosedRobot& robot, const Ground& ground, const Recording& recording) {
+// The range, over the frames, of the ground clearance of the robot's lowest point.
+Bounds ground_clearances(const PosedRobot& robot, const Ground& ground,
+                         const Recording& recording) {
   const mjModel& m = robot.model();
   const mjData& d = robot.data();
-  Bounds gaps{mjMAXVAL, -mjMAXVAL};
+  Bounds clearances{mjMAXVAL, -mjMAXVAL};
   for (const size_t frame : sample_frames(recording, 500)) {
     robot.set_pose(recording.poses[frame]);
-    double gap = mjMAXVAL;
+    double clearance = mjMAXVAL;
     for (ptrdiff_t geom = 0; geom < m.ngeom; ++geom) {
       if (m.body_rootid[m.geom_bodyid[geom]] != robot.root() || !can_collide(m, geom)) continue;
-      gap =
-          std::min(gap, ground.clearance(d.geom_xpos + 3 * geom) - depth_below_centre(m, d, geom));
+      clearance = std::min(
+          clearance, ground.clearance(d.geom_xpos + 3 * geom) - depth_below_centre(m, d, geom));
     }
-    gaps = {std::min(gaps.low, gap), std::max(gaps.high, gap)};
+    clearances = {std::min(clearances.low, clearance), std::max(clearances.high, clearance)};
   }
-  return gaps;
+  return clearances;
 }
 
-// Upright if its four numbers were meant as wxyz, and not as they were read.
+// Whether the base is upright with the quaternion columns read as wxyz, and not as xyzw.
 bool looks_like_wxyz(const Recording& recording) {
   double as_read = 0;
-  double otherwise = 0;
+  double as_wxyz = 0;
   for (const Numbers& pose : recording.poses) {
     as_read += uprightness(&pose[3]);
-    otherwise += uprightness(Quaternion{pose[4], pose[5], pose[6], pose[3]}.data());
+    as_wxyz += uprightness(Quaternion{pose[4], pose[5], pose[6], pose[3]}.data());
   }
   const auto frames = static_cast<double>(recording.poses.size());
-  return as_read < 0.7 * frames && otherwise > 0.9 * frames;
+  return as_read < 0.7 * frames && as_wxyz > 0.9 * frames;
 }
 
 void check_height(const std::string& path, const PosedRobot& robot, const Ground& ground,
                   Recording& recording) {
   constexpr double kTolerance = 0.03, kImplausible = 10;
-  const auto [low, high] = floor_gaps(robot, ground, recording);
+  const auto [low, high] = ground_clearances(robot, ground, recording);
   if (low == mjMAXVAL || (low <= kTolerance && high >= -kTolerance)) return;
-  const std::string problem = "its lowest point stays " +
-                              (low > 0 ? decimal(low) + " m above" : decimal(-high) + " m below") +
-                              " the floor throughout; ";
-  if (!recording.names_quaternion && looks_like_wxyz(recording)) {
-    recording.doubts.push_back(problem +
-                               "the quaternion columns look like wxyz, and not xyzw, so "
-                               "head them qw, qx, qy, qz");
+  const std::string problem =
+      "its lowest point stays " +
+      (low > 0 ? two_decimals(low) + " m above" : two_decimals(-high) + " m below") +
+      " the floor throughout; ";
+  if (!recording.has_quaternion_order && looks_like_wxyz(recording)) {
+    recording.problems.push_back(problem +
+                                 "the quaternion columns look like wxyz, and not xyzw, so "
+                                 "head them qw, qx, qy, qz");
   } else if (low > kImplausible) {
-    recording.doubts.push_back(problem +
-                               "give positions in metres, or name their unit, such as cm");
+    recording.problems.push_back(problem +
+                                 "give positions in metres, or name their unit, such as cm");
   } else {
     warn(path + ": " + problem + "move the base's z by that much");
   }

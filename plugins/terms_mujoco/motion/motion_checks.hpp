@@ -7,8 +7,8 @@
 
 namespace tandem::tasks {
 
-// Corrects what the model decides beyond doubt, warns of what can still be trained on, and adds the
-// rest to the recording's doubts.
+// Converts the units and the joint order where the model leaves no ambiguity, warns of small
+// mismatches, and adds large ones to `recording.problems`.
 void check_recording(const std::string& path, const PosedRobot& robot, const Ground& ground,
                      Recording& recording);
 

@@ -2,45 +2,46 @@
 
 #include <algorithm>
 
+#include "host.hpp"
 #include "io/arrays.hpp"
 #include "motion_checks.hpp"
 #include "rotation.hpp"
-#include "warning.hpp"
 
 namespace tandem::tasks {
 namespace {
 
 // Over five hours at 50 Hz. A frame's index is also exact in a float.
-constexpr size_t kMostFrames = 1'000'000;
+constexpr size_t kMaxFrames = 1'000'000;
 
-Numbers pose_at(const Recording& recording, double frame) {
+// Linear in the positions, and spherical (slerp) in the base's quaternion.
+Numbers interpolate_pose(const Recording& recording, double frame) {
   const size_t before = std::min(static_cast<size_t>(frame), recording.poses.size() - 2);
-  const double share = frame - static_cast<double>(before);
+  const double fraction = frame - static_cast<double>(before);
   const Numbers& from = recording.poses[before];
   const Numbers& to = recording.poses[before + 1];
   Numbers pose(from.size());
-  for (size_t i = 0; i < pose.size(); ++i) pose[i] = std::lerp(from[i], to[i], share);
+  for (size_t i = 0; i < pose.size(); ++i) pose[i] = std::lerp(from[i], to[i], fraction);
   std::copy_n(&from[3], 4, &pose[3]);
-  mju_quatIntegrate(&pose[3], into_frame(&from[3], turn_between(&from[3], &to[3]).data()).data(),
-                    share);
+  mju_quatIntegrate(
+      &pose[3], rotate_inverse(&from[3], rotation_error(&from[3], &to[3]).data()).data(), fraction);
   return pose;
 }
 
-// The angular velocity is in the axes of the base at `now`.
-Numbers velocity_between(const Numbers& from, const Numbers& now, const Numbers& to,
-                         double seconds) {
-  const Vector turn = into_frame(&now[3], turn_between(&from[3], &to[3]).data());
+// qvel = (to - from) / seconds. The angular velocity is in the base's frame at `current`.
+Numbers finite_difference(const Numbers& from, const Numbers& current, const Numbers& to,
+                          double seconds) {
+  const Vector rotation = rotate_inverse(&current[3], rotation_error(&from[3], &to[3]).data());
   Numbers velocity(from.size() - 1);
   for (size_t i = 0; i < velocity.size(); ++i) {
     velocity[i] = (i < 3   ? to[i] - from[i]
-                   : i < 6 ? turn[i - 3]
+                   : i < 6 ? rotation[i - 3]
                            : to[i + 1] - from[i + 1]) /
                   seconds;
   }
   return velocity;
 }
 
-void place_bodies(const PosedRobot& robot, Clips& clips) {
+void compute_body_frames(const PosedRobot& robot, Clips& clips) {
   const mjModel* m = &robot.model();
   const mjData* d = &robot.data();
   for (Clips::Frame& frame : clips.frames) {
@@ -81,31 +82,31 @@ Clips::Clips(const Setup& setup) : bodies(setup.texts("bodies", kRequired)) {
   for (const std::string& file : files) {
     Recording recording = read_recording(file, names);
     check_recording(file, posed, ground, recording);
-    for (const std::string& doubt : recording.doubts) {
-      if (is_strict) throw bad_file(file, doubt + ". To use it as it is, set \"strict\": false");
-      warn(bad_file(file, doubt).what());
+    for (const std::string& problem : recording.problems) {
+      if (is_strict) throw bad_file(file, problem + ". To use it as it is, set \"strict\": false");
+      warn(bad_file(file, problem).what());
     }
     const double stride =
         robot.control_dt * (given_rate > 0 ? given_rate : recording.frames_per_second);
     const double steps =
         std::floor(static_cast<double>(recording.poses.size() - 1) / stride + 1e-6);
     if (steps < 2) throw bad_file(file, "lasts less than two control steps; give a longer clip");
-    if (steps + static_cast<double>(frames.size()) >= kMostFrames) {
+    if (steps + static_cast<double>(frames.size()) >= kMaxFrames) {
       setup.reject("files", "together last over the limit of a million control steps");
     }
     const auto first = static_cast<int>(frames.size());
     const int last = first + static_cast<int>(steps);
-    firsts.push_back(first);
+    first_frames.push_back(first);
     for (int i = first; i <= last; ++i)
-      frames.push_back({pose_at(recording, (i - first) * stride), {}, {}, last});
+      frames.push_back({interpolate_pose(recording, (i - first) * stride), {}, {}, last});
     for (int i = first; i <= last; ++i) {
       const int before = std::max(i - 1, first);
       const int after = std::min(i + 1, last);
-      frames[i].qvel = velocity_between(frames[before].qpos, frames[i].qpos, frames[after].qpos,
-                                        (after - before) * robot.control_dt);
+      frames[i].qvel = finite_difference(frames[before].qpos, frames[i].qpos, frames[after].qpos,
+                                         (after - before) * robot.control_dt);
     }
   }
-  place_bodies(posed, *this);
+  compute_body_frames(posed, *this);
 }
 
 }  // namespace tandem::tasks

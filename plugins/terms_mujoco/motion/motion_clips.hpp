@@ -12,11 +12,11 @@ class Clips {
 
   struct Frame {
     Numbers qpos, qvel;  // of the base, then of the task's joints
-    Numbers bodies;      // as the physics ABI gives frames
+    Numbers bodies;      // TANDEM_FRAME_WIDTH numbers for each body
     int last;            // the index of its clip's last frame
   };
-  std::vector<Frame> frames;  // of all clips in turn
-  std::vector<int> firsts;    // of each clip
+  std::vector<Frame> frames;      // of all clips, concatenated
+  std::vector<int> first_frames;  // of each clip
   sdk::Texts bodies;
 };
 

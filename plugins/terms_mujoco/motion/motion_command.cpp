@@ -13,40 +13,41 @@ namespace tandem::tasks {
 namespace {
 
 double squared_angle(const double* from, const double* to) {
-  const Vector turn = turn_between(from, to);
-  return square(turn[0]) + square(turn[1]) + square(turn[2]);
+  const Vector error = rotation_error(from, to);
+  return square(error[0]) + square(error[1]) + square(error[2]);
 }
 
-// The position, then the first two columns of the rotation matrix, row by row.
+// The pose in the anchor's frame: the position, then the rotation matrix's first two columns, row
+// by row (the 6D representation).
 void write_relative_pose(const double* anchor, const double* pose, float* output) {
-  const Vector position = into_frame(anchor + 3, difference(pose, anchor).data());
-  const Quaternion rotation = product(inverse(anchor + 3).data(), pose + 3);
+  const Vector position = rotate_inverse(anchor + 3, difference(pose, anchor).data());
+  const Quaternion rotation = quat_mul(quat_conjugate(anchor + 3).data(), pose + 3);
   std::copy(position.begin(), position.end(), output);
   for (int row = 0; row < 3; ++row) {
     Vector axis{};
     axis[row] = 1;
-    std::copy_n(into_frame(rotation.data(), axis.data()).begin(), 2,
+    std::copy_n(rotate_inverse(rotation.data(), axis.data()).begin(), 2,
                 output + 3 + ptrdiff_t{2} * row);
   }
 }
 
-class Player {
+class MotionTracker {
  public:
   // State of one environment: start frame, current frame, 1 + the bin where its last episode failed
   // (0: none pending), and control steps since the last merge.
-  enum State { kStart, kNow, kFailedBin, kStepsSinceMerge, kStateWidth };
+  enum State { kStart, kCurrent, kFailedBin, kStepsSinceMerge, kStateWidth };
 
-  explicit Player(const Setup& setup)
+  explicit MotionTracker(const Setup& setup)
       : clips_(setup),
         robot_(setup.free_base()),
-        anchor_(place_of(setup, "anchor", setup.text("anchor", clips_.bodies[0]))),
-        heights_{anchor_},
+        anchor_(body_index(setup, "anchor", setup.text("anchor", clips_.bodies[0]))),
+        height_bodies_{anchor_},
         sampling_(setup.text("sampling", "adaptive", {"adaptive", "uniform", "start"})),
         bins_(1 + static_cast<int>(static_cast<double>(clips_.frames.size()) * robot_.control_dt)) {
     for (const std::string& name : clips_.bodies)
       columns_.push_back(setup.frame("bodies", "body:" + name));
     for (const std::string& name : setup.texts("end_effectors", sdk::Texts{})) {
-      heights_.push_back(place_of(setup, "end_effectors", name));
+      height_bodies_.push_back(body_index(setup, "end_effectors", name));
     }
     publish(setup);
   }
@@ -56,13 +57,14 @@ class Player {
   }
   int bins() const { return bins_; }
 
+  // Reference state initialisation: sets the robot to the pose and velocity of a sampled frame.
   void place(const Env& env) const {
     float* state = env.state(kStateWidth);
     if (env.end() == TANDEM_END_TERMINATED) {
-      state[kFailedBin] = 1 + std::floor(state[kNow] * static_cast<float>(bins_) /
+      state[kFailedBin] = 1 + std::floor(state[kCurrent] * static_cast<float>(bins_) /
                                          static_cast<float>(clips_.frames.size()));
     }
-    const int start = choose_start(env);
+    const int start = sample_start(env);
     state[kStart] = static_cast<float>(start);
     const Clips::Frame& frame = clips_.frames[start];
     std::copy_n(frame.qpos.data(), 7, env.qpos() + robot_.base_qpos);
@@ -73,12 +75,13 @@ class Player {
     }
   }
 
-  // Each bin's score is a fading count of the failures in it.
+  // Each bin's failure count decays by exp(-elapsed steps / kTimeConstant), and gains the new
+  // failures.
   void merge(const TandemTermCall& call) const {
     constexpr double kTimeConstant = 800;  // control steps
-    const double kept =
+    const double decay =
         std::exp(-Env(call, 0).state(kStateWidth)[kStepsSinceMerge] / kTimeConstant);
-    for (double& score : std::span(call.shared, bins_)) score *= kept;
+    for (double& failures : std::span(call.shared, bins_)) failures *= decay;
     for (int env = 0; env < call.range.count; ++env) {
       float* state = Env(call, env).state(kStateWidth);
       state[kStepsSinceMerge] = 0;
@@ -87,16 +90,16 @@ class Player {
     }
   }
 
-  void compare(const Env& env) const {
+  void update_errors(const Env& env) const {
     float* state = env.state(kStateWidth);
     const auto start = static_cast<int>(state[kStart]);
-    const int now = std::min(start + env.episode_step(), clips_.frames[start].last);
-    state[kNow] = static_cast<float>(now);
-    const Clips::Frame& frame = clips_.frames[now];
+    const int current = std::min(start + env.episode_step(), clips_.frames[start].last);
+    state[kCurrent] = static_cast<float>(current);
+    const Clips::Frame& frame = clips_.frames[current];
 
     std::array<double, kAnchorPose> errors{};
-    compare_bodies(env, frame, errors);
-    errors[kClipEnded] = now == frame.last ? 1 : 0;
+    body_errors(env, frame, errors);
+    errors[kClipEnded] = current == frame.last ? 1 : 0;
     float* output = env.output();
     const int joints = robot_.joint_count;
     for (int i = 0; i < joints; ++i) {
@@ -106,7 +109,7 @@ class Player {
     }
     std::copy(errors.begin(), errors.end(), output);
     const double* anchor = env.frames() + columns_[anchor_];
-    write_relative_pose(anchor, wanted(frame, anchor_), output + kAnchorPose);
+    write_relative_pose(anchor, reference(frame, anchor_), output + kAnchorPose);
     output += kJoints + 2 * joints;
     for (const int column : columns_) {
       write_relative_pose(anchor, env.frames() + column, output);
@@ -115,109 +118,112 @@ class Player {
   }
 
  private:
-  static const double* wanted(const Clips::Frame& frame, size_t body) {
+  static const double* reference(const Clips::Frame& frame, size_t body) {
     return &frame.bodies[TANDEM_FRAME_WIDTH * body];
   }
 
-  size_t place_of(const Setup& setup, const char* key, const std::string& name) const {
+  size_t body_index(const Setup& setup, const char* key, const std::string& name) const {
     const auto found = std::find(clips_.bodies.begin(), clips_.bodies.end(), name);
     if (found == clips_.bodies.end())
       setup.reject(key, "\"" + name + "\" is not among \"bodies\"; add it there");
     return found - clips_.bodies.begin();
   }
 
-  // A deployed controller plays the clips itself.
+  // Exports the clips to policy.json, so that a deployed controller can play them.
   void publish(const Setup& setup) const {
     Numbers rows;
     for (const Clips::Frame& frame : clips_.frames) {
       rows.insert(rows.end(), frame.qpos.begin() + 7, frame.qpos.end());
       rows.insert(rows.end(), frame.qvel.begin() + 6, frame.qvel.end());
-      rows.insert(rows.end(), wanted(frame, anchor_), wanted(frame, anchor_) + 7);
+      rows.insert(rows.end(), reference(frame, anchor_), reference(frame, anchor_) + 7);
     }
     setup.publish("anchor", clips_.bodies[anchor_]);
-    setup.publish("clip_starts", Numbers(clips_.firsts.begin(), clips_.firsts.end()));
+    setup.publish("clip_starts", Numbers(clips_.first_frames.begin(), clips_.first_frames.end()));
     setup.publish("frames", rows);
   }
 
-  int choose_start(const Env& env) const {
+  int sample_start(const Env& env) const {
     sdk::Random random = env.random();
     if (sampling_ == "start" || env.is_evaluating())
-      return clips_.firsts[random.below(std::ssize(clips_.firsts))];
-    // Half of the starts stay uniform, so that no part is forgotten.
-    const std::span scores(env.shared(), bins_);
-    double left = random.uniform() * std::accumulate(scores.begin(), scores.end(), 0.0);
-    double share = random.uniform();
-    if (sampling_ == "adaptive" && left > 0 && random.uniform() < 0.5) {
+      return clips_.first_frames[random.below(std::ssize(clips_.first_frames))];
+    // Adaptive sampling: with probability 0.5, draw a bin in proportion to its failure count. The
+    // other starts are uniform, so that the policy forgets no part of the clip.
+    const std::span failures_by_bin(env.shared(), bins_);
+    double remaining =
+        random.uniform() * std::accumulate(failures_by_bin.begin(), failures_by_bin.end(), 0.0);
+    double fraction = random.uniform();
+    if (sampling_ == "adaptive" && remaining > 0 && random.uniform() < 0.5) {
       int bin = 0;
-      while (bin + 1 < bins_ && (left -= scores[bin]) > 0) ++bin;
-      // Up to half a bin early, since a fall begins before it ends the episode.
-      share = std::max(0.0, bin + share - 0.5) / bins_;
+      while (bin + 1 < bins_ && (remaining -= failures_by_bin[bin]) > 0) ++bin;
+      // Shifted half a bin earlier, since a fall begins before the termination.
+      fraction = std::max(0.0, bin + fraction - 0.5) / bins_;
     }
-    const auto frame = static_cast<int>(share * static_cast<double>(clips_.frames.size()));
+    const auto frame = static_cast<int>(fraction * static_cast<double>(clips_.frames.size()));
     return std::min(frame, clips_.frames[frame].last - 1);
   }
 
-  // Bodies are compared with a clip that is moved under the robot's anchor, and turned as it is.
-  void compare_bodies(const Env& env, const Clips::Frame& frame,
-                      std::array<double, kAnchorPose>& errors) const {
+  // Body poses are compared after aligning the reference with the robot's anchor in x, y and yaw.
+  void body_errors(const Env& env, const Clips::Frame& frame,
+                   std::array<double, kAnchorPose>& errors) const {
     const double* anchor = env.frames() + columns_[anchor_];
-    const double* wanted_anchor = wanted(frame, anchor_);
-    errors[kAnchorPosition] = squared_distance(anchor, wanted_anchor);
-    errors[kAnchorOrientation] = squared_angle(anchor + 3, wanted_anchor + 3);
-    errors[kTiltError] = std::abs(uprightness(anchor + 3) - uprightness(wanted_anchor + 3));
-    for (const size_t body : heights_) {
+    const double* reference_anchor = reference(frame, anchor_);
+    errors[kAnchorPosition] = squared_distance(anchor, reference_anchor);
+    errors[kAnchorOrientation] = squared_angle(anchor + 3, reference_anchor + 3);
+    errors[kTiltError] = std::abs(uprightness(anchor + 3) - uprightness(reference_anchor + 3));
+    for (const size_t body : height_bodies_) {
       errors[kHeightError] =
           std::max(errors[kHeightError],
-                   std::abs(env.frames()[columns_[body] + 2] - wanted(frame, body)[2]));
+                   std::abs(env.frames()[columns_[body] + 2] - reference(frame, body)[2]));
     }
 
     Quaternion yaw{1, 0, 0, 0};
-    turn_about_z(yaw.data(),
-                 heading(product(anchor + 3, inverse(wanted_anchor + 3).data()).data()));
-    const double share = 1.0 / static_cast<double>(columns_.size());
+    apply_yaw(yaw.data(),
+              heading(quat_mul(anchor + 3, quat_conjugate(reference_anchor + 3).data()).data()));
+    const double weight = 1.0 / static_cast<double>(columns_.size());
     for (size_t body = 0; body < columns_.size(); ++body) {
-      const double* own = env.frames() + columns_[body];
-      const double* goal = wanted(frame, body);
-      const Vector offset =
-          into_frame(inverse(yaw.data()).data(), difference(goal, wanted_anchor).data());
-      const Vector aligned{anchor[0] + offset[0], anchor[1] + offset[1], goal[2]};
-      const double miss = squared_distance(own, aligned.data());
-      errors[kBodyPosition] += share * miss;
-      errors[kBodyDistance] += share * std::sqrt(miss);
+      const double* actual = env.frames() + columns_[body];
+      const double* target = reference(frame, body);
+      const Vector offset = rotate_inverse(quat_conjugate(yaw.data()).data(),
+                                           difference(target, reference_anchor).data());
+      const Vector aligned{anchor[0] + offset[0], anchor[1] + offset[1], target[2]};
+      const double squared_error = squared_distance(actual, aligned.data());
+      errors[kBodyPosition] += weight * squared_error;
+      errors[kBodyDistance] += weight * std::sqrt(squared_error);
       errors[kBodyOrientation] +=
-          share * squared_angle(own + 3, product(yaw.data(), goal + 3).data());
-      errors[kBodyLinearVelocity] += share * squared_distance(own + TANDEM_FRAME_LINEAR_VELOCITY,
-                                                              goal + TANDEM_FRAME_LINEAR_VELOCITY);
+          weight * squared_angle(actual + 3, quat_mul(yaw.data(), target + 3).data());
+      errors[kBodyLinearVelocity] +=
+          weight * squared_distance(actual + TANDEM_FRAME_LINEAR_VELOCITY,
+                                    target + TANDEM_FRAME_LINEAR_VELOCITY);
       errors[kBodyAngularVelocity] +=
-          share * squared_distance(own + TANDEM_FRAME_ANGULAR_VELOCITY,
-                                   goal + TANDEM_FRAME_ANGULAR_VELOCITY);
+          weight * squared_distance(actual + TANDEM_FRAME_ANGULAR_VELOCITY,
+                                    target + TANDEM_FRAME_ANGULAR_VELOCITY);
     }
   }
 
   Clips clips_;
   const TandemRobot& robot_;
   size_t anchor_;
-  std::vector<size_t> heights_;  // the bodies whose height error counts
+  std::vector<size_t> height_bodies_;  // the bodies whose height error counts
   std::string sampling_;
-  int bins_;  // of about a second
+  int bins_;  // each about one second long
   std::vector<int> columns_;
 };
 
 }  // namespace
 
 Term motion(const Setup& setup) {
-  const auto player = std::make_shared<const Player>(setup);
-  const auto advance = [player](const Env& env) {
-    env.state(Player::kStateWidth)[Player::kStepsSinceMerge] += 1;
-    player->compare(env);
+  const auto tracker = std::make_shared<const MotionTracker>(setup);
+  const auto advance = [tracker](const Env& env) {
+    env.state(MotionTracker::kStateWidth)[MotionTracker::kStepsSinceMerge] += 1;
+    tracker->update_errors(env);
   };
-  return {.width = player->width(),
-          .state_width = Player::kStateWidth,
-          .shared_width = player->bins(),
+  return {.width = tracker->width(),
+          .state_width = MotionTracker::kStateWidth,
+          .shared_width = tracker->bins(),
           .run = for_each_env(advance),
-          .reset = for_each_env([player](const Env& env) { player->compare(env); }),
-          .merge = [player](const TandemTermCall& call) { player->merge(call); },
-          .place = for_each_env([player](const Env& env) { player->place(env); })};
+          .reset = for_each_env([tracker](const Env& env) { tracker->update_errors(env); }),
+          .merge = [tracker](const TandemTermCall& call) { tracker->merge(call); },
+          .place = for_each_env([tracker](const Env& env) { tracker->place(env); })};
 }
 
 }  // namespace tandem::tasks

@@ -1,4 +1,4 @@
-// The command "motion": it plays a clip, and compares the robot with it.
+// The command "motion": it plays a reference clip, and computes the tracking errors.
 #pragma once
 
 #include "term_helpers.hpp"

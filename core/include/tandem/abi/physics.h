@@ -106,8 +106,7 @@ typedef struct TandemModelInfo {
   const int32_t* geom_type;
   const double* geom_pose; /* [geoms, 12]: world position, then rotation matrix by rows, at home */
   const TandemHeightField* geom_height_field; /* [geoms]; zero for other types */
-  /* Geoms a and b can collide if contype[a] & conaffinity[b], or the reverse, or a pair has both.
-   */
+  /* Geoms a and b collide if contype[a] & conaffinity[b], or the reverse, or a pair has both. */
   const int32_t *geom_contype, *geom_conaffinity;
   /* The highest ancestor that a body is rigidly fixed to, or itself. 0: it never moves. */
   const int32_t* body_weld;
