@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from conftest import ALGORITHMS, BUILD, EXAMPLES, ROOT, tandem, tandem_json
 
+TERM_PLUGINS = ["tasks", "terms_mujoco"]
+
 
 def failures(*args):
     checks = tandem_json("plugin", "check", *args, status=1)["checks"]
@@ -14,11 +16,11 @@ def failures(*args):
 
 
 def test_every_built_in_term_and_task_conforms():
-    checks = tandem_json("plugin", "check", BUILD / "lib/tandem/plugins/tasks/plugin.json")[
-        "checks"
-    ]
+    manifests = [BUILD / f"lib/tandem/plugins/{name}/plugin.json" for name in TERM_PLUGINS]
+    checks = [one for path in manifests for one in tandem_json("plugin", "check", path)["checks"]]
     offers = tandem_json("list", "terms") + tandem_json("list", "tasks")
-    assert len(checks) == 1 + len(offers) and not any(check["skipped"] for check in checks)
+    assert len(checks) == len(manifests) + len(offers)
+    assert not any(check["skipped"] for check in checks)
 
 
 def test_every_built_in_algorithm_conforms():

@@ -3,9 +3,12 @@
 //   self_threading  wants the whole batch at once
 //   bare            has no optional capability
 //   faulty          breaks the promise that TEST_FAULT names
+//   abi_1_0         describes its model as ABI 1.0 did. It loads the file that TEST_MODEL names, if
+//                   any, and so stands for an engine that reads what MuJoCo cannot
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <string_view>
 
@@ -14,7 +17,7 @@
 
 namespace {
 
-TandemPhysicsApi real, lanes, self_threading, bare, faulty;
+TandemPhysicsApi real, lanes, self_threading, bare, faulty, abi_1_0;
 int envs = 0;
 TandemPhysicsArrays arrays;
 
@@ -86,10 +89,27 @@ TandemPhysicsApi make_faulty() {
   return api;
 }
 
+TandemPhysicsApi make_abi_1_0() {
+  TandemPhysicsApi api = real;
+  api.load_model = [](const TandemModelArgs* args, TandemModel** model, TandemError* error) {
+    TandemModelArgs changed = *args;
+    if (const char* path = std::getenv("TEST_MODEL")) changed.path = path;
+    return real.load_model(&changed, model, error);
+  };
+  api.describe = [](const TandemModel* model) -> const TandemModelInfo* {
+    thread_local TandemModelInfo info;  // the host copies it at once
+    info = *real.describe(model);
+    info.struct_size = offsetof(TandemModelInfo, pair_count);
+    return &info;
+  };
+  return api;
+}
+
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
                            [](const char* /*kind*/, const char* name) -> const void* {
                              if (std::string_view(name) == "lanes") return &lanes;
                              if (std::string_view(name) == "faulty") return &faulty;
+                             if (std::string_view(name) == "abi_1_0") return &abi_1_0;
                              return std::string_view(name) == "bare" ? &bare : &self_threading;
                            }};
 
@@ -104,6 +124,7 @@ const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
   self_threading = strict<is_whole>();
   self_threading.capabilities |= TANDEM_PHYSICS_THREADS_ITSELF;
   faulty = make_faulty();
+  abi_1_0 = make_abi_1_0();
   bare = real;
   bare.capabilities = bare.fields = 0;
   return &kPlugin;
