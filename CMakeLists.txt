@@ -6,7 +6,7 @@ option(TANDEM_WITH_PYTHON "Build the plugin that embeds Python, if Python allows
 set(TANDEM_ACCELERATOR auto CACHE STRING
     "The GPU plugin to build: cuda, rocm, xpu, mps, none, or auto for the one that LibTorch has")
 set(TANDEM_WHEELS ${PROJECT_SOURCE_DIR}/.venv CACHE PATH "The environment with torch and MuJoCo")
-option(TANDEM_BUNDLE_LIBRARIES "Install copies of oneTBB, fmt, Highway and MuJoCo" ON)
+option(TANDEM_BUNDLE_LIBRARIES "Install copies of oneTBB, fmt, Highway, libzip and MuJoCo" ON)
 option(TANDEM_BUILD_TESTS "Build the tests" ON)
 option(TANDEM_TEST_RACES "Run the pipeline's tests under ThreadSanitizer" ON)
 
@@ -50,7 +50,9 @@ find_package(MuJoCo 4.2 REQUIRED)
 add_subdirectory(plugins/mujoco_common)
 add_subdirectory(plugins/physics_mujoco)
 add_subdirectory(plugins/physics_simd)
+add_subdirectory(plugins/terms_common)
 add_subdirectory(plugins/tasks)
+add_subdirectory(plugins/terms_mujoco)
 add_subdirectory(plugins/modelling)
 add_subdirectory(plugins/viewer)
 add_subdirectory(plugins/comm_mpi)

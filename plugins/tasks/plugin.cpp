@@ -1,8 +1,8 @@
-// The C ABI over the built-in terms.
+// The C ABI over the built-in terms that need no MuJoCo.
 #include <array>
 
-#include "errors.hpp"
-#include "terms.hpp"
+#include "host.hpp"
+#include "terms/terms.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -33,5 +33,5 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
 }  // namespace tandem::tasks
 
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
-  return tandem::mujoco::start(*host, error) ? &tandem::tasks::kPlugin : nullptr;
+  return tandem::tasks::attach_to_host(*host, error) ? &tandem::tasks::kPlugin : nullptr;
 }

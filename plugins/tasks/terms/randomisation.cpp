@@ -1,0 +1,215 @@
+// Domain randomisation: events that draw physical parameters for each episode.
+#include <algorithm>
+
+#include "events.hpp"
+#include "friction_check.hpp"
+#include "geometry.hpp"
+#include "rotation.hpp"
+
+namespace tandem::tasks {
+namespace {
+
+// Parameters that share one draw: value = value * scale + weight * add.
+struct Randomisation {
+  struct Target {
+    int column;
+    double weight = 1;
+  };
+  std::vector<Target> targets{};
+  Bounds scale{1, 1};
+  Bounds add{0, 0};
+
+  bool only_scales() const {
+    return (scale.low != 1 || scale.high != 1) && add.low == 0 && add.high == 0;
+  }
+};
+
+// Interval arithmetic on the range that each parameter can take, for checks at set-up.
+void widen_ranges(const Setup& setup, const Randomisation& randomisation) {
+  const auto [scale, add] = std::pair{randomisation.scale, randomisation.add};
+  for (const auto [column, weight] : randomisation.targets) {
+    const std::span<double, 2> range = setup.parameter_range(column);
+    range[0] = std::min(range[0] * scale.low, range[0] * scale.high) +
+               std::min(weight * add.low, weight * add.high);
+    range[1] = std::max(range[1] * scale.low, range[1] * scale.high) +
+               std::max(weight * add.low, weight * add.high);
+  }
+}
+
+Term randomise(const Setup& setup, const std::vector<Randomisation>& randomisations) {
+  for (const Randomisation& randomisation : randomisations) widen_ranges(setup, randomisation);
+  return {.reset = for_each_env([=](const Env& env) {
+            sdk::Random random = env.random();
+            for (const Randomisation& randomisation : randomisations) {
+              const double scale = draw(random, randomisation.scale);
+              const double add = draw(random, randomisation.add);
+              for (const auto [column, weight] : randomisation.targets) {
+                env.parameters()[column] = env.parameters()[column] * scale + weight * add;
+              }
+            }
+          })};
+}
+
+// A field of each of the robot's joints or actuators. `key` is the setting that scales it.
+Randomisation joint_randomisation(const Setup& setup, TandemField field, const int32_t* objects,
+                                  const char* key, Bounds add, const std::string& remedy) {
+  Randomisation randomisation{.scale = setup.interval(key, kOne, sdk::kNotNegative), .add = add};
+  std::string zeros;
+  for (int i = 0; i < setup.robot().joint_count; ++i) {
+    const int column = setup.parameter(field, objects[i]);
+    randomisation.targets.push_back({column});
+    if (setup.parameter_range(column)[1] > 0) continue;
+    zeros.append(zeros.empty() ? "" : ", ")
+        .append(setup.model().joints.names[setup.robot().joints[i]]);
+  }
+  if (randomisation.only_scales() && !zeros.empty()) {
+    setup.warn(key, "has no effect on " + zeros + ", where it multiplies 0; " + remedy);
+  }
+  return randomisation;
+}
+
+Term gains(const Setup& setup) {
+  const int32_t* actuators = setup.robot().actuators;
+  return randomise(
+      setup,
+      {joint_randomisation(setup, TANDEM_FIELD_KP, actuators, "kp", {0, 0}, "set task.robot.kp"),
+       joint_randomisation(setup, TANDEM_FIELD_KD, actuators, "kd", {0, 0}, "set task.robot.kd")});
+}
+
+Term armature(const Setup& setup) {
+  const Bounds add = setup.interval("add", kZero, sdk::kNotNegative);
+  return randomise(setup, {joint_randomisation(setup, TANDEM_FIELD_ARMATURE, setup.robot().joints,
+                                               "scale", add, "use \"add\"")});
+}
+
+struct MassPart {
+  int body;
+  double weight = 1;                   // its fraction of the total mass
+  Quaternion orientation{1, 0, 0, 0};  // relative to the named body
+};
+
+// The body itself; or, if it is nearly massless, as a URDF's root link often is, all the bodies
+// that are welded to it.
+std::vector<MassPart> mass_parts(const Setup& setup, int body) {
+  constexpr double kMasslessFraction = 0.01;
+  const std::optional<Geometry> geometry = Geometry::of(setup);
+  if (!geometry) return {{body}};
+  const TandemModelInfo& model = geometry->info();
+  const auto index = [&](int i) { return geometry->from_engine_index(TANDEM_OBJECT_BODY, i); };
+  const int named = index(body);
+  if (named < 0) return {{body}};
+
+  std::vector<MassPart> parts;
+  double total = 0;
+  for (int other = 1; other < setup.model().bodies.count; ++other) {
+    const int i = index(other);
+    if (i < 0 || model.body_weld[i] != model.body_weld[named]) continue;
+    parts.push_back({other, model.body_mass[i]});
+    total += model.body_mass[i];
+  }
+  if (model.body_mass[named] >= kMasslessFraction * total) return {{body}};
+
+  const Pose reference = geometry->default_pose({TANDEM_OBJECT_BODY, named});
+  for (MassPart& part : parts) {
+    const Pose pose = geometry->default_pose({TANDEM_OBJECT_BODY, index(part.body)});
+    part.weight /= total;
+    part.orientation = quat_mul(quat_conjugate(&reference[3]).data(), &pose[3]);
+  }
+  return parts;
+}
+
+Term mass(const Setup& setup) {
+  const int body = selected_body(setup);
+  Randomisation randomisation{.scale = setup.interval("scale", kOne, sdk::kPositive),
+                              .add = setup.interval("add", kZero)};
+  for (const MassPart& part : mass_parts(setup, body)) {
+    randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_MASS, part.body), part.weight});
+  }
+  Term term = randomise(setup, {randomisation});
+  Bounds total{0, 0};
+  for (const Randomisation::Target& target : randomisation.targets) {
+    total.low += setup.parameter_range(target.column)[0];
+    total.high += setup.parameter_range(target.column)[1];
+  }
+  const std::string name = '"' + std::string(setup.model().bodies.names[body]) + '"';
+  if (total.low <= 0 && randomisation.add.low < 0) {
+    setup.reject("add",
+                 "can give the body " + name + " a mass of " + std::to_string(total.low) +
+                     " kg; a zero or negative mass cannot be simulated, so narrow the range");
+  }
+  if (total.high == 0)
+    setup.warn("scale", "has no effect, since " + name + " has no mass; use \"add\"");
+  return term;
+}
+
+Term center_of_mass(const Setup& setup) {
+  const std::vector<MassPart> parts = mass_parts(setup, selected_body(setup));
+  const auto shift = axis_ranges(setup);
+  std::vector<Randomisation> randomisations(3);
+  for (int axis = 0; axis < 3; ++axis) {
+    randomisations[axis].add = shift[axis];
+    Vector direction{};
+    direction[axis] = 1;
+    for (const MassPart& part : parts) {
+      const Vector local = rotate_inverse(part.orientation.data(), direction.data());
+      for (int i = 0; i < 3; ++i) {
+        randomisations[axis].targets.push_back(
+            {setup.parameter(TANDEM_FIELD_COM, part.body, i), local[i]});
+      }
+    }
+  }
+  return randomise(setup, randomisations);
+}
+
+// The sliding friction of the geoms, and of each <pair> that names one of them.
+Term friction(const Setup& setup) {
+  std::vector<int> geoms;
+  for (const int geom : setup.objects("geoms", TANDEM_OBJECT_GEOM)) {
+    if (std::count(geoms.begin(), geoms.end(), geom) == 0) geoms.push_back(geom);
+  }
+  Randomisation randomisation{.scale = setup.interval("scale", kRequired, sdk::kPositive)};
+  for (const int geom : geoms) {
+    randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_FRICTION, geom)});
+  }
+  const TandemModelInfo& model = setup.model();
+  for (int pair = 0; pair < model.pair_count; ++pair) {
+    const std::span members(model.pair_geoms + ptrdiff_t{2} * pair, 2);
+    if (std::find_first_of(members.begin(), members.end(), geoms.begin(), geoms.end()) ==
+        members.end()) {
+      continue;
+    }
+    for (const int tangent : {0, 1}) {
+      randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_PAIR_FRICTION, pair, tangent)});
+    }
+  }
+  warn_of_overridden_friction(setup, geoms, randomisation.scale);
+  return randomise(setup, {randomisation});
+}
+
+Term gravity(const Setup& setup) {
+  const std::optional<Geometry> geometry = Geometry::of(setup);
+  if (geometry && geometry->info().gravity_disabled != 0) {
+    setup.warn("", "has no effect; remove gravity=\"disable\" from the model's <flag>");
+  }
+  const auto shift = axis_ranges(setup);
+  std::vector<Randomisation> randomisations(3);
+  for (int axis = 0; axis < 3; ++axis) {
+    randomisations[axis] = {.targets = {{setup.parameter(TANDEM_FIELD_GRAVITY, 0, axis)}},
+                            .add = shift[axis]};
+  }
+  return randomise(setup, randomisations);
+}
+
+}  // namespace
+
+MakersByKind randomisation_terms() {
+  return {{"event",
+           {{"gains", gains},
+            {"mass", mass},
+            {"center_of_mass", center_of_mass},
+            {"friction", friction},
+            {"armature", armature},
+            {"gravity", gravity}}}};
+}
+
+}  // namespace tandem::tasks
