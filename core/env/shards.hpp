@@ -20,7 +20,7 @@ struct Lookahead {
 
 class Shards {
  public:
-  static constexpr int kMostThreads = 1024;
+  static constexpr int kMaxThreads = 1024;
 
   // Shards respect the engine's lanes.
   Shards(const Model& model, int envs, int threads);

@@ -10,11 +10,11 @@
 namespace tandem {
 namespace {
 
-constexpr int kMostSubsteps = 1000;
+constexpr int kMaxSubsteps = 1000;
 constexpr int kLongestHistory = 1000;
 constexpr int kLongestDelay = 50;  // control steps
 constexpr int kWidestList = 1 << 16;
-constexpr size_t kMostGroups = 32;
+constexpr size_t kMaxGroups = 32;
 // A term's id begins with its group's name, and must be unique.
 const std::set<std::string> kReservedGroupNames{"commands", "events",       "rewards",
                                                 "scores",   "terminations", "curricula"};
@@ -76,10 +76,10 @@ void Task::read_timing(const Section& task) {
   layout.timestep = task.number("physics_dt", model.info().timestep, {1e-6, 10});
   const double ratio = control_dt / layout.timestep;
   substeps = static_cast<int>(std::lround(ratio));
-  if (substeps < 1 || substeps > kMostSubsteps || std::abs(ratio - substeps) > 1e-4 * ratio) {
+  if (substeps < 1 || substeps > kMaxSubsteps || std::abs(ratio - substeps) > 1e-4 * ratio) {
     task.reject(task.has("physics_dt") ? "physics_dt" : "control_dt",
                 fmt::format("control_dt ({}) must be 1 to {} whole times physics_dt ({})",
-                            control_dt, kMostSubsteps, layout.timestep));
+                            control_dt, kMaxSubsteps, layout.timestep));
   }
   const double seconds = task.number("episode_seconds", 20, {control_dt, control_dt * 1e9});
   episode_steps = static_cast<int>(std::lround(seconds / control_dt));
@@ -108,8 +108,8 @@ void Task::read_observations(const Catalog& catalog, const Section& observations
     }
     names.push_back(name);
   }
-  if (names.size() > kMostGroups) {
-    observations.reject("", fmt::format("has more than the limit of {} groups", kMostGroups));
+  if (names.size() > kMaxGroups) {
+    observations.reject("", fmt::format("has more than the limit of {} groups", kMaxGroups));
   }
   groups.resize(names.size());
   for (size_t i = 0; i < names.size(); ++i) {

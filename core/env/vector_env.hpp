@@ -55,7 +55,7 @@ struct EnvOptions {
 
 class VectorEnv {
  public:
-  static constexpr int kMostEnvs = 1 << 30;
+  static constexpr int kMaxEnvs = 1 << 30;
 
   // Call `start` or `restore` next.
   VectorEnv(const Task& task, const EnvOptions& options);

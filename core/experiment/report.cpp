@@ -9,7 +9,7 @@
 namespace tandem {
 namespace {
 
-constexpr size_t kMostPoints = 200;
+constexpr size_t kMaxPoints = 200;
 
 constexpr const char* kStyle = R"(
 :root { color-scheme: light dark; font: 15px system-ui, sans-serif }
@@ -52,7 +52,7 @@ Curves read_curves(const fs::path& metrics) {
 }
 
 std::vector<Point> averaged(const std::vector<Point>& points) {
-  const size_t count = std::min(points.size(), kMostPoints);
+  const size_t count = std::min(points.size(), kMaxPoints);
   std::vector<Point> means;
   for (size_t i = 0; i < count; ++i) {
     const size_t first = i * points.size() / count;

@@ -16,7 +16,7 @@ KeyPath split_field(const std::string& origin, const std::string& field) {
   KeyPath path;
   std::istringstream keys(field + ".");
   for (std::string key; std::getline(keys, key, '.');) path.push_back(key);
-  if (std::count(path.begin(), path.end(), "") != 0 || path.size() > kMostJsonDepth) {
+  if (std::count(path.begin(), path.end(), "") != 0 || path.size() > kMaxJsonDepth) {
     throw bad_input("{}: \"{:.80}\" is no field; write one such as algorithm.gamma", origin, field);
   }
   return path;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kFilesFolder = "files";
 constexpr const char* kFilesIndex = "files/index.json";
-constexpr size_t kMostIndexBytes = size_t{1} << 28;
+constexpr size_t kMaxIndexBytes = size_t{1} << 28;
 
 std::string checksum_of(const fs::path& file) {
   return fmt::format("{:08x}", crc32(read_file(file)));
@@ -35,7 +35,7 @@ std::vector<fs::path> files_under(const fs::path& path) {
 Json read_index(const fs::path& run) {
   const fs::path path = run / kFilesIndex;
   if (!fs::exists(path)) return Json::array();
-  const Json index = Json::parse(read_file(path, kMostIndexBytes), nullptr, false);
+  const Json index = Json::parse(read_file(path, kMaxIndexBytes), nullptr, false);
   const auto is_inside = [](const Json& name) {
     return name.is_string() &&
            fs::path(name.get<std::string>()).lexically_normal().string().starts_with("files/");

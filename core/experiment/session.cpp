@@ -18,12 +18,12 @@ ClusterSettings::ClusterSettings(const Section& cluster)
 
 RunSettings::RunSettings(const Section& root, int cores)
     : seed(root.long_integer("seed", 1, sdk::kNotNegative)),
-      threads(root.integer("threads", cores, {1, Shards::kMostThreads})),
+      threads(root.integer("threads", cores, {1, Shards::kMaxThreads})),
       cluster(root.section("cluster")) {
   // Where the user gives none, the algorithm's choice is recorded once it is known.
   root.settle("envs", 0);
   root.settle("iterations", 0);
-  envs = root.has("envs") ? root.integer("envs", sdk::kRequired, {1, VectorEnv::kMostEnvs}) : 0;
+  envs = root.has("envs") ? root.integer("envs", sdk::kRequired, {1, VectorEnv::kMaxEnvs}) : 0;
   iterations = root.has("iterations") ? root.long_integer("iterations", 0, sdk::kNotNegative) : -1;
   max_seconds = root.number("max_seconds", 0, sdk::kNotNegative);
   init_from = root.lazy_path("init_from");

@@ -28,10 +28,10 @@ std::string printable(std::string text) {
 }
 
 void warn(const std::string& message) {
-  constexpr size_t kMostWarnings = 100;
+  constexpr size_t kMaxWarnings = 100;
   auto& [mutex, shown, receiver] = warnings();
   const std::lock_guard lock(mutex);
-  if (shown.size() >= kMostWarnings || !shown.insert(message).second) return;
+  if (shown.size() >= kMaxWarnings || !shown.insert(message).second) return;
   if (receiver) return receiver(message);
   std::fprintf(stderr, "warning: %s\n", message.c_str());
 }

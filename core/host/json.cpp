@@ -11,8 +11,8 @@ namespace tandem {
 Json parse_json(std::string_view text, const std::string& origin) {
   std::vector<std::set<std::string>> open_objects;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > kMostJsonDepth) {
-      throw bad_input("{}: nested deeper than the limit of {} levels", origin, kMostJsonDepth);
+    if (depth > kMaxJsonDepth) {
+      throw bad_input("{}: nested deeper than the limit of {} levels", origin, kMaxJsonDepth);
     }
     if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
     if (event == Json::parse_event_t::object_end) open_objects.pop_back();
@@ -21,8 +21,8 @@ Json parse_json(std::string_view text, const std::string& origin) {
         throw bad_input("{}: the key {} appears twice in one object; keep one", origin,
                         parsed.dump());
       }
-      if (open_objects.back().size() > kMostJsonKeys) {
-        throw bad_input("{}: an object has more than the limit of {} keys", origin, kMostJsonKeys);
+      if (open_objects.back().size() > kMaxJsonKeys) {
+        throw bad_input("{}: an object has more than the limit of {} keys", origin, kMaxJsonKeys);
       }
     }
     return true;
@@ -39,7 +39,7 @@ Json parse_json(std::string_view text, const std::string& origin) {
 }
 
 Json read_json_object(const fs::path& path) {
-  Json json = parse_json(read_file(path, kMostJsonBytes), path.string());
+  Json json = parse_json(read_file(path, kMaxJsonBytes), path.string());
   if (!json.is_object()) {
     throw bad_input("{}: expected an object {{...}} at the top, found {}", path.string(),
                     json.type_name());

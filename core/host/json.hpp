@@ -13,9 +13,9 @@ namespace tandem {
 // Ordered, because the order of a task's terms matters.
 using Json = nlohmann::ordered_json;
 
-inline constexpr size_t kMostJsonBytes = 1 << 20;
-inline constexpr int kMostJsonDepth = 32;
-inline constexpr size_t kMostJsonKeys = 1024;  // in one object
+inline constexpr size_t kMaxJsonBytes = 1 << 20;
+inline constexpr int kMaxJsonDepth = 32;
+inline constexpr size_t kMaxJsonKeys = 1024;  // in one object
 
 // Allows comments, a byte-order mark and CRLF. Refuses repeated keys. Errors name `origin`.
 Json parse_json(std::string_view text, const std::string& origin);

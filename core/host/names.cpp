@@ -11,7 +11,7 @@ namespace tandem {
 namespace {
 
 constexpr size_t kLongestCompared = 128;
-constexpr size_t kMostListed = 24;
+constexpr size_t kMaxListed = 24;
 
 bool same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
 
@@ -58,7 +58,7 @@ std::string suggest(std::string_view name, std::vector<std::string> choices) {
       std::min_element(choices.begin(), choices.end(),
                        [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
   std::string text = fmt::format("did you mean \"{}\"?", *nearest);
-  if (choices.size() > 1 && choices.size() <= kMostListed) {
+  if (choices.size() > 1 && choices.size() <= kMaxListed) {
     text += fmt::format(" Choices: {}", fmt::join(choices, ", "));
   }
   return text;

@@ -56,9 +56,9 @@ std::string fault_in(const TandemPlan& plan, const TandemAlgorithmApi& api, cons
     return "lacks a function that its plan needs";
   }
   // Far above any memory, and low enough that counts of rows cannot overflow.
-  constexpr double kMostRows = 1e15;
+  constexpr double kMaxRows = 1e15;
   if (plan.envs < 1 || plan.steps < 1) return "plans no steps";
-  if (1.0 * plan.envs * plan.steps * (1.0 * plan.cycles + plan.staged_rollouts) > kMostRows) {
+  if (1.0 * plan.envs * plan.steps * (1.0 * plan.cycles + plan.staged_rollouts) > kMaxRows) {
     return "plans more steps than any memory holds; lower envs or its steps";
   }
   switch (plan.schedule) {

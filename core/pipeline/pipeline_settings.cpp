@@ -8,16 +8,16 @@
 namespace tandem {
 namespace {
 
-constexpr int kMostLag = 16;
+constexpr int kMaxLag = 16;
 // Not measured: the products of a default update are small, and should gain little from more.
-constexpr int kMostDefaultLearnerThreads = 8;
+constexpr int kMaxDefaultLearnerThreads = 8;
 
 }  // namespace
 
 PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learner, int threads,
                                    const TandemPlan& plan, const Device& device,
                                    bool has_collectors)
-    : lag(pipeline.integer("lag", 1, {0, kMostLag})), overlap(pipeline.flag("overlap", true)) {
+    : lag(pipeline.integer("lag", 1, {0, kMaxLag})), overlap(pipeline.flag("overlap", true)) {
   if (plan.schedule == TANDEM_SCHEDULE_ON_POLICY) lag = 0;
   infers_on_device = pipeline.text("inference", "cpu", {"cpu", "device"}) == "device" &&
                      !device.shares_host_memory() && !has_collectors;
@@ -32,15 +32,15 @@ PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learn
                                : ReplayPlace::kHost;
 
   // 0 stays on record where the results do not depend on it, for a resume on the CPU.
-  learner_threads = learner.integer("threads", 0, {0, Shards::kMostThreads});
+  learner_threads = learner.integer("threads", 0, {0, Shards::kMaxThreads});
   if (device.shares_host_memory()) {
     const int share = std::min(threads, available_cores()) / (overlap && !has_collectors ? 2 : 1);
-    if (learner_threads == 0) learner_threads = std::clamp(share, 1, kMostDefaultLearnerThreads);
+    if (learner_threads == 0) learner_threads = std::clamp(share, 1, kMaxDefaultLearnerThreads);
     learner.settle("threads", learner_threads);
   } else {
     learner_threads = 1;
   }
-  collector_threads = pipeline.integer("collector_threads", 0, {0, Shards::kMostThreads});
+  collector_threads = pipeline.integer("collector_threads", 0, {0, Shards::kMaxThreads});
   if (has_collectors) {
     collector_threads = 0;
   } else if (collector_threads == 0) {

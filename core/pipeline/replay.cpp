@@ -8,7 +8,7 @@
 namespace tandem {
 namespace {
 
-constexpr int kMostDivergedDraws = 1000;
+constexpr int kMaxDivergedDraws = 1000;
 
 bool stored_scalars(const ColumnSpec& column) {
   return column.is_scalar() && rollout_columns(column);
@@ -65,7 +65,7 @@ void Replay::append(int64_t first, const Columns& rollout, TandemStream* stream)
 
 RowSpan Replay::draw_row(sdk::Random& random, int64_t live) const {
   const uint8_t* ends = scalars_.data<uint8_t>(Quantity::kEnd);
-  for (int attempt = 0; attempt < kMostDivergedDraws; ++attempt) {
+  for (int attempt = 0; attempt < kMaxDivergedDraws; ++attempt) {
     int64_t offset = random.below(live);
     auto span = live_.begin();
     for (; offset >= span->size(); ++span) offset -= span->size();

@@ -7,7 +7,7 @@
 
 #include "tandem/abi/physics.h"
 
-enum { kNameSize = 64, kMostBytes = 1 << 16 };
+enum { kNameSize = 64, kMaxBytes = 1 << 16 };
 
 struct TandemModel {
   TandemModelInfo info;
@@ -91,7 +91,7 @@ static TandemStatus load_model(const TandemModelArgs* args, TandemModel** out, T
   static const char* const kNames[] = {"world", ""};
   static const int32_t kZeros[] = {0, 0}, kOne = 1, kHinge = TANDEM_JOINT_HINGE;
   static const double kRest = 0, kUnlimited[] = {-INFINITY, INFINITY};
-  char text[kMostBytes];
+  char text[kMaxBytes];
   FILE* file = fopen(args->path, "rb");
   if (file == NULL) return fail(TANDEM_BAD_INPUT, error, args->path, "cannot open it", "");
   const size_t size = fread(text, 1, sizeof(text), file);

@@ -40,6 +40,6 @@ inline int steps_in(const Setup& setup, double seconds) {
 }
 
 // The upper limit of a duration in a setting, which keeps step counts within an int.
-inline constexpr double kMostSeconds = 1e4;
+inline constexpr double kMaxSeconds = 1e4;
 
 }  // namespace tandem::tasks

@@ -24,7 +24,7 @@ TEST(Json, NamesTheFileAndTheCause) {
   EXPECT_THAT(error(std::string(100000, '[')), HasSubstr("limit of 32 levels"));
   EXPECT_THAT(error("{\"a\": 1e999}"), HasSubstr("overflow"));
   const TestFolder folder;
-  const auto large = folder.write("large.json", std::string(kMostJsonBytes + 1, ' '));
+  const auto large = folder.write("large.json", std::string(kMaxJsonBytes + 1, ' '));
   EXPECT_THAT(refusal([&] { read_json_object(large); }), HasSubstr("larger than the limit"));
 }
 

@@ -8,7 +8,7 @@ namespace {
 // Libraries choose kernels and make workspaces in their first calls, which a capture forbids.
 constexpr int kEagerRuns = 2;
 // Diverged steps give minibatches of other sizes, which seldom come again.
-constexpr size_t kMostRecordings = 6;
+constexpr size_t kMaxRecordings = 6;
 
 }  // namespace
 
@@ -27,7 +27,7 @@ Graphs::Recording& Graphs::find(int variant, const std::vector<Tensor*>& inputs)
   if (known != recordings_.end()) {
     recordings_.splice(recordings_.begin(), recordings_, known);
   } else {
-    if (recordings_.size() == kMostRecordings) recordings_.pop_back();
+    if (recordings_.size() == kMaxRecordings) recordings_.pop_back();
     recordings_.push_front({key});
   }
   return recordings_.front();

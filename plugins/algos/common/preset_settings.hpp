@@ -10,7 +10,7 @@
 
 namespace tandem::algos {
 
-inline constexpr int kMostLayers = 16;
+inline constexpr int kMaxLayers = 16;
 inline constexpr double kWidestLayer = 16384;
 
 // All empty unless the algorithm uses them.
@@ -43,8 +43,8 @@ class PresetSettings : public sdk::Settings {
   std::vector<int> widths(const char* key, const sdk::Numbers& fallback, int inputs,
                           int outputs) const {
     std::vector<int> widths = integers(key, fallback, {1, kWidestLayer});
-    if (std::ssize(widths) > kMostLayers) {
-      reject(key, "has more than the limit of " + std::to_string(kMostLayers) + " layers");
+    if (std::ssize(widths) > kMaxLayers) {
+      reject(key, "has more than the limit of " + std::to_string(kMaxLayers) + " layers");
     }
     widths.insert(widths.begin(), inputs);
     widths.push_back(outputs);

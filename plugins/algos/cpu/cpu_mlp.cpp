@@ -27,8 +27,8 @@ class Shares {
   static constexpr int64_t kBlockRows = 66;
 
   explicit Shares(int64_t rows)
-      : count(std::clamp<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(rows / kLeastRows)),
-                                  1, kMost)),
+      : count(std::clamp<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(rows / kMinRows)),
+                                  1, kMaxShares)),
         rows_(rows) {}
 
   template <class Work>
@@ -44,7 +44,7 @@ class Shares {
   const int64_t count;
 
  private:
-  static constexpr int64_t kLeastRows = 128, kMost = 32;
+  static constexpr int64_t kMinRows = 128, kMaxShares = 32;
   const int64_t rows_;
 };
 

@@ -50,7 +50,7 @@ class FlashSac : public OffPolicyLearner {
         actor_shape_{
             .inputs = observation_width_,
             .width = settings.integer("actor_width", settings.pick(128, 48, 64), {1, kWidest}),
-            .blocks = settings.integer("actor_blocks", settings.pick(2, 1), {1, kMostLayers}),
+            .blocks = settings.integer("actor_blocks", settings.pick(2, 1), {1, kMaxLayers}),
             .outputs = 2 * action_width_,
             .members = 1,
             .norm_momentum = static_cast<float>(
@@ -58,7 +58,7 @@ class FlashSac : public OffPolicyLearner {
         critic_shape_{
             .inputs = critic_observation_width_ + action_width_,
             .width = settings.integer("critic_width", settings.pick(256, 64, 128), {1, kWidest}),
-            .blocks = settings.integer("critic_blocks", settings.pick(2, 1), {1, kMostLayers}),
+            .blocks = settings.integer("critic_blocks", settings.pick(2, 1), {1, kMaxLayers}),
             .outputs = settings_.atoms,
             .members = 2,
             .norm_momentum = actor_shape_.norm_momentum},

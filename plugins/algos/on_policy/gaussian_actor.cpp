@@ -18,8 +18,8 @@ void GaussianActor::plan_acting(const Network& network, TandemPlan& plan) {
 }
 
 Tensor GaussianActor::sigma(const Tensor& flat) const {
-  constexpr double kLeastSigma = 1e-6;
-  return model.extra(flat).clamp_min(kLeastSigma);
+  constexpr double kMinSigma = 1e-6;
+  return model.extra(flat).clamp_min(kMinSigma);
 }
 
 std::unique_ptr<TandemPolicy> GaussianActor::snapshot() const {

@@ -10,7 +10,7 @@ namespace {
 Term velocity(const Setup& setup) {
   const std::array ranges{setup.interval("x", kRequired), setup.interval("y", kRequired),
                           setup.interval("yaw", kRequired)};
-  const double seconds = setup.number("resample_seconds", 0, {0, kMostSeconds});
+  const double seconds = setup.number("resample_seconds", 0, {0, kMaxSeconds});
   const int period = seconds > 0 ? std::max(steps_in(setup, seconds), 1) : 0;
   const double standing = setup.number("standing_fraction", 0, sdk::kFraction);
   setup.publish("low", Numbers{ranges[0].low, ranges[1].low, ranges[2].low});

@@ -44,7 +44,7 @@ Term reset_joints(const Setup& setup) {
 Term push(const Setup& setup) {
   const int column = setup.wrench(selected_body(setup));
   const Numbers limit = setup.numbers("force", kRequired, 3, sdk::kNotNegative);
-  const Bounds seconds{setup.robot().control_dt, kMostSeconds};
+  const Bounds seconds{setup.robot().control_dt, kMaxSeconds};
   const Bounds interval_seconds = setup.interval("pause_seconds", kRequired, seconds);
   const int duration = steps_in(setup, setup.number("seconds", seconds.low, seconds));
   const Bounds interval_steps{static_cast<double>(steps_in(setup, interval_seconds.low)),

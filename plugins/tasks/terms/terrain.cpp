@@ -166,7 +166,8 @@ Term height_scan(const Setup& setup) {
   }
   return {.width = x_points * y_points,
           .run = for_each_env(scan),
-          .mirror = frame_is_symmetric(setup) ? mirror : Mirror{}};
+          .mirror = frame_is_symmetric(setup) ? mirror : Mirror{},
+          .shape = {x_points, y_points}};
 }
 
 }  // namespace
