@@ -31,7 +31,7 @@ QUADRUPED, HUMANOID = Score(0.12, 0.15, 1), Score(0.2, 0.25, 2)
 
 
 class Walker:
-    """A policy with the observations of the shipped walking tasks, in a scene with servos."""
+    """A policy with observations of the shipped walking tasks, in a scene with servos."""
 
     def __init__(self, export: Path, scene: Path) -> None:
         self.described = described = json.loads(Path(export, "policy.json").read_text())
@@ -49,7 +49,10 @@ class Walker:
         """The base's forward, sideways and turning speed at each step, or None after a fall."""
         model, described = self.model, self.described
         period, home = described["control_dt"], np.array(described["default_pos"])
-        clock = described["observations"][-1]
+        terms = [entry["term"] for entry in described["observations"]]
+        clock = described["observations"][terms.index("gait_phase")]
+        ports = described.get("memory", [])
+        hidden = {port["input"]: np.zeros((1, port["width"]), np.float32) for port in ports}
         positions, velocities = model.jnt_qposadr[self.joints], model.jnt_dofadr[self.joints]
         data = mujoco.MjData(model)
         mujoco.mj_resetDataKeyframe(model, data, 0)
@@ -61,10 +64,20 @@ class Walker:
             speeds.append([*(data.qvel[:3] @ axes)[:2], data.qvel[5]])
             phase = 2 * np.pi * (clock["frequency"] * step * period + np.array(clock["offsets"]))
             ticks = command.any() or "at_zero_command" not in clock
-            parts = [data.qvel[3:6], -axes[2], data.qpos[positions] - home, data.qvel[velocities]]
-            parts += [action, command, ticks * np.sin(phase), ticks * np.cos(phase)]
-            obs = np.concatenate(parts, dtype=np.float32)
-            action = self.policy.run(["action"], {"obs": obs[None]})[0][0]
+            measured = {
+                "base_ang_vel": data.qvel[3:6],
+                "projected_gravity": -axes[2],
+                "joint_pos": data.qpos[positions] - home,
+                "joint_vel": data.qvel[velocities],
+                "last_action": action,
+                "command": command,
+                "gait_phase": ticks * np.append(np.sin(phase), np.cos(phase)),
+            }
+            obs = np.concatenate([measured[term] for term in terms], dtype=np.float32)
+            (action,), *states = self.policy.run(
+                ["action", *(port["output"] for port in ports)], {"obs": obs[None], **hidden}
+            )
+            hidden = dict(zip(hidden, states, strict=True))
             data.ctrl[self.servos] = home + action * described["action_scale"]
             mujoco.mj_step(model, data, round(period / model.opt.timestep))
         return np.array(speeds)

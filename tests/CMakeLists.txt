@@ -11,6 +11,7 @@ add_subdirectory(plugins/delayed_device)
 add_subdirectory(plugins/faulty_terms)
 add_subdirectory(plugins/linear_learner)
 add_subdirectory(plugins/odd_physics)
+add_subdirectory(plugins/probe_terms)
 add_subdirectory(plugins/staged_device)
 add_subdirectory(examples)
 

@@ -22,7 +22,8 @@ class Policy {
   Policy(const std::filesystem::path& folder, const nlohmann::json& memory)
       : session_(runtime_, (folder / "policy.onnx").c_str(), one_thread()) {
     for (const nlohmann::json& state : memory) {
-      ports_.push_back({state.at("input"), state.at("output"), Floats(state.at("width").get<size_t>())});
+      ports_.push_back(
+          {state.at("input"), state.at("output"), Floats(state.at("width").get<size_t>())});
     }
     const nlohmann::json vectors = read_json(folder / "test_vectors.json");
     for (size_t row = 0; row < vectors.at("obs").size(); ++row) {
@@ -31,7 +32,8 @@ class Policy {
       for (size_t i = 0; i < ports_.size(); ++i) {
         const Floats expected = vectors.at(ports_[i].output).at(row);
         const auto is_close = [](float a, float b) { return std::abs(a - b) < 1e-3F; };
-        if (!std::equal(outputs[i].begin(), outputs[i].end(), expected.begin(), expected.end(), is_close)) {
+        if (!std::equal(outputs[i].begin(), outputs[i].end(), expected.begin(), expected.end(),
+                        is_close)) {
           throw std::runtime_error("policy.onnx disagrees with test_vectors.json");
         }
       }
@@ -52,7 +54,8 @@ class Policy {
   }
 
  private:
-  // An input with its values, and its output. After the first, each output is the next step's input.
+  // An input with its values, and its output. After the first, each output is the next step's
+  // input.
   struct Port {
     std::string input, output;
     Floats values;
@@ -66,12 +69,14 @@ class Policy {
       const std::array<int64_t, 2> shape{1, std::ssize(port.values)};
       input_names.push_back(port.input.c_str());
       output_names.push_back(port.output.c_str());
-      inputs.push_back(Ort::Value::CreateTensor(Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault),
-          port.values.data(), port.values.size(), shape.data(), shape.size()));
+      inputs.push_back(Ort::Value::CreateTensor(
+          Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault), port.values.data(),
+          port.values.size(), shape.data(), shape.size()));
     }
     std::vector<Floats> outputs;
-    for (const Ort::Value& output : session_.Run(Ort::RunOptions(), input_names.data(), inputs.data(),
-                                                 inputs.size(), output_names.data(), output_names.size())) {
+    for (const Ort::Value& output :
+         session_.Run(Ort::RunOptions(), input_names.data(), inputs.data(), inputs.size(),
+                      output_names.data(), output_names.size())) {
       const auto* first = output.GetTensorData<float>();
       outputs.emplace_back(first, first + output.GetTensorTypeAndShapeInfo().GetElementCount());
     }

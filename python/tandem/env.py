@@ -89,7 +89,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
         obs, critic_obs = self._new_observations()
         groups = self._new_groups()
         outputs = _capi.EnvOutputs(
-            observation=obs.ctypes.data, critic_observation=critic_obs.ctypes.data, groups=_pointers(groups)
+            observation=obs.ctypes.data,
+            critic_observation=critic_obs.ctypes.data,
+            groups=_pointers(groups),
         )
         args = _capi.EnvResetArgs(stagger=self._stagger, outputs=ctypes.pointer(outputs))
         if seed is not None:

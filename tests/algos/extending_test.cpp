@@ -53,7 +53,8 @@ class Curiosity : public Extension {
  private:
   static std::pair<Tensor, Tensor> steps(const TandemExperience& experience, at::Device device) {
     const TandemGroupTensors& group = group_in(experience, "novelty");
-    return {borrow(group.observation, device).flatten(0, 1), borrow(group.next_observation, device).flatten(0, 1)};
+    return {borrow(group.observation, device).flatten(0, 1),
+            borrow(group.next_observation, device).flatten(0, 1)};
   }
 
   const double weight_;
@@ -66,16 +67,27 @@ const ExtensionType kCuriosity("curiosity", Curiosity::make);
 
 TEST(NetworkType, ServesAsActorCriticAndStudentWithOrWithoutMemory) {
   const Json type{{"type", "bottleneck"}, {"width", 2}};
-  const TestLearner ppo(make_ppo, {{"actor", type}, {"critic", type}, {"actor_hidden", Json::array()}, {"learning_rate", 0}, {"clip", 1e-4}});
+  const TestLearner ppo(make_ppo, {{"actor", type},
+                                   {"critic", type},
+                                   {"actor_hidden", Json::array()},
+                                   {"learning_rate", 0},
+                                   {"clip", 1e-4}});
   EXPECT_EQ(ppo.update(ppo.collect(8))["clip_fraction"], 0);
   EXPECT_EQ(ppo.state()["actor/bottleneck/layer_1_of_1/weight"].size(), 2 * 3);
   EXPECT_EQ(ppo.state()["actor/bottleneck/head/layer_1_of_1/weight"].size(), 2 * 2);
   EXPECT_EQ(ppo.state()["critic/bottleneck/layer_1_of_1/weight"].size(), 2 * 3);
 
-  const TestLearner student(make_distillation, {{"actor", type}, {"memory", "gru"}, {"memory_width", 4}});
+  const TestLearner student(make_distillation,
+                            {{"actor", type}, {"memory", "gru"}, {"memory_width", 4}});
   EXPECT_EQ(student.state()["actor/bottleneck/head/gru/input_weight"].size(), 3 * 4 * 2);
-  EXPECT_THAT(refusal([] { TestLearner(make_ppo, {{"actor", {{"type", "botleneck"}}}}); }), HasSubstr("bottleneck"));
-  EXPECT_THAT(refusal([] { TestLearner(make_ppo, {{"actor", {{"width", 2}}}}); }), HasSubstr("actor.width"));
+  EXPECT_THAT(refusal([] {
+                TestLearner(make_ppo, {{"actor", {{"type", "botleneck"}}}});
+              }),
+              HasSubstr("bottleneck"));
+  EXPECT_THAT(refusal([] {
+                TestLearner(make_ppo, {{"actor", {{"width", 2}}}});
+              }),
+              HasSubstr("actor.width"));
 }
 
 TEST(Extension, AddsItsGroupsRewardLossMetricsAndState) {
@@ -83,7 +95,8 @@ TEST(Extension, AddsItsGroupsRewardLossMetricsAndState) {
     const TestLearner plain(make, {{"learning_rate", 0.01}});
     const TestLearner curious(make, {{"learning_rate", 0.01}, {"curiosity", 10}});
     const TandemValue stores = curious.learner->plan().stores;
-    EXPECT_THAT(sdk::Texts(stores.texts, stores.texts + stores.count), testing::ElementsAre("critic", "novelty"));
+    EXPECT_THAT(sdk::Texts(stores.texts, stores.texts + stores.count),
+                testing::ElementsAre("critic", "novelty"));
     Batch batch = plain.collect(8);
     batch.next_observation = batch.observation * 2;
     auto first = curious.update(batch);

@@ -18,13 +18,17 @@ namespace {
 
 class Cells : public testing::TestWithParam<std::string> {
  protected:
-  static NetworkPtr cell(int inputs, int width) { return MemoryType::all().at(GetParam())(inputs, width); }
+  static NetworkPtr cell(int inputs, int width) {
+    return MemoryType::all().at(GetParam())(inputs, width);
+  }
   static TestLearner learner(TestLearner::Make make, Json settings) {
-    settings.update({{"memory", GetParam()}, {"memory_width", 5}, {"actor_hidden", {7}}, {"steps", 4}});
+    settings.update(
+        {{"memory", GetParam()}, {"memory_width", 5}, {"actor_hidden", {7}}, {"steps", 4}});
     return {make, settings};
   }
 };
-INSTANTIATE_TEST_SUITE_P(Memory, Cells, testing::Values("gru", "lstm"), [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(Memory, Cells, testing::Values("gru", "lstm"),
+                         [](const auto& info) { return info.param; });
 
 // Four steps of eight environments, continuing from the actor's state, as the host collects them.
 Batch roll_out(const TestLearner& learner, Actor& actor, uint64_t seed, bool mirrored = false) {
@@ -60,9 +64,11 @@ TEST_P(Cells, FollowLibTorchsOwnAndForgetAtAnEpisodesEnd) {
 
   for (int t = 0; t < kSteps; ++t) {
     if (GetParam() == "gru") {
-      state = at::gru_cell(x[t], state, part[0].tensor, part[2].tensor, part[1].tensor, part[3].tensor);
+      state =
+          at::gru_cell(x[t], state, part[0].tensor, part[2].tensor, part[1].tensor, part[3].tensor);
     } else {
-      const auto [h, c] = at::lstm_cell(x[t], state.chunk(2, 1), part[0].tensor, part[2].tensor, part[1].tensor, part[3].tensor);
+      const auto [h, c] = at::lstm_cell(x[t], state.chunk(2, 1), part[0].tensor, part[2].tensor,
+                                        part[1].tensor, part[3].tensor);
       state = at::cat({h, c}, 1);
     }
     EXPECT_THAT(to_vector(y[t]), near(to_vector(state.slice(1, 0, kWidth))));
@@ -76,7 +82,8 @@ TEST_P(Cells, ActOnTheCpuAndOnADeviceAsInTraining) {
   const auto some = [&](int most) { return 1 + static_cast<int>(random.below(most)); };
   for (int trial = 0; trial < 12; ++trial) {
     const int inputs = some(60), width = some(40), envs = some(13);
-    const NetworkPtr network = chain("memory", cell(inputs, width), make_mlp({{width, some(20), 2}}));
+    const NetworkPtr network =
+        chain("memory", cell(inputs, width), make_mlp({{width, some(20), 2}}));
     const Model model(network, random, at::kCPU);
     const int hidden = network->sizes().hidden_width;
     const Tensor x = noise({4, envs, inputs}, trial) * 30;
@@ -97,7 +104,10 @@ TEST_P(Cells, ActOnTheCpuAndOnADeviceAsInTraining) {
 
 TEST_P(Cells, ReplayWithUnchangedWeightsGivesTheOldLogProb) {
   for (const double mirror_weight : {0, 1}) {
-    const TestLearner ppo = learner(make_ppo, {{"learning_rate", 0}, {"clip", 1e-4}, {"minibatches", 3}, {"mirror_weight", mirror_weight}});
+    const TestLearner ppo = learner(make_ppo, {{"learning_rate", 0},
+                                               {"clip", 1e-4},
+                                               {"minibatches", 3},
+                                               {"mirror_weight", mirror_weight}});
     Actor actor = ppo.actor(8);
     for (int iteration = 0; iteration < 3; ++iteration) {
       auto metrics = ppo.update(roll_out(ppo, actor, iteration));
@@ -120,7 +130,8 @@ TEST_P(Cells, SymmetryCarriesTheStateThatAMirroredEnvironmentWouldHave) {
 
 TEST_P(Cells, ADivergedStepNeverReachesTheWeights) {
   for (const TestLearner::Make make : {make_ppo, make_distillation}) {
-    const Json settings = make == make_ppo ? Json{{"symmetry", true}} : Json{{"gradient_length", 2}};
+    const Json settings =
+        make == make_ppo ? Json{{"symmetry", true}} : Json{{"gradient_length", 2}};
     const TestLearner clean = learner(make, settings);
     const TestLearner poisoned = learner(make, settings);
     Actor actor = clean.actor(8);
@@ -128,7 +139,8 @@ TEST_P(Cells, ADivergedStepNeverReachesTheWeights) {
     batch.teacher_action = noise({4, 8, 2}, 9);
     const TestLearner::State before = clean.state();
     clean.update(batch);
-    for (const Tensor& column : {batch.action, batch.extra, batch.reward, batch.teacher_action}) column[2][6] = NAN;
+    for (const Tensor& column : {batch.action, batch.extra, batch.reward, batch.teacher_action})
+      column[2][6] = NAN;
     poisoned.update(batch);
     EXPECT_EQ(poisoned.state(), clean.state());
     EXPECT_NE(clean.state(), before);
@@ -137,7 +149,9 @@ TEST_P(Cells, ADivergedStepNeverReachesTheWeights) {
 
 TEST_P(Cells, DistillationCarriesTheStateThroughItsWindows) {
   for (const std::string loss : {"mse", "huber"}) {
-    const TestLearner student = learner(make_distillation, {{"gradient_length", 2}, {"learning_rate", 0}, {"normalize", false}, {"loss", loss}});
+    const TestLearner student = learner(
+        make_distillation,
+        {{"gradient_length", 2}, {"learning_rate", 0}, {"normalize", false}, {"loss", loss}});
     Actor actor = student.actor(8);
     roll_out(student, actor, 1);
     Batch batch = roll_out(student, actor, 2);
@@ -159,7 +173,9 @@ TEST(SequenceSplit, PairsEachRowWithItsStepAndItsImage) {
   Rows rows;
   rows.action = steps + 1;
   for (const auto& [some, sequences] : split.split(rows, {both, both[0], both.squeeze(2), {}})) {
-    EXPECT_TRUE(sequences.observation.flatten().index_select(0, sequences.learned).equal(at::cat({some.action, -some.action})));
+    EXPECT_TRUE(sequences.observation.flatten()
+                    .index_select(0, sequences.learned)
+                    .equal(at::cat({some.action, -some.action})));
     EXPECT_TRUE(sequences.initial_hidden.equal(sequences.observation[0]));
   }
 }

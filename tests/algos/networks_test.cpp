@@ -150,7 +150,8 @@ void expect_acts_as(const FrozenNetwork& network, const Tensor& observation,
   EXPECT_THAT(to_vector(actor.extra.select(1, -1)),
               near(to_vector(log_prob(action, expected, of(sigma))), 2e-3));
   EXPECT_EQ(to_vector(actor.act(policy, observation, true, 3)), to_vector(action));
-  EXPECT_THAT(to_vector(network.upload(at::kCPU)(observation, {})), near(to_vector(expected), 5e-5));
+  EXPECT_THAT(to_vector(network.upload(at::kCPU)(observation, {})),
+              near(to_vector(expected), 5e-5));
 }
 
 void disturb(const Tensor& parameters) {

@@ -104,6 +104,17 @@ def run_onnx(run, obs):
     return onnxruntime.InferenceSession(policy(run)).run(["action"], {"obs": obs})[0]
 
 
+def assert_test_vectors_hold(run):
+    """Feeds every input port of the exported graph, and compares every output. Returns the rows."""
+    onnx.checker.check_model(onnx.load_from_string(policy(run)), full_check=True)
+    vectors = json.loads(Path(run, "export/test_vectors.json").read_text())
+    session = onnxruntime.InferenceSession(policy(run))
+    outputs = session.run(None, {one.name: np.float32(vectors[one.name]) for one in session.get_inputs()})
+    for port, values in zip(session.get_outputs(), outputs, strict=True):
+        assert values == pytest.approx(np.array(vectors[port.name]), abs=1e-5)
+    return vectors
+
+
 def copy_of(plugin, folder, **changes):
     """Copies a plugin with changes to its manifest, and returns the environment that finds it."""
     shutil.copytree(plugin, folder)
@@ -128,6 +139,11 @@ def wait_for_iteration(process, run, iteration):
 def scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("TANDEM_PLUGIN_PATH", raising=False)
+
+
+@pytest.fixture
+def test_plugins(scratch_directory, monkeypatch):
+    monkeypatch.setenv("TANDEM_PLUGIN_PATH", str(BUILD / "test-plugins"))
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -147,6 +148,24 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one(count, learners):
     assert "warning" not in train(count, "--resume", "run", "--iterations", 6).stderr
     assert_same_state("run", "whole")
     assert {line["policy_lag"] for line in metrics("run")} == {2}
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "distill"])
+def test_memory_and_a_teacher_work_with_collectors_and_several_learners(algorithm):
+    flags = [*CPU, "--envs", 8, "--threads", 1, *settings(task__episode_seconds=0.2)]
+    tandem("train", *flags, "--set=algorithm.memory=gru", "--iterations", 1, "--out", "teacher")
+    flags += ["--algo", algorithm, *settings(algorithm__memory="lstm", algorithm__steps=8)]
+    flags += ["--teacher", "teacher"] if algorithm == "distill" else []
+    tandem("train", *flags, "--iterations", 4, "--out", "alone")
+    train(2, *flags, "--learners", 1, "--iterations", 4, "--out", "collected")
+    assert policy("collected") == policy("alone")
+
+    train(4, *flags, "--learners", 2, "--iterations", 4, "--out", "whole")
+    train(4, *flags, "--learners", 2, "--iterations", 2, "--out", "run")
+    shutil.rmtree("teacher")
+    assert "warning" not in train(4, "--resume", "run", "--iterations", 4).stderr
+    assert_same_state("run", "whole")
+    train(3, "--resume", "run", "--learners", 1, "--iterations", 5)
 
 
 def test_a_run_resumes_on_other_ranks_and_says_what_is_lost():

@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
-from conftest import BUILD, TASKS, run_onnx
+from conftest import BUILD, TASKS, assert_test_vectors_hold, policy
 from conftest import tandem as run
 
 import tandem
@@ -51,14 +52,16 @@ def write_clip():
 
 
 @needs_deploy
-@pytest.mark.parametrize("case", CASES)
-def test_the_example_drives_the_robot_as_the_task_does(case):
+@pytest.mark.parametrize(
+    ("case", "memory"), [*((case, "none") for case in CASES), ("walking", "gru"), ("hand", "lstm")]
+)
+def test_the_example_drives_the_robot_as_the_task_does(case, memory):
     name, robot, changes = CASES[case]
     write_clip()
     events = json.loads((TASKS / f"tasks/{name}.json").read_text())["events"]
     fields = {"task": {"from": name, "events": dict.fromkeys(events), **changes}}
     Path("run.json").write_text(json.dumps(fields))
-    run("train", "run.json", "--iterations", 0, "--out", "run")
+    run("train", "run.json", f"--set=algorithm.memory={memory}", "--iterations", 0, "--out", "run")
     command = [0.5, -0.2, 0.3] if case in ("walking", "delayed") else []
     words = [DEPLOY, "run/export", TASKS / f"robots/{robot}.xml", 0.5, *command]
     lines = subprocess.check_output(list(map(str, words))).splitlines()
@@ -70,8 +73,13 @@ def test_the_example_drives_the_robot_as_the_task_does(case):
     low, high = (
         np.array(env.policy_description[f"target_{end}"], float) for end in ("low", "high")
     )
+    network = onnxruntime.InferenceSession(policy("run"))
+    hidden = {port.name: np.zeros((1, 64), np.float32) for port in network.get_inputs()[1:]}
     for line in lines[:10]:
-        obs, *_, info = env.step(run_onnx("run", obs))
+        outputs = ["action", *(name.replace("_in", "_out") for name in hidden)]
+        action, *states = network.run(outputs, {"obs": obs, **hidden})
+        hidden = dict(zip(hidden, states, strict=True))
+        obs, *_, info = env.step(action)
         targets = info["critic_obs"][0, -len(home) :]
         sent = np.fmin(np.fmax(home + targets, low), high)
         assert json.loads(line)["targets"] == pytest.approx(sent, abs=1e-3)
@@ -80,20 +88,17 @@ def test_the_example_drives_the_robot_as_the_task_does(case):
 
 
 def test_the_test_vectors_are_what_the_network_gives(finished):
-    vectors = json.loads((finished / "export/test_vectors.json").read_text())
-    assert len(np.unique(vectors["action"], axis=0)) == 8
-    assert run_onnx(finished, np.float32(vectors["obs"])) == pytest.approx(
-        np.array(vectors["action"]), abs=1e-5
-    )
+    assert len(np.unique(assert_test_vectors_hold(finished)["action"], axis=0)) == 8
 
 
 @needs_deploy
-def test_the_example_refuses_a_network_that_disagrees_with_them(finished):
-    run("export", finished, "--to", "export")
-    vectors = json.loads(Path("export/test_vectors.json").read_text())
-    vectors["action"][3][0] += 0.01
-    Path("export/test_vectors.json").write_text(json.dumps(vectors))
+@pytest.mark.parametrize(("memory", "port"), [("none", "action"), ("lstm", "c_out")])
+def test_the_example_refuses_a_network_that_disagrees_with_them(memory, port):
+    run("train", f"--set=algorithm.memory={memory}", "--iterations", 0, "--out", "run")
+    vectors = json.loads(Path("run/export/test_vectors.json").read_text())
+    vectors[port][3][0] += 0.01
+    Path("run/export/test_vectors.json").write_text(json.dumps(vectors))
     result = subprocess.run(
-        [DEPLOY, "export", TASKS / "robots/go2.xml", "1"], capture_output=True, text=True
+        [DEPLOY, "run/export", TASKS / "robots/go2.xml", "1"], capture_output=True, text=True
     )
     assert result.returncode == 1 and "disagrees" in result.stderr

@@ -106,9 +106,12 @@ def test_graphs_replay_and_threads_change_no_bit(algorithm):
     assert learned[0] and learned[0] == learned[1]
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "flashsac"])
-def test_inference_on_the_device_collects_what_the_cpu_would(algorithm):
+@pytest.mark.parametrize(
+    ("algorithm", "memory"), [("ppo", "none"), ("flashsac", "none"), ("ppo", "gru"), ("ppo", "lstm")]
+)
+def test_inference_on_the_device_collects_what_the_cpu_would(algorithm, memory):
     flags = ["train", *small(algorithm), *ON_GPU, "--iterations", 2]
+    flags += settings(algorithm__memory=memory)
     tandem(*flags, "--out", "cpu")
     flags.append("--set=pipeline.inference=device")
     tandem(*flags, "--out", "device")
@@ -116,6 +119,16 @@ def test_inference_on_the_device_collects_what_the_cpu_would(algorithm):
     assert "in turns" in said and policy("one_thread") == policy("device") != policy("cpu")
     for on_device, on_cpu in zip(metrics("device"), metrics("cpu"), strict=True):
         assert on_device["reward"] == pytest.approx(on_cpu["reward"], abs=0.01)
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "distill"])
+def test_memory_learns_in_graphs_as_it_does_step_by_step(finished, algorithm):
+    flags = ["train", "--algo", algorithm, "--envs", 8, *ON_GPU, "--iterations", 3]
+    flags += settings(algorithm__memory="lstm", algorithm__steps=8, task__episode_seconds=0.2)
+    flags += ["--teacher", finished] if algorithm == "distill" else []
+    tandem(*flags, "--out", "graphs")
+    tandem(*flags, "--set=accelerator.graphs=false", "--out", "eager")
+    assert policy("graphs") == policy("eager")
 
 
 @pytest.mark.parametrize("algorithm", ["appo", "fastsac"])

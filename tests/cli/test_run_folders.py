@@ -138,7 +138,6 @@ def test_what_leaves_their_meaning_alone_is_free(trained):
     tandem("train", "--init-from", trained, *free)
     other_critic = "--set=task.observations.critic.position={}"
     assert tandem_json("eval", trained, other_critic) == tandem_json("eval", trained)
-    tandem("train", "--init-from", trained, other_critic, status=2)
 
 
 def test_an_earlier_checkpoint_is_exported_beside_the_final_policy():

@@ -100,3 +100,10 @@ def test_the_report_has_every_curve_and_keeps_names_as_text():
             assert float(page.texts[page.texts.index(name) + 1]) == pytest.approx(last[key], 1e-3)
     assert label in page.texts and "Where the time went" in page.texts
     assert not any(tag == "script" or {"src", "href"} & set(keys) for tag, keys in page.tags)
+
+
+@needs_ffmpeg
+def test_a_policy_with_memory_plays():
+    tandem("train", "--set=algorithm.memory=lstm", "--iterations", 0, "--out", "run")
+    played = tandem_json("play", "run", "--video=a.mp4", "--seconds", 0.2, *TINY, env=NO_DISPLAY)
+    assert played["frames"] == len(decode("a.mp4")) == 10

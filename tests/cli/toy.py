@@ -52,6 +52,17 @@ def write(*edits, folder=".", **sections):
     return Path(folder, "toy.json")
 
 
+def write_recall(**actor):
+    """The last action must repeat a cue in [-1, 1], which shows only at the first of 8 steps."""
+    return write(
+        episode_seconds=0.16,
+        commands={"velocity": {"x": [-1, 1], "y": 0, "yaw": 0}},
+        rewards={"recall_error": {"weight": -50}},
+        scores={"recall_error": {}},
+        observations={"actor": actor or {"cue": {}}, "critic": {"command": {}}},
+    )
+
+
 def top(xml):
     """The edit that adds a section to the model."""
     return "<worldbody>", xml + "<worldbody>"

@@ -55,9 +55,7 @@ TEST(Mirror, AMirroredRobotSeesTheMirrorImage) {
 }
 
 TEST(Mirror, WhatPreventsOneIsNamed) {
-  const auto problem = [](const char* setting) {
-    return mirror_problem(TestEnv({setting}).task);
-  };
+  const auto problem = [](const char* setting) { return mirror_problem(TestEnv({setting}).task); };
   EXPECT_THAT(problem("task.robot.mirror=null"), HasSubstr("add task.robot.mirror"));
   EXPECT_THAT(problem("task.robot.default_pos=0.1"), HasSubstr("task.robot.default_pos"));
   EXPECT_THAT(problem(R"(task.observations.actor.command={"command": "gait"})"),

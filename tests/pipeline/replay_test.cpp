@@ -42,8 +42,12 @@ void fill(const Columns& rollout, int64_t first, int64_t rows) {
 // The first and last step of row `i`, whose columns must agree on them.
 RowSpan steps_of(const TandemExperience& batch, int64_t i) {
   // In the schema's order.
-  const std::array columns{batch.observation, batch.next_observation, batch.critic_observation,
-                           batch.next_critic_observation, batch.action, batch.extra};
+  const std::array columns{batch.observation,
+                           batch.next_observation,
+                           batch.critic_observation,
+                           batch.next_critic_observation,
+                           batch.action,
+                           batch.extra};
   const auto values = [&](int column) {
     return sdk::elements<float>(columns[column]) + i * kSchema.columns()[column].width;
   };
@@ -51,7 +55,8 @@ RowSpan steps_of(const TandemExperience& batch, int64_t i) {
   const auto last = static_cast<int64_t>(*values(1) / 8);
   for (int column = 0; column < std::ssize(columns); ++column) {
     const ColumnSpec& spec = kSchema.columns()[column];
-    const float expected = value_of(spec.quantity == Quantity::kNextObservation ? last : first, column);
+    const float expected =
+        value_of(spec.quantity == Quantity::kNextObservation ? last : first, column);
     EXPECT_EQ(std::count(values(column), values(column) + spec.width, expected), spec.width);
   }
   EXPECT_EQ(sdk::elements<uint8_t>(batch.end)[i], end_of(last));

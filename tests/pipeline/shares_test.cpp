@@ -64,7 +64,8 @@ TEST(RolloutMessage, RestoresEveryColumnOfRealRolloutsFromFewerBytes) {
   const Catalog catalog({TEST_PLUGINS});
   Config config({"", "", {{"plugin", "staged"}}});
   const Device device(catalog, config.root());
-  TestEnv test({"task.episode_seconds=0.1", "task.observations.own.joint_vel={}", "task.observations.later.joint_pos={}"},
+  TestEnv test({"task.episode_seconds=0.1", "task.observations.own.joint_vel={}",
+                "task.observations.later.joint_pos={}"},
                {.envs = kEnvs, .stagger = true, .groups = {0, 1, 2, 3}});
   const sdk::TextList stores({"critic", "own"});
   const sdk::TextList stores_next({"actor", "critic", "later"});
@@ -77,16 +78,21 @@ TEST(RolloutMessage, RestoresEveryColumnOfRealRolloutsFromFewerBytes) {
   const StopFlag never = false;
   for (const int64_t steps : {1, 2, 12}) {
     const Columns own(device, TANDEM_MEMORY_HOST, schema, rollout_columns, steps * kEnvs, kEnvs);
-    std::iota(own.data(Quantity::kInitialHidden), own.data(Quantity::kInitialHidden) + ptrdiff_t{2} * kEnvs, 1.0F);
-    test.env.rollout(static_cast<int>(steps),
-        [&](const ActionRequest& one) { act_at_random(one, test.task.action_width(), 1); }, record_into(own), never);
+    std::iota(own.data(Quantity::kInitialHidden),
+              own.data(Quantity::kInitialHidden) + ptrdiff_t{2} * kEnvs, 1.0F);
+    test.env.rollout(
+        static_cast<int>(steps),
+        [&](const ActionRequest& one) { act_at_random(one, test.task.action_width(), 1); },
+        record_into(own), never);
 
     const std::string message = pack_rollout(own, steps, kEnvs);
-    const Columns all(device, TANDEM_MEMORY_HOST, schema, rollout_columns, steps * kAllEnvs, kAllEnvs);
+    const Columns all(device, TANDEM_MEMORY_HOST, schema, rollout_columns, steps * kAllEnvs,
+                      kAllEnvs);
     unpack_rollout(message, all, steps, kAllEnvs, kShare);
     for (const int column : own.indices()) {
       for (int64_t step = 0; step < (own.spec(column).is_per_env() ? 1 : steps); ++step) {
-        EXPECT_EQ(bytes_of(all, column, step * kAllEnvs + kShare.first, kEnvs), bytes_of(own, column, step * kEnvs, kEnvs));
+        EXPECT_EQ(bytes_of(all, column, step * kAllEnvs + kShare.first, kEnvs),
+                  bytes_of(own, column, step * kEnvs, kEnvs));
       }
     }
     if (steps == 12) {
@@ -101,7 +107,8 @@ TEST(Schema, GroupsWithTheSameValuesShareAColumn) {
   const TestEnv test({"task.observations.critic.base_lin_vel=null"});
   const Schema schema(Spaces::of(test.task), sdk::sized<TandemPlan>());
   EXPECT_EQ(schema.groups()[kCriticGroup].observation, schema.groups()[kActorGroup].observation);
-  EXPECT_EQ(schema.groups()[kCriticGroup].next_observation, schema.groups()[kActorGroup].next_observation);
+  EXPECT_EQ(schema.groups()[kCriticGroup].next_observation,
+            schema.groups()[kActorGroup].next_observation);
   EXPECT_EQ(schema.row_bytes(), sizeof(float) * (2 * 49 + 12 + 2) + 1);
 }
 

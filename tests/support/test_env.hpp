@@ -35,13 +35,16 @@ struct TestEnv {
   template <class Action>
   Step step(Action action) {
     const auto floats = [&](size_t width) { return std::vector<float>(width * env.envs()); };
-    Step step{floats(task.actor().width),         floats(task.critic().width),
+    Step step{floats(task.actor().width),       floats(task.critic().width),
               floats(task.action_width()),      floats(1),
               std::vector<uint8_t>(env.envs()), floats(task.actor().width),
               floats(task.critic().width)};
-    const Transitions record{{{kActorGroup, step.observation.data(), step.next_observation.data()},
+    const Transitions record{
+        {{kActorGroup, step.observation.data(), step.next_observation.data()},
          {kCriticGroup, step.critic_observation.data(), step.next_critic_observation.data()}},
-        step.action.data(), step.reward.data(), step.end.data()};
+        step.action.data(),
+        step.reward.data(),
+        step.end.data()};
     const auto decide = [&](const ActionRequest& request) {
       for (int i = request.range.first; i < request.range.first + request.range.count; ++i) {
         for (int j = 0; j < task.action_width(); ++j) {

@@ -101,7 +101,8 @@ class TestLearner {
     const TandemDeviceInfo cpu{sizeof(cpu), "", "cpu", {kDLCPU, 0}, 1, 0, 0, 0};
     const sdk::Mirror seen{{1, 0, 2}, {1, 1, -1}};
     const sdk::Mirror done{{1, 0}, {1, 1}};
-    const std::vector<GroupSpace> groups{{"actor", 3, 0, seen}, {"critic", 3, 1, seen}, {"novelty", 3, 2, seen}};
+    const std::vector<GroupSpace> groups{
+        {"actor", 3, 0, seen}, {"critic", 3, 1, seen}, {"novelty", 3, 2, seen}};
     const GroupList lent(groups);
     learner = make({sizeof(TandemLearnerArgs), section.table(), preset, 1, 8, 3, 3, 2, &cpu,
                     seen.view(), seen.view(), done.view(), nullptr, groups.size(), lent.data()});
@@ -113,7 +114,9 @@ class TestLearner {
     return observation.matmul(of({0, 1, 0, 1, 0, 0, 0, 0, -1}).view({3, 3}));
   }
 
-  Actor actor(int rows) const { return {rows, 2, learner->plan().scratch_width, learner->plan().hidden_width}; }
+  Actor actor(int rows) const {
+    return {rows, 2, learner->plan().scratch_width, learner->plan().hidden_width};
+  }
 
   Batch collect(int envs, int steps = 4) const {
     const Tensor seen = noise({steps + 1, envs, 3}, 1);
@@ -156,7 +159,11 @@ class TestLearner {
             view(batch.end),
             view(batch.next_observation),
             view(batch.next_observation),
-            view(batch.discount), groups.size(), groups.data(), view(batch.initial_hidden), view(batch.teacher_action)};
+            view(batch.discount),
+            groups.size(),
+            groups.data(),
+            view(batch.initial_hidden),
+            view(batch.teacher_action)};
   }
 
   std::map<std::string, double> update(const Batch& batch) const {
@@ -193,7 +200,9 @@ class TestLearner {
       std::copy(values.begin(), values.end(), sdk::elements<float>(*tensor));
       return TandemStatus{TANDEM_OK};
     };
-    learner->load({sizeof(TandemArchive), &state, give, nullptr, [](void*, const char*, const int64_t**) { return -1; }}, TANDEM_PART_WEIGHTS);
+    learner->load({sizeof(TandemArchive), &state, give, nullptr,
+                   [](void*, const char*, const int64_t**) { return -1; }},
+                  TANDEM_PART_WEIGHTS);
   }
 
   std::unique_ptr<TandemLearner> learner;
