@@ -10,7 +10,7 @@ namespace {
 
 // A linear bottleneck before the usual network.
 const NetworkType kBottleneck("bottleneck", [](const NetworkRequest& request) {
-  const int width = request.settings.integer("width", 8, {1, kWidestLayer});
+  const int width = request.settings.integer("width", 8, {1, kMaxLayerWidth});
   return chain("bottleneck", make_mlp({{request.inputs.width, width}}), request.head(width));
 });
 

@@ -159,7 +159,9 @@ TEST(SequenceSplit, PairsEachRowWithItsStepAndItsImage) {
   Rows rows;
   rows.action = steps + 1;
   for (const auto& [some, sequences] : split.split(rows, {both, both[0], both.squeeze(2), {}})) {
-    EXPECT_TRUE(sequences.observation.flatten().index_select(0, sequences.learned).equal(at::cat({some.action, -some.action})));
+    EXPECT_TRUE(sequences.observation.flatten()
+                    .index_select(0, sequences.loss_steps)
+                    .equal(at::cat({some.action, -some.action})));
     EXPECT_TRUE(sequences.initial_hidden.equal(sequences.observation[0]));
   }
 }

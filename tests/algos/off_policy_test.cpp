@@ -36,23 +36,24 @@ TEST(Projection, KeepsEveryRowsMassAndMeanInAHugeBatch) {
 
 TEST(Support, TakesEachRowsWholeLowerDistribution) {
   const Tensor three = of({0.5, 0, 0.5, 0, 0.2, 0.8}).view({2, 1, 3});
-  EXPECT_THAT(to_vector(Support({-1, 1}, 3, at::kCPU).lower(three)), near({0.5, 0, 0.5}));
+  EXPECT_THAT(to_vector(Support({-1, 1}, 3, at::kCPU).min_by_mean(three)), near({0.5, 0, 0.5}));
   // Q1 = (1, 4) and Q2 = (2, 3).
   const Support support({0, 5}, 2, at::kCPU);
   const Tensor high = of({1, 4, 2, 3}).view({2, 2}) / 5;
-  EXPECT_THAT(to_vector(support.mean(support.lower(at::stack({1 - high, high}, 2)))), near({1, 3}));
+  EXPECT_THAT(to_vector(support.mean(support.min_by_mean(at::stack({1 - high, high}, 2)))),
+              near({1, 3}));
 }
 
 TEST(SquashedGaussian, HasTheJacobianAndTheScaleInItsDensity) {
   // Within (-2, 2), these raw values give ln sigma = (-1, 0).
   const Tensor output = row({0.5, -1, std::atanh(-0.5F), 0});
-  const Squashed sample = sample_squashed(output, row({1, -0.5}), {-2, 2}, 0);
+  const SquashedSample sample = sample_squashed(output, row({1, -0.5}), {-2, 2}, 0);
   EXPECT_THAT(to_vector(sample.action), near({0.700295, -0.905148}));
   EXPECT_NEAR(sample.log_prob.item<float>(), 0.92216, 1e-5);
   EXPECT_NEAR(
       sample_squashed(output, row({1, -0.5}), {-2, 2}, 2 * std::log(2)).log_prob.item<float>(),
       -0.46414, 1e-5);
-  EXPECT_THAT(to_vector(log_tanh_slope(of({10, -10}))), near({-18.6137, -18.6137}, 1e-4));
+  EXPECT_THAT(to_vector(tanh_log_jacobian(of({10, -10}))), near({-18.6137, -18.6137}, 1e-4));
 }
 
 TEST(Temperature, RisesWhenEntropyIsBelowItsTarget) {
@@ -64,7 +65,7 @@ TEST(Temperature, RisesWhenEntropyIsBelowItsTarget) {
 }
 
 TEST(Rate, FallsAlongHalfACosine) {
-  EXPECT_THAT(to_vector(cosine_rate(of({0, 50, 100, 300}), 3e-4, 1.5e-4, 100)),
+  EXPECT_THAT(to_vector(cosine_schedule(of({0, 50, 100, 300}), 3e-4, 1.5e-4, 100)),
               near({3e-4, 2.25e-4, 1.5e-4, 1.5e-4}, 1e-9));
 }
 

@@ -74,7 +74,7 @@ TEST(VTrace, IsTheSameForRolloutsStagedTogetherOrAlone) {
   }
 }
 TEST(Impact, CapsTheBehaviourPolicysShareOfTheRatio) {
-  const Tensor baseline = impact_baseline(of({0.2, 0.4}).log(), of({0.4, 0.2}).log());
+  const Tensor baseline = impact_log_denominator(of({0.2, 0.4}).log(), of({0.4, 0.2}).log());
   EXPECT_THAT(to_vector(of({0.5, 0.3}) / baseline.exp()), near({1.25, 0.75}));
 }
 

@@ -60,11 +60,11 @@ void GaussianPolicy::act(const TandemActArgs& args) const {
 }
 
 SquashedPolicy::SquashedPolicy(FrozenNetwork network, std::vector<float> scale,
-                               sdk::Bounds log_sigma, int longest_hold)
+                               sdk::Bounds log_sigma, int max_noise_repeat)
     : NetworkPolicy(std::move(network)), scale_(std::move(scale)), log_sigma_(log_sigma) {
-  double odds = 0;
-  for (int steps = 1; steps <= longest_hold; ++steps) {
-    hold_cdf_.push_back(odds += 1.0 / steps / steps);
+  double cumulative = 0;
+  for (int steps = 1; steps <= max_noise_repeat; ++steps) {
+    hold_cdf_.push_back(cumulative += 1.0 / steps / steps);
   }
 }
 
@@ -81,8 +81,8 @@ void SquashedPolicy::act(const TandemActArgs& args) const {
     }
     steps_left -= 1;
     for (size_t i = 0; i < actions; ++i) {
-      const double share = (std::tanh(output[actions + i]) + 1) / 2;
-      const double sigma = std::exp(log_sigma_.low + share * (log_sigma_.high - log_sigma_.low));
+      const double fraction = (std::tanh(output[actions + i]) + 1) / 2;
+      const double sigma = std::exp(log_sigma_.low + fraction * (log_sigma_.high - log_sigma_.low));
       const auto offset = static_cast<float>(args.explore != 0 ? sigma * noise[i] : 0);
       args.action[env * actions + i] = scale_[i] * std::tanh(output[i] + offset);
     }

@@ -41,9 +41,9 @@ class GaussianPolicy : public NetworkPolicy {
 // scale * tanh(mean + sigma * noise). The network gives the means, then the raw deviations.
 class SquashedPolicy : public NetworkPolicy {
  public:
-  // Noise is held for k steps of 1 to `longest_hold`, with a chance proportional to 1 / k^2.
+  // Noise is held for k steps of 1 to `max_noise_repeat`, with a chance proportional to 1 / k^2.
   SquashedPolicy(FrozenNetwork network, std::vector<float> scale, sdk::Bounds log_sigma,
-                 int longest_hold);
+                 int max_noise_repeat);
 
   // Kept for each environment: the noise, then the steps that it has left.
   static int state_width(int actions) { return actions + 1; }

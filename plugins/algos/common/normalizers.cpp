@@ -50,7 +50,7 @@ RewardScale::RewardScale(int envs, double gamma, double limit)
     : gamma_(gamma),
       limit_(limit),
       returns_(at::zeros({envs})),
-      largest_(at::zeros({})),
+      max_abs_return_(at::zeros({})),
       moments_(1, true, at::kCPU) {}
 
 void RewardScale::observe(const Tensor& reward, const Tensor& end, const Peers& peers) {
@@ -65,17 +65,17 @@ void RewardScale::observe(const Tensor& reward, const Tensor& end, const Peers& 
   }
   const Tensor returns = at::tensor(seen, at::kFloat);
   moments_.update(returns.unsqueeze(1), peers);
-  largest_.clamp_min_(peers.largest(returns.abs().max().item<float>()));
+  max_abs_return_.clamp_min_(peers.largest(returns.abs().max().item<float>()));
 }
 
 double RewardScale::divisor() const {
   return std::max(std::sqrt(moments_.variance().item<double>() + 1e-8),
-                  largest_.item<double>() / limit_);
+                  max_abs_return_.item<double>() / limit_);
 }
 
 void RewardScale::list(TandemPart part, NamedTensors& tensors) const {
   moments_.list("return", tensors);
-  tensors.emplace_back("return/largest", largest_);
+  tensors.emplace_back("return/largest", max_abs_return_);
   if (part == TANDEM_PART_ALL) tensors.emplace_back("return/running", returns_);
 }
 

@@ -38,7 +38,7 @@ class RewardScale {
 
  private:
   double gamma_, limit_;
-  Tensor returns_, largest_;
+  Tensor returns_, max_abs_return_;
   Normalizer moments_;
 };
 

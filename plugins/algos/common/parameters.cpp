@@ -57,8 +57,8 @@ void Adam::step(std::initializer_list<Adam*> optimizers, const Tensor& rate, dou
     if (max_norm > 0) gradient.mul_((max_norm / (norm + 1e-6)).clamp_max_(1));
     adam->steps_ += 1;
     at::_fused_adamw_({adam->parameters_}, {gradient}, {adam->first_moment_},
-                      {adam->second_moment_}, {}, {adam->steps_}, rate, 0.9,
-                      adam->options_.second_beta, adam->options_.weight_decay, 1e-8,
+                      {adam->second_moment_}, {}, {adam->steps_}, rate, 0.9, adam->options_.beta2,
+                      adam->options_.weight_decay, 1e-8,
                       /*amsgrad=*/false, /*maximize=*/false);
   }
 }

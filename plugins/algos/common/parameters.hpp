@@ -28,7 +28,7 @@ class Parameters {
 };
 
 struct AdamOptions {
-  double second_beta = 0.999;
+  double beta2 = 0.999;
   double weight_decay = 0;  // decoupled, as in AdamW
 };
 

@@ -11,7 +11,7 @@
 namespace tandem::algos {
 
 inline constexpr int kMaxLayers = 16;
-inline constexpr double kWidestLayer = 16384;
+inline constexpr double kMaxLayerWidth = 16384;
 
 // All empty unless the algorithm uses them.
 struct TaskMirrors {
@@ -42,7 +42,7 @@ class PresetSettings : public sdk::Settings {
   // The inputs, the hidden layers that `key` lists, and the outputs.
   std::vector<int> widths(const char* key, const sdk::Numbers& fallback, int inputs,
                           int outputs) const {
-    std::vector<int> widths = integers(key, fallback, {1, kWidestLayer});
+    std::vector<int> widths = integers(key, fallback, {1, kMaxLayerWidth});
     if (std::ssize(widths) > kMaxLayers) {
       reject(key, "has more than the limit of " + std::to_string(kMaxLayers) + " layers");
     }

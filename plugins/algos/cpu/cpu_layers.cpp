@@ -34,7 +34,7 @@ class Blocks {
   }
 
   void for_each(const std::function<void(const Block&)>& work) const {
-    in_parallel(members * each_, [&](int64_t index) {
+    parallel_for(members * each_, [&](int64_t index) {
       const int64_t member = index / each_;
       const int64_t row = index % each_ * kRows;
       work({index, static_cast<size_t>(std::min(kRows, rows - row)), (member * rows + row) * width,
@@ -99,8 +99,8 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
   }
 
   // Writes each column's mean and biased variance, and moves the running ones.
-  static void measure(const Tensor& x, const RunningMoments& running, float* mean,
-                      float* variance) {
+  static void batch_moments(const Tensor& x, const RunningMoments& running, float* mean,
+                            float* variance) {
     const Blocks blocks(x);
     const Tensor sums = blocks.zero_sums();
     // Deviations from a member's first row keep the sums of squares accurate.
@@ -136,7 +136,7 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
     float* mean = factor(factors, kMean);
     float* inverse = factor(factors, kInverseDeviation);
     if (by_batch) {
-      measure(x, running, mean, inverse);
+      batch_moments(x, running, mean, inverse);
     } else {
       std::copy_n(floats(running.mean), count, mean);
       std::copy_n(floats(running.variance), count, inverse);
@@ -185,9 +185,9 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
     Tensor dx;
     if (context->needs_input_grad(0)) {
       // What reaches a row through the batch's mean and variance.
-      const double share = by_batch ? 1.0 / static_cast<double>(blocks.rows) : 0;
-      const Tensor slope = d_gain.mul(inverse).mul_(share);
-      const Tensor offset = d_bias.mul(share);
+      const double inverse_rows = by_batch ? 1.0 / static_cast<double>(blocks.rows) : 0;
+      const Tensor slope = d_gain.mul(inverse).mul_(inverse_rows);
+      const Tensor offset = d_bias.mul(inverse_rows);
       dx = at::empty_like(x);
       blocks.for_each([&](const Block& block) {
         scale_backward(rows_of(block, factors, relu), floats(x) + block.first,

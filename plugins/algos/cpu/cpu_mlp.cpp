@@ -22,21 +22,21 @@ DenseLayer empty_layer(size_t inputs, size_t outputs, Activation activation) {
 
 // Calls `work(share, first row, rows)` for blocks of rows. The shares, each of which is one
 // thread's at a time, depend on the rows alone, and so do sums over them.
-class Shares {
+class RowChunks {
  public:
   static constexpr int64_t kBlockRows = 66;
 
-  explicit Shares(int64_t rows)
+  explicit RowChunks(int64_t rows)
       : count(std::clamp<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(rows / kMinRows)),
-                                  1, kMaxShares)),
+                                  1, kMaxChunks)),
         rows_(rows) {}
 
   template <class Work>
   void for_each_block(Work work) const {
-    in_parallel(count, [&](int64_t share) {
-      const int64_t end = rows_ * (share + 1) / count;
-      for (int64_t first = rows_ * share / count; first < end; first += kBlockRows) {
-        work(share, first, std::min(kBlockRows, end - first));
+    parallel_for(count, [&](int64_t chunk) {
+      const int64_t end = rows_ * (chunk + 1) / count;
+      for (int64_t first = rows_ * chunk / count; first < end; first += kBlockRows) {
+        work(chunk, first, std::min(kBlockRows, end - first));
       }
     });
   }
@@ -44,7 +44,7 @@ class Shares {
   const int64_t count;
 
  private:
-  static constexpr int64_t kMinRows = 128, kMaxShares = 32;
+  static constexpr int64_t kMinRows = 128, kMaxChunks = 32;
   const int64_t rows_;
 };
 
@@ -66,7 +66,7 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
       for (size_t output = 0; output < layer.outputs; ++output) layer.bias[output] = *parameter++;
       values.push_back(at::empty({input.size(0), width}));
     }
-    Shares(input.size(0)).for_each_block([&](int64_t /*share*/, int64_t first, int64_t rows) {
+    RowChunks(input.size(0)).for_each_block([&](int64_t /*chunk*/, int64_t first, int64_t rows) {
       for (size_t i = 0; i < layers.size(); ++i) {
         apply_layer(layers[i], row_of(values[i], first), values[i].size(1), rows,
                     row_of(values[i + 1], first));
@@ -106,18 +106,19 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
     }
 
     const Tensor d_result = gradients[0].contiguous();
-    const Shares shares(d_result.size(0));
-    const int64_t room =
-        Shares::kBlockRows * padded(*std::max_element(widths.begin() + 1, widths.end()));
-    const Tensor scratch = at::empty({shares.count, 2 * room});
-    const Tensor sums = at::empty({shares.count, offsets.back()});
+    const RowChunks chunks(d_result.size(0));
+    const int64_t block_floats =
+        RowChunks::kBlockRows * padded(*std::max_element(widths.begin() + 1, widths.end()));
+    const Tensor scratch = at::empty({chunks.count, 2 * block_floats});
+    const Tensor sums = at::empty({chunks.count, offsets.back()});
     const Tensor d_rows =
         needs_d_input ? at::empty({d_result.size(0), padded(widths[0])}) : Tensor();
-    std::vector<char> is_begun(shares.count);
-    shares.for_each_block([&](int64_t share, int64_t first, int64_t rows) {
-      if (std::exchange(is_begun[share], 1) == 0) std::fill_n(row_of(sums, share), sums.size(1), 0);
-      float* d_output = row_of(scratch, share);
-      float* d_input = d_output + room;
+    std::vector<char> is_zeroed(chunks.count);
+    chunks.for_each_block([&](int64_t chunk, int64_t first, int64_t rows) {
+      if (std::exchange(is_zeroed[chunk], 1) == 0)
+        std::fill_n(row_of(sums, chunk), sums.size(1), 0);
+      float* d_output = row_of(scratch, chunk);
+      float* d_input = d_output + block_floats;
       std::fill_n(d_output, rows * padded(widths.back()), 0);
       for (int64_t row = 0; row < rows; ++row) {
         std::copy_n(row_of(d_result, first + row), widths.back(),
@@ -126,14 +127,14 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
       for (size_t i = depth; i-- > 0; std::swap(d_output, d_input)) {
         add_layer_gradients(shapes[i], row_of(values[i], first), values[i].size(1), rows,
                             row_of(values[i + 1], first), d_output,
-                            row_of(sums, share) + offsets[i]);
+                            row_of(sums, chunk) + offsets[i]);
         if (i > 0) apply_layer(reversed[i], d_output, padded(widths[i + 1]), rows, d_input);
         if (i == 0 && needs_d_input)
           apply_layer(reversed[0], d_output, padded(widths[1]), rows, row_of(d_rows, first));
       }
     });
     return {needs_d_input ? d_rows.narrow(1, 0, widths[0]) : Tensor(),
-            as_stored(sums.sum(0), shapes, flat),
+            to_flat_layout(sums.sum(0), shapes, flat),
             {}};
   }
 
@@ -141,8 +142,8 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
     return floats(rows) + row * rows.size(1);
   }
 
-  static Tensor as_stored(const Tensor& sums, const std::vector<DenseLayer>& layers,
-                          const Tensor& flat) {
+  static Tensor to_flat_layout(const Tensor& sums, const std::vector<DenseLayer>& layers,
+                               const Tensor& flat) {
     Tensor gradient = at::zeros_like(flat);
     float* next = floats(gradient);
     const float* sum = floats(sums);
@@ -160,7 +161,7 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
 
 }  // namespace
 
-bool suits_cpu_mlp(const Tensor& input) {
+bool can_use_cpu_mlp(const Tensor& input) {
   return input.is_cpu() && input.scalar_type() == at::kFloat && input.dim() == 2 &&
          c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutocastCPU);
 }

@@ -10,7 +10,7 @@
 namespace tandem::algos {
 
 // Rows of float32 on the CPU, outside autocast.
-bool suits_cpu_mlp(const Tensor& input);
+bool can_use_cpu_mlp(const Tensor& input);
 
 // `flat` starts with each layer's weight [outputs, inputs] and bias.
 Tensor cpu_elu_mlp(const Tensor& input, const Tensor& flat, const std::vector<int>& widths);

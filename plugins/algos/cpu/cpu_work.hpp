@@ -14,7 +14,7 @@ inline float* floats(const Tensor& tensor) { return tensor.data_ptr<float>(); }
 
 // On LibTorch's own threads, which at::parallel_for would reach only if this were built with the
 // same OpenMP.
-inline void in_parallel(int64_t tasks, const std::function<void(int64_t)>& work) {
+inline void parallel_for(int64_t tasks, const std::function<void(int64_t)>& work) {
   const Tensor indices = at::arange(tasks);
   const auto run = [&](char** data, const int64_t* strides, int64_t count, int64_t /*one*/) {
     for (int64_t i = 0; i < count; ++i) {

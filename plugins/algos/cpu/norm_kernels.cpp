@@ -97,8 +97,8 @@ HWY_INLINE hn::Vec<Tag> scaled(Tag tag, const ScaledRows& shape, const float* x,
 
 // The gradient before any ReLU.
 template <class Tag>
-HWY_INLINE hn::Vec<Tag> passed(Tag tag, const ScaledRows& shape, const float* x, const float* dy,
-                               size_t i) {
+HWY_INLINE hn::Vec<Tag> relu_backward(Tag tag, const ScaledRows& shape, const float* x,
+                                      const float* dy, size_t i) {
   const auto gradient = hn::LoadU(tag, dy + i);
   if (!shape.relu) return gradient;
   return hn::IfThenElseZero(hn::Gt(scaled(tag, shape, x, i), hn::Zero(tag)), gradient);
@@ -140,11 +140,11 @@ void silu_backward(const NormRows& shape, const float* x, const float* dy, float
       hn::StoreU(d_value, tag, dx + i);
       return d_value;
     });
-    const float along = row_mean(width, [=](auto tag, size_t i) HWY_ATTR {
+    const float projection = row_mean(width, [=](auto tag, size_t i) HWY_ATTR {
       return hn::Mul(hn::LoadU(tag, dx + i), unit.at(tag, i));
     });
     for_columns(width, [=](auto tag, size_t i) HWY_ATTR {
-      const auto part = hn::MulAdd(unit.at(tag, i), hn::Set(tag, along), hn::Set(tag, mean));
+      const auto part = hn::MulAdd(unit.at(tag, i), hn::Set(tag, projection), hn::Set(tag, mean));
       hn::StoreU(hn::Mul(hn::Sub(hn::LoadU(tag, dx + i), part), hn::Set(tag, unit.scale)), tag,
                  dx + i);
     });
@@ -175,7 +175,7 @@ void scaling_sums(const ScaledRows& shape, const float* x, const float* dy, floa
                   float* plain) {
   for (size_t row = 0; row < shape.rows; ++row, x += shape.width, dy += shape.width) {
     for_columns(shape.width, [=](auto tag, size_t i) HWY_ATTR {
-      const auto dz = passed(tag, shape, x, dy, i);
+      const auto dz = relu_backward(tag, shape, x, dy, i);
       add_to(tag, hn::Mul(dz, centred(tag, shape, x, i)), weighted + i);
       add_to(tag, dz, plain + i);
     });
@@ -189,9 +189,9 @@ void scaling_backward(const ScaledRows& shape, const float* x, const float* dy, 
     for_columns(width, [=](auto tag, size_t i) HWY_ATTR {
       const auto part = hn::MulAdd(centred(tag, shape, x, i), hn::LoadU(tag, slope + i),
                                    hn::LoadU(tag, offset + i));
-      hn::StoreU(
-          hn::Mul(hn::Sub(passed(tag, shape, x, dy, i), part), hn::LoadU(tag, shape.scale + i)),
-          tag, dx + i);
+      hn::StoreU(hn::Mul(hn::Sub(relu_backward(tag, shape, x, dy, i), part),
+                         hn::LoadU(tag, shape.scale + i)),
+                 tag, dx + i);
     });
   }
 }

@@ -14,7 +14,7 @@
 namespace tandem::algos {
 namespace {
 
-bool fuses(const Tensor& x) { return x.is_cpu() && x.scalar_type() == at::kFloat; }
+bool can_fuse(const Tensor& x) { return x.is_cpu() && x.scalar_type() == at::kFloat; }
 
 }  // namespace
 
@@ -24,12 +24,13 @@ Tensor batched_linear(const Tensor& x, const Tensor& weight, const Tensor& bias)
 }
 
 Tensor layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias) {
-  return (fuses(x) ? cpu_layer_norm_silu : composed_layer_norm_silu)(x, gain, bias);
+  return (can_fuse(x) ? cpu_layer_norm_silu : composed_layer_norm_silu)(x, gain, bias);
 }
 
 Tensor batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
                   const RunningMoments& running, NormMode mode, bool then_relu) {
-  return (fuses(x) ? cpu_batch_norm : composed_batch_norm)(x, gain, bias, running, mode, then_relu);
+  return (can_fuse(x) ? cpu_batch_norm : composed_batch_norm)(x, gain, bias, running, mode,
+                                                              then_relu);
 }
 
 Tensor composed_layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias) {

@@ -23,7 +23,7 @@ class Mlp : public Network {
   }
 
   Tensor forward(const Tensor& rows, const Tensor& flat, Memory& /*memory*/) const override {
-    if (shape_.activation == Activation::kElu && shape_.members == 1 && suits_cpu_mlp(rows)) {
+    if (shape_.activation == Activation::kElu && shape_.members == 1 && can_use_cpu_mlp(rows)) {
       return cpu_elu_mlp(rows, flat, shape_.widths);
     }
     const std::vector<Tensor> all = parts(flat);
@@ -73,10 +73,10 @@ class Mlp : public Network {
       row.insert(row.begin(), {shape_.members, 1});
     }
     const bool is_head = layer == depth();
-    Parameter::Draw weight = Parameter::uniform(1 / std::sqrt(inputs));
-    Parameter::Draw bias = weight;
-    if (is_head && shape_.head_deviation) {
-      weight = [deviation = *shape_.head_deviation](sdk::Random& random) {
+    Parameter::Initializer weight = Parameter::uniform(1 / std::sqrt(inputs));
+    Parameter::Initializer bias = weight;
+    if (is_head && shape_.head_std) {
+      weight = [deviation = *shape_.head_std](sdk::Random& random) {
         return deviation * random.normal();
       };
       bias = Parameter::constant(0);

@@ -12,7 +12,7 @@ struct MlpShape {
   // cannot be frozen.
   int members = 1;
   // If given, the last weights are normal with this deviation, and the last biases are 0.
-  std::optional<double> head_deviation{};
+  std::optional<double> head_std{};
 };
 
 NetworkPtr make_mlp(MlpShape shape);

@@ -7,12 +7,12 @@
 namespace tandem::algos {
 namespace {
 
-NamedTensors draw_parameters(const Network& network, sdk::Random random,
-                             const std::vector<float>& extra) {
+NamedTensors initial_parameters(const Network& network, sdk::Random random,
+                                const std::vector<float>& extra) {
   NamedTensors values;
   for (const Parameter& parameter : network.parameters()) {
     values.emplace_back(parameter.name,
-                        generate(parameter.shape, [&] { return parameter.draw(random); }),
+                        generate(parameter.shape, [&] { return parameter.init(random); }),
                         parameter.growth);
   }
   if (!extra.empty()) values.emplace_back("extra", at::tensor(extra, at::kFloat));
@@ -24,7 +24,7 @@ NamedTensors draw_parameters(const Network& network, sdk::Random random,
 Model::Model(NetworkPtr network, sdk::Random random, at::Device device,
              const std::vector<float>& extra)
     : network_(std::move(network)),
-      parameters_(draw_parameters(*network_, random, extra), device) {}
+      parameters_(initial_parameters(*network_, random, extra), device) {}
 
 FrozenNetwork Model::freeze(const Normalizer& normalizer) const {
   const Tensor flat = parameters().detach().to(at::kCPU, at::kFloat, false, /*copy=*/true);

@@ -10,17 +10,17 @@
 namespace tandem::algos {
 
 struct Parameter {
-  using Draw = std::function<double(sdk::Random&)>;
-  static Draw uniform(double bound) {
+  using Initializer = std::function<double(sdk::Random&)>;
+  static Initializer uniform(double bound) {
     return [bound](sdk::Random& random) { return random.uniform(-bound, bound); };
   }
-  static Draw constant(double value) {
+  static Initializer constant(double value) {
     return [value](sdk::Random& /*random*/) { return value; };
   }
 
   std::string name;
   std::vector<int64_t> shape;
-  Draw draw;  // an initial value. It is drawn here, so that all devices start alike.
+  Initializer init;  // an initial value. It is drawn here, so that all devices start alike.
   Growth growth{};
 };
 

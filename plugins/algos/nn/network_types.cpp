@@ -45,7 +45,7 @@ NetworkPtr read_actor(const PresetSettings& settings, const sdk::Numbers& hidden
     return read_network(settings, "actor", [&](int inputs) { return mlp_from(inputs, widths); });
   }
   const int width =
-      settings.integer("memory_width", settings.pick(256, 64, 128), {1, kWidestLayer / 4});
+      settings.integer("memory_width", settings.pick(256, 64, 128), {1, kMaxLayerWidth / 4});
   return read_network(settings, "actor", [&](int inputs) {
     return chain(memory, MemoryType::all().at(memory)(inputs, width), mlp_from(width, widths));
   });

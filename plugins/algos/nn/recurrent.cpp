@@ -137,11 +137,11 @@ class Recurrent : public Network {
     const int gates = Cell::kGates * width;
     sizes_ = {width, std::max(inputs, gates), static_cast<int>(Cell::kStates.size()) * width,
               4.0 * gates};
-    const Parameter::Draw draw = Parameter::uniform(1 / std::sqrt(width));
-    parameters_ = {{"input_weight", {gates, inputs}, draw, {Growth::kInputs, true}},
-                   {"input_bias", {gates}, draw},
-                   {"hidden_weight", {gates, width}, draw},
-                   {"hidden_bias", {gates}, draw}};
+    const Parameter::Initializer init = Parameter::uniform(1 / std::sqrt(width));
+    parameters_ = {{"input_weight", {gates, inputs}, init, {Growth::kInputs, true}},
+                   {"input_bias", {gates}, init},
+                   {"hidden_weight", {gates, width}, init},
+                   {"hidden_bias", {gates}, init}};
   }
 
   static NetworkPtr make(int inputs, int width) {

@@ -84,7 +84,7 @@ ResidualNetwork::ResidualNetwork(const ResidualShape& shape, sdk::Random random,
   normalize_weights();
 }
 
-ResidualNetwork::Layout ResidualNetwork::lay_out(const State& state) const {
+ResidualNetwork::Layout ResidualNetwork::unflatten(const State& state) const {
   const std::vector<Tensor> parts = parameters_.parts(state.flat);
   const Tensor* part = parts.data();
   int64_t offset = 0;
@@ -113,7 +113,7 @@ ResidualNetwork::Layout ResidualNetwork::lay_out(const State& state) const {
 
 Tensor ResidualNetwork::operator()(const Tensor& input, const State& state, NormMode mode,
                                    int64_t first, int64_t rows) const {
-  const Layout layout = lay_out(state);
+  const Layout layout = unflatten(state);
   const auto apply = [&](const Stage& stage, const Tensor& x) {
     return batch_norm(batched_linear(x, stage.weight), stage.gain, stage.bias, stage.running, mode,
                       /*then_relu=*/true);
@@ -132,7 +132,7 @@ Tensor ResidualNetwork::operator()(const Tensor& input, const State& state, Norm
 }
 
 void ResidualNetwork::normalize_weights() const {
-  const Layout layout = lay_out(frozen());
+  const Layout layout = unflatten(frozen());
   normalize_gain_and_bias(layout.input.gain, layout.input.bias);
   rescale_rows(layout.embedding, 1);
   for (const Stage& stage : layout.stages) {
@@ -149,7 +149,7 @@ FrozenNetwork ResidualNetwork::freeze() const {
     return tensor.detach().to(at::kCPU, at::kFloat, false, /*copy=*/true);
   };
   const State state{copy(parameters()), copy(statistics_)};
-  const Layout layout = lay_out(state);
+  const Layout layout = unflatten(state);
   // By its running statistics, a batch normalisation is affine, and folds into the layer beside it.
   const auto scale = [](const Stage& stage) {
     return (stage.gain * (stage.running.variance + kNormEpsilon).rsqrt()).flatten();

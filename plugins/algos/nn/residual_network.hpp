@@ -63,7 +63,7 @@ class ResidualNetwork {
     std::vector<Stage> stages;  // two for each block
     Tensor final_gain, head_weight, head_bias;
   };
-  Layout lay_out(const State& state) const;
+  Layout unflatten(const State& state) const;
 
   ResidualShape shape_;
   Parameters parameters_;

@@ -14,7 +14,7 @@ struct ActorCritics {
         actor_optimizer(actor.parameters(), options),
         critic_optimizer(critics.parameters(), options) {}
 
-  void move_target(double tau) const { target.lerp_(critics.parameters().detach(), tau); }
+  void update_target(double tau) const { target.lerp_(critics.parameters().detach(), tau); }
 
   void list(TandemPart part, NamedTensors& tensors) const {
     actor.list("actor", tensors);

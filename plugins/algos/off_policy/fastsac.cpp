@@ -12,7 +12,7 @@ namespace tandem::algos {
 namespace {
 
 constexpr sdk::Bounds kFastSacLogSigma{-5, 0};
-constexpr double kSecondBeta = 0.95;
+constexpr double kBeta2 = 0.95;
 
 const OffPolicySettings kFastSacPublished{.envs = 4096,
                                           .iterations = 5000,
@@ -47,7 +47,7 @@ class FastSac : public OffPolicyLearner {
                           settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
                           observation_width_, 2 * action_width_),
                       .activation = Activation::kNormSilu,
-                      .head_deviation = 0})),
+                      .head_std = 0})),
         critic_network_(
             make_mlp({.widths = settings.widths(
                           "critic_hidden",
@@ -80,33 +80,34 @@ class FastSac : public OffPolicyLearner {
   void build() override {
     networks_.emplace(Model(actor_network_, random_for("actor"), device_),
                       Model(critic_network_, random_for("critic"), device_),
-                      AdamOptions{kSecondBeta, settings_.weight_decay});
-    temperature_.emplace(initial_temperature_, target_entropy_, AdamOptions{kSecondBeta}, device_);
+                      AdamOptions{kBeta2, settings_.weight_decay});
+    temperature_.emplace(initial_temperature_, target_entropy_, AdamOptions{kBeta2}, device_);
   }
 
   void step(const Batch& batch, bool with_actor) override {
     const Model& actor = networks_->actor;
     const Model& critics = networks_->critics;
 
-    const Squashed next =
+    const SquashedSample next =
         sample_squashed(actor(batch.next_observation, actor.parameters().detach()),
                         batch.next_noise, kFastSacLogSigma, log_scale_);
-    const Tensor target =
-        critic_target(critics(join(batch.next_critic_observation, next.action), networks_->target),
-                      batch, -temperature_->value() * next.log_prob);
-    step_critics(cross_entropy(critics(join(batch.critic_observation, batch.action)), target),
-                 networks_->critic_optimizer);
+    const Tensor target = critic_target(
+        critics(state_action(batch.next_critic_observation, next.action), networks_->target), batch,
+        -temperature_->value() * next.log_prob);
+    step_critics(
+        cross_entropy(critics(state_action(batch.critic_observation, batch.action)), target),
+        networks_->critic_optimizer);
     step_temperature(*temperature_, next.log_prob);
 
     if (with_actor) {
-      const Squashed fresh =
+      const SquashedSample sampled =
           sample_squashed(actor(batch.observation), batch.noise, kFastSacLogSigma, log_scale_);
-      const Tensor logits =
-          critics(join(batch.critic_observation, fresh.action), critics.parameters().detach());
-      step_actor(soft_actor_loss(logits, fresh.log_prob, *temperature_),
+      const Tensor logits = critics(state_action(batch.critic_observation, sampled.action),
+                                    critics.parameters().detach());
+      step_actor(soft_actor_loss(logits, sampled.log_prob, *temperature_),
                  networks_->actor_optimizer);
     }
-    networks_->move_target(settings_.tau);
+    networks_->update_target(settings_.tau);
   }
 
   void list_networks(TandemPart part, NamedTensors& tensors) const override {

@@ -44,7 +44,7 @@ class FastTd3 : public OffPolicyLearner {
                           settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
                           observation_width_, action_width_),
                       .activation = Activation::kRelu,
-                      .head_deviation = 0.01})),
+                      .head_std = 0.01})),
         critic_network_(
             make_mlp({.widths = settings.widths(
                           "critic_hidden",
@@ -93,20 +93,22 @@ class FastTd3 : public OffPolicyLearner {
         smooth_action(actor(batch.next_observation, actor.parameters().detach()).tanh(),
                       batch.next_noise, smoothing_, smoothing_limit_);
     const Tensor target = critic_target(
-        critics(join(batch.next_critic_observation, next_action), networks_->target), batch, {});
-    step_critics(cross_entropy(critics(join(batch.critic_observation, batch.action)), target),
-                 networks_->critic_optimizer);
+        critics(state_action(batch.next_critic_observation, next_action), networks_->target), batch,
+        {});
+    step_critics(
+        cross_entropy(critics(state_action(batch.critic_observation, batch.action)), target),
+        networks_->critic_optimizer);
 
     if (with_actor) {
       const Tensor output = actor(batch.observation);
-      const Tensor logits =
-          critics(join(batch.critic_observation, output.tanh()), critics.parameters().detach());
+      const Tensor logits = critics(state_action(batch.critic_observation, output.tanh()),
+                                    critics.parameters().detach());
       Tensor loss = -combine_critics(support_->value(logits), settings_.clipped_double_q).mean();
       // No entropy holds this actor back from the ends of its tanh, where it stops learning.
       if (saturation_weight_ > 0) loss = loss + saturation_weight_ * output.square().sum(1).mean();
       step_actor(loss, networks_->actor_optimizer);
     }
-    networks_->move_target(settings_.tau);
+    networks_->update_target(settings_.tau);
   }
 
   void list_networks(TandemPart part, NamedTensors& tensors) const override {

@@ -38,7 +38,7 @@ const OffPolicySettings kFlashSacOnGpu =
     resized_for_gpu(kFlashSacOnCpu, {.iterations = 96, .decay_iterations = 80, .batch_rows = 512});
 
 // Of a Gaussian with this deviation in each action.
-double entropy_of(double sigma, int actions) {
+double isotropic_entropy(double sigma, int actions) {
   return actions * std::log(2 * std::numbers::pi * std::numbers::e * sigma * sigma) / 2;
 }
 
@@ -49,7 +49,7 @@ class FlashSac : public OffPolicyLearner {
                          settings.pick(kFlashSacPublished, kFlashSacOnCpu, kFlashSacOnGpu)),
         actor_shape_{
             .inputs = observation_width_,
-            .width = settings.integer("actor_width", settings.pick(128, 48, 64), {1, kWidest}),
+            .width = settings.integer("actor_width", settings.pick(128, 48, 64), {1, kMaxWidth}),
             .blocks = settings.integer("actor_blocks", settings.pick(2, 1), {1, kMaxLayers}),
             .outputs = 2 * action_width_,
             .members = 1,
@@ -57,18 +57,18 @@ class FlashSac : public OffPolicyLearner {
                 settings.number("norm_momentum", settings.pick(0.01, 0.1), sdk::kFraction))},
         critic_shape_{
             .inputs = critic_observation_width_ + action_width_,
-            .width = settings.integer("critic_width", settings.pick(256, 64, 128), {1, kWidest}),
+            .width = settings.integer("critic_width", settings.pick(256, 64, 128), {1, kMaxWidth}),
             .blocks = settings.integer("critic_blocks", settings.pick(2, 1), {1, kMaxLayers}),
             .outputs = settings_.atoms,
             .members = 2,
             .norm_momentum = actor_shape_.norm_momentum},
         initial_temperature_(
             settings.number("initial_temperature", settings.pick(0.01, 0.001), sdk::kPositive)),
-        target_entropy_(
-            log_scale_ +
-            entropy_of(settings.number("target_sigma", settings.pick(0.15, 0.2), {1e-6, 1e3}),
-                       action_width_)),
-        longest_hold_(settings.integer("noise_steps", settings.pick(16, 2), {1, 1e4})),
+        target_entropy_(log_scale_ +
+                        isotropic_entropy(
+                            settings.number("target_sigma", settings.pick(0.15, 0.2), {1e-6, 1e3}),
+                            action_width_)),
+        max_noise_repeat_(settings.integer("noise_steps", settings.pick(16, 2), {1, 1e4})),
         cloning_weight_(settings.number("cloning_weight", 0, sdk::kNotNegative)) {
     complete_plan(
         {.normalizes_actor = false,
@@ -83,11 +83,11 @@ class FlashSac : public OffPolicyLearner {
 
   std::unique_ptr<TandemPolicy> snapshot() const override {
     return std::make_unique<SquashedPolicy>(frozen_actor(), settings_.action_scale,
-                                            kFlashSacLogSigma, longest_hold_);
+                                            kFlashSacLogSigma, max_noise_repeat_);
   }
 
  private:
-  static constexpr double kWidest = kWidestLayer / ResidualShape::kExpansion;
+  static constexpr double kMaxWidth = kMaxLayerWidth / ResidualShape::kExpansion;
 
   void build() override {
     networks_.emplace(ResidualNetwork(actor_shape_, random_for("actor"), device_),
@@ -100,7 +100,7 @@ class FlashSac : public OffPolicyLearner {
   void step(const Batch& batch, bool with_actor) override {
     update_critics(batch);
     if (with_actor) update_actor(batch);
-    networks_->move_target(settings_.tau);
+    networks_->update_target(settings_.tau);
   }
 
   // Present and next rows pass together, so that batch normalisation treats them alike.
@@ -109,11 +109,11 @@ class FlashSac : public OffPolicyLearner {
     const ResidualNetwork& critics = networks_->critics;
     const int64_t rows = batch.action.size(0);
 
-    const Squashed next =
+    const SquashedSample next =
         sample_squashed(actor(batch.next_observation, actor.frozen(), NormMode::kRunning)[0],
                         batch.next_noise, kFlashSacLogSigma, log_scale_);
-    const Tensor both = at::cat({join(batch.critic_observation, batch.action),
-                                 join(batch.next_critic_observation, next.action)});
+    const Tensor both = at::cat({state_action(batch.critic_observation, batch.action),
+                                 state_action(batch.next_critic_observation, next.action)});
     const Tensor target = critic_target(
         critics(both, {networks_->target, target_statistics_}, NormMode::kBatch, rows, rows), batch,
         -temperature_->value() * next.log_prob);
@@ -129,18 +129,18 @@ class FlashSac : public OffPolicyLearner {
 
     const Tensor output = actor(at::cat({batch.observation, batch.next_observation}),
                                 actor.online(), NormMode::kBatch, 0, batch.action.size(0));
-    const Squashed fresh =
+    const SquashedSample sampled =
         sample_squashed(output.squeeze(0), batch.noise, kFlashSacLogSigma, log_scale_);
-    const Tensor logits =
-        critics(join(batch.critic_observation, fresh.action), critics.frozen(), NormMode::kRunning);
-    Tensor loss = soft_actor_loss(logits, fresh.log_prob, *temperature_);
+    const Tensor logits = critics(state_action(batch.critic_observation, sampled.action),
+                                  critics.frozen(), NormMode::kRunning);
+    Tensor loss = soft_actor_loss(logits, sampled.log_prob, *temperature_);
     if (cloning_weight_ > 0) {
-      const Tensor size = support_->value(logits.detach()).amin(0).abs().mean();
-      loss = loss + cloning_weight_ * size * (fresh.action - batch.action).square().mean();
+      const Tensor q_scale = support_->value(logits.detach()).amin(0).abs().mean();
+      loss = loss + cloning_weight_ * q_scale * (sampled.action - batch.action).square().mean();
     }
     step_actor(loss, networks_->actor_optimizer);
     actor.normalize_weights();
-    step_temperature(*temperature_, fresh.log_prob);
+    step_temperature(*temperature_, sampled.log_prob);
   }
 
   void list_networks(TandemPart part, NamedTensors& tensors) const override {
@@ -157,7 +157,7 @@ class FlashSac : public OffPolicyLearner {
 
   const ResidualShape actor_shape_, critic_shape_;
   const double initial_temperature_, target_entropy_;
-  const int longest_hold_;
+  const int max_noise_repeat_;
   const double cloning_weight_;
   std::optional<ActorCritics<ResidualNetwork>> networks_;
   Tensor target_statistics_;  // its own, never copied from the critics

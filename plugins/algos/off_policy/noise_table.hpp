@@ -11,15 +11,15 @@ class NoiseTable {
  public:
   // No window has more than `largest` values.
   NoiseTable(int64_t largest, sdk::Random random, at::Device device)
-      : values_(generate({kPlaces + largest}, [&] { return random.normal(); }).to(device)) {}
+      : values_(generate({kOffsets + largest}, [&] { return random.normal(); }).to(device)) {}
 
   Tensor like(const Tensor& other, sdk::Random& random) const {
-    return values_.narrow(0, random.below(kPlaces), other.numel()).view(other.sizes());
+    return values_.narrow(0, random.below(kOffsets), other.numel()).view(other.sizes());
   }
 
  private:
   // The table's mean is then within about 0.001 of 0.
-  static constexpr int64_t kPlaces = 1 << 20;
+  static constexpr int64_t kOffsets = 1 << 20;
 
   Tensor values_;
 };

@@ -16,7 +16,7 @@ const sdk::TextList kMetricNames({"critic_loss", "actor_loss", "value", "edge_ma
 
 }  // namespace
 
-Tensor join(const Tensor& critic_observation, const Tensor& action) {
+Tensor state_action(const Tensor& critic_observation, const Tensor& action) {
   return at::cat({critic_observation, action}, 1);
 }
 
@@ -95,7 +95,7 @@ OffPolicyLearner::Batch OffPolicyLearner::prepare(const TandemExperience& experi
   critic_normalizer_->update(critic_observation.flatten(0, 1), peers_);
 
   const double divisor = reward_scale_ ? reward_scale_->divisor() : 1;
-  const Tensor goes_on = column(experience.end) != int{TANDEM_END_TERMINATED};
+  const Tensor not_terminated = column(experience.end) != int{TANDEM_END_TERMINATED};
   return {.observation = (*actor_normalizer_)(observation),
           .next_observation =
               (*actor_normalizer_)(mirrors.observation.append(column(experience.next_observation))),
@@ -104,7 +104,7 @@ OffPolicyLearner::Batch OffPolicyLearner::prepare(const TandemExperience& experi
               mirrors.critic_observation.append(column(experience.next_critic_observation))),
           .action = mirrors.action.append(column(experience.action)) / action_scale_,
           .reward = repeated(column(experience.reward) / divisor),
-          .discount = repeated(column(experience.discount) * goes_on)};
+          .discount = repeated(column(experience.discount) * not_terminated)};
 }
 
 void OffPolicyLearner::update(const TandemUpdateArgs& args) {
@@ -129,7 +129,7 @@ Tensor OffPolicyLearner::critic_target(const Tensor& next_logits, const Batch& b
                                        const Tensor& bonus) {
   const Tensor probs = next_logits.softmax(-1);
   Tensor target = support_->project(
-      settings_.clipped_double_q ? support_->lower(probs) : probs,
+      settings_.clipped_double_q ? support_->min_by_mean(probs) : probs,
       bonus.defined() ? at::addcmul(batch.reward, batch.discount, bonus) : batch.reward,
       batch.discount);
   const Tensor overall = target.flatten(0, -2).mean(0);
@@ -140,8 +140,9 @@ Tensor OffPolicyLearner::critic_target(const Tensor& next_logits, const Batch& b
 
 Tensor OffPolicyLearner::rate_for(const Adam& optimizer) const {
   if (settings_.final_rate_share == 1) return constant_rate_;
-  return cosine_rate(optimizer.steps(), settings_.learning_rate,
-                     settings_.learning_rate * settings_.final_rate_share, settings_.decay_updates);
+  return cosine_schedule(optimizer.steps(), settings_.learning_rate,
+                         settings_.learning_rate * settings_.final_rate_share,
+                         settings_.decay_updates);
 }
 
 void OffPolicyLearner::step_critics(const Tensor& loss, Adam& optimizer) {

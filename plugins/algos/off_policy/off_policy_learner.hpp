@@ -91,6 +91,6 @@ class OffPolicyLearner : public TorchLearner {
 };
 
 // The critics' input.
-Tensor join(const Tensor& critic_observation, const Tensor& action);
+Tensor state_action(const Tensor& critic_observation, const Tensor& action);
 
 }  // namespace tandem::algos

@@ -12,22 +12,21 @@
 
 namespace tandem::algos {
 
-Tensor log_tanh_slope(const Tensor& u) {
+Tensor tanh_log_jacobian(const Tensor& u) {
   return 2 * std::numbers::ln2 - 2 * (u + at::softplus(-2 * u));
 }
 
-Squashed sample_squashed(const Tensor& output, const Tensor& noise, sdk::Bounds log_sigma,
-                         double log_scale) {
+SquashedSample sample_squashed(const Tensor& output, const Tensor& noise, sdk::Bounds log_sigma,
+                               double log_scale) {
   const std::vector<Tensor> heads = output.chunk(2, -1);
   const double half_range = (log_sigma.high - log_sigma.low) / 2;
   // LibTorch's tanh is vectorised only for compact tensors.
-  const Tensor log_deviation =
-      heads[1].contiguous().tanh() * half_range + (log_sigma.low + half_range);
-  const Tensor u = at::addcmul(heads[0], log_deviation.exp(), noise);
+  const Tensor log_std = heads[1].contiguous().tanh() * half_range + (log_sigma.low + half_range);
+  const Tensor u = at::addcmul(heads[0], log_std.exp(), noise);
   const double constant =
       static_cast<double>(noise.size(-1)) * std::log(2 * std::numbers::pi) / 2 + log_scale;
   return {u.tanh(),
-          -constant - at::addcmul(log_deviation + log_tanh_slope(u), noise, noise, 0.5).sum(-1)};
+          -constant - at::addcmul(log_std + tanh_log_jacobian(u), noise, noise, 0.5).sum(-1)};
 }
 
 Tensor smooth_action(const Tensor& action, const Tensor& noise, double deviation, double limit) {
@@ -42,7 +41,7 @@ Tensor Support::mean(const Tensor& probs) const {
   return probs.matmul(atoms_);
 }
 
-Tensor Support::lower(const Tensor& probs) const {
+Tensor Support::min_by_mean(const Tensor& probs) const {
   const Tensor means = mean(probs).unsqueeze(-1);
   return at::where(means[0] <= means[1], probs[0], probs[1]);
 }
@@ -57,9 +56,9 @@ Tensor Support::project(const Tensor& probs, const Tensor& reward, const Tensor&
   // index too, and goes on to show in the loss.
   const Tensor below = position.floor().nan_to_num_().clamp_max_(last - 1);
   const Tensor index = below.to(at::kLong).expand_as(probs);
-  const Tensor upper_share = probs * (position - below);
-  Tensor projected = at::zeros_like(probs).scatter_add_(-1, index, probs - upper_share);
-  projected.slice(-1, 1).scatter_add_(-1, index, upper_share);
+  const Tensor upper_mass = probs * (position - below);
+  Tensor projected = at::zeros_like(probs).scatter_add_(-1, index, probs - upper_mass);
+  projected.slice(-1, 1).scatter_add_(-1, index, upper_mass);
   return projected;
 }
 
@@ -74,22 +73,22 @@ Tensor combine_critics(const Tensor& values, bool clipped) {
 Temperature::Temperature(double initial, double target_entropy, AdamOptions options,
                          at::Device device)
     : target_entropy_(target_entropy),
-      logarithm_(at::full({1}, std::log(initial), at::device(device).dtype(at::kFloat))),
-      optimizer_(logarithm_, options) {}
+      log_alpha_(at::full({1}, std::log(initial), at::device(device).dtype(at::kFloat))),
+      optimizer_(log_alpha_, options) {}
 
 void Temperature::step(const Tensor& entropy, const Tensor& rate, const Peers& peers) {
   // The loss alpha * (entropy - target) is its own derivative by ln alpha.
-  logarithm_.mutable_grad() = value() * (entropy - target_entropy_);
+  log_alpha_.mutable_grad() = value() * (entropy - target_entropy_);
   peers.average({optimizer_.gradient()});
   optimizer_.step(rate, 0);
 }
 
 void Temperature::list(TandemPart part, NamedTensors& tensors) const {
-  tensors.emplace_back("log_temperature", logarithm_);
+  tensors.emplace_back("log_temperature", log_alpha_);
   if (part == TANDEM_PART_ALL) optimizer_.list("log_temperature", tensors);
 }
 
-Tensor cosine_rate(const Tensor& steps, double first, double last, double length) {
+Tensor cosine_schedule(const Tensor& steps, double first, double last, double length) {
   const Tensor angle = (steps * (std::numbers::pi / length)).clamp_max_(std::numbers::pi);
   return angle.cos_().mul_((first - last) / 2).add_((first + last) / 2);
 }

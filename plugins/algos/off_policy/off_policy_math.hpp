@@ -6,15 +6,15 @@
 
 namespace tandem::algos {
 
-struct Squashed {
+struct SquashedSample {
   Tensor action;    // [B, A], within [-1, 1]
   Tensor log_prob;  // [B], of the action once scaled
 };
 // `output` is [B, 2 A]: the means, then the raw deviations. `log_scale` sums over the actions.
-Squashed sample_squashed(const Tensor& output, const Tensor& noise, sdk::Bounds log_sigma,
-                         double log_scale);
+SquashedSample sample_squashed(const Tensor& output, const Tensor& noise, sdk::Bounds log_sigma,
+                               double log_scale);
 // ln(1 - tanh(u)^2), without its rounding to ln 0.
-Tensor log_tanh_slope(const Tensor& u);
+Tensor tanh_log_jacobian(const Tensor& u);
 
 // TD3's target action, from the actor's within [-1, 1].
 Tensor smooth_action(const Tensor& action, const Tensor& noise, double deviation, double limit);
@@ -28,7 +28,7 @@ class Support {
   Tensor mean(const Tensor& probs) const;
   Tensor value(const Tensor& logits) const { return mean(logits.softmax(-1)); }
   // Of [2, B, K], each row's whole distribution with the lower mean.
-  Tensor lower(const Tensor& probs) const;
+  Tensor min_by_mean(const Tensor& probs) const;
   // The distribution of reward + discount * Z, where Z has `probs` [..., B, K].
   Tensor project(const Tensor& probs, const Tensor& reward, const Tensor& discount) const;
 
@@ -48,18 +48,18 @@ class Temperature {
  public:
   Temperature(double initial, double target_entropy, AdamOptions options, at::Device device);
 
-  Tensor value() const { return logarithm_.detach().exp(); }
+  Tensor value() const { return log_alpha_.detach().exp(); }
   void step(const Tensor& entropy, const Tensor& rate, const Peers& peers);
   const Adam& optimizer() const { return optimizer_; }
   void list(TandemPart part, NamedTensors& tensors) const;
 
  private:
   double target_entropy_;
-  Tensor logarithm_;
+  Tensor log_alpha_;
   Adam optimizer_;
 };
 
 // Half a cosine from `first` to `last` over `length` steps, and then `last`.
-Tensor cosine_rate(const Tensor& steps, double first, double last, double length);
+Tensor cosine_schedule(const Tensor& steps, double first, double last, double length);
 
 }  // namespace tandem::algos

@@ -56,7 +56,7 @@ OffPolicySettings OffPolicySettings::read(const PresetSettings& settings) const 
   chosen.return_steps = settings.integer("return_steps", return_steps, {1, 1000});
   chosen.gamma = settings.number("gamma", gamma, sdk::kFraction);
   chosen.tau = settings.number("tau", tau, {1e-12, 1});
-  chosen.atoms = settings.integer("atoms", atoms, {2, kWidestLayer});
+  chosen.atoms = settings.integer("atoms", atoms, {2, kMaxLayerWidth});
   chosen.support =
       settings.interval("support", sdk::Numbers{support.low, support.high}, {-1e9, 1e9});
   if (chosen.support.high - chosen.support.low < 1e-6) {

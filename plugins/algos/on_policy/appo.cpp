@@ -77,7 +77,7 @@ class Appo : public OnPolicyLearner {
                    .critic_observation = estimate.observation,
                    .action = action,
                    .old_mean = target_mean,
-                   .old_log_prob = impact_baseline(behaviour_log_prob, target_log_prob),
+                   .old_log_prob = impact_log_denominator(behaviour_log_prob, target_log_prob),
                    .old_value = estimate.value.flatten(),
                    .advantage = trace.advantage.flatten(),
                    .target = trace.target.flatten()};

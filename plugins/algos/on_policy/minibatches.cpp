@@ -31,7 +31,7 @@ std::vector<Tensor*> Minibatch::tensors() {
   std::vector<Tensor*> all = rows.columns();
   if (sequences.observation.defined()) {
     all.insert(all.end(), {&sequences.observation, &sequences.initial_hidden, &sequences.continues,
-                           &sequences.learned});
+                           &sequences.loss_steps});
   }
   return all;
 }
@@ -82,17 +82,17 @@ std::vector<Minibatch> SequenceSplit::split(const Rows& rows, const Sequences& a
     const int64_t width = envs.size(0);
     const int64_t count = valid.size(0);
     Tensor sequences = envs;
-    Tensor learned = valid;
+    Tensor loss_steps = valid;
     if (has_images) {
       sequences = at::cat({envs, envs + envs_});
-      learned = valid + valid.floor_divide(width) * width;  // t w + n becomes t 2w + n
-      learned = at::cat({learned, learned + width});
+      loss_steps = valid + valid.floor_divide(width) * width;  // t w + n becomes t 2w + n
+      loss_steps = at::cat({loss_steps, loss_steps + width});
     }
     sequences = sequences.to(device);
     minibatches.push_back(
         {rows.map([&](const Tensor& column) { return column.narrow(0, first, count); }),
          {all.observation.index_select(1, sequences), all.initial_hidden.index_select(0, sequences),
-          all.continues.index_select(1, sequences), learned.to(device)}});
+          all.continues.index_select(1, sequences), loss_steps.to(device)}});
     first += count;
   }
   return minibatches;

@@ -29,7 +29,7 @@ struct Sequences {
   Tensor observation;     // [T, S, width], normalised
   Tensor initial_hidden;  // [S, hidden_width]
   Tensor continues;       // [T, S]: 0 where the step ended its episode, otherwise 1
-  Tensor learned;         // the steps that are the minibatch's rows, then their images
+  Tensor loss_steps;      // the steps that are the minibatch's rows, then their images
 };
 
 struct Minibatch {
@@ -54,7 +54,7 @@ class SequenceSplit {
 
   // The steps that did not diverge, minibatch by minibatch, on the CPU.
   Tensor steps() const;
-  // `rows` follow `steps`. `all` has every environment, and then any images, and no `learned`.
+  // `rows` follow `steps`. `all` has every environment, and then any images, and no `loss_steps`.
   std::vector<Minibatch> split(const Rows& rows, const Sequences& all) const;
 
  private:

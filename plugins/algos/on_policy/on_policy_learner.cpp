@@ -119,7 +119,7 @@ void OnPolicyLearner::load(const TandemArchive& archive, TandemPart part) {
   if (settings_.kl_target == 0 || !before.equal(now)) weights_->rate.copy_(now);
 }
 
-Tensor OnPolicyLearner::pick(const DLTensor& column, const Tensor& steps) const {
+Tensor OnPolicyLearner::gather_steps(const DLTensor& column, const Tensor& steps) const {
   return borrow(column, device_).flatten(0, 1).index_select(0, steps);
 }
 
@@ -157,12 +157,12 @@ OnPolicyLearner::Values OnPolicyLearner::values(const TandemExperience& experien
   const Tensor value = value_of(observation).view_as(end);
 
   // The next step's value serves, except after a time limit and after the last step.
-  const Tensor unknown = end == int{TANDEM_END_TRUNCATED};
-  unknown[-1].fill_(true);
-  const Tensor steps = unknown.flatten().nonzero().flatten();
+  const Tensor needs_next_value = end == int{TANDEM_END_TRUNCATED};
+  needs_next_value[-1].fill_(true);
+  const Tensor steps = needs_next_value.flatten().nonzero().flatten();
   const Tensor next_value = value.roll(-1, 0);
   next_value.view(-1).index_copy_(
-      0, steps, value_of(normalizer(pick(experience.next_critic_observation, steps))));
+      0, steps, value_of(normalizer(gather_steps(experience.next_critic_observation, steps))));
   return {observation, value, next_value};
 }
 
@@ -180,19 +180,20 @@ void OnPolicyLearner::complete_rows(const TandemExperience& experience, const Te
   const Mirrors& mirrors = weights_->mirrors;
   if (!mirrors.enabled) return;
   rows.mirrored_observation =
-      weights_->actor.normalizer(mirrors.observation(pick(experience.observation, steps)));
+      weights_->actor.normalizer(mirrors.observation(gather_steps(experience.observation, steps)));
   if (!settings_.symmetry) return;
   rows.mirrored_critic_observation = weights_->critic_normalizer(
-      mirrors.critic_observation(pick(experience.critic_observation, steps)));
+      mirrors.critic_observation(gather_steps(experience.critic_observation, steps)));
 }
 
 void OnPolicyLearner::update_normalizers(const TandemExperience& experience, const Tensor& steps) {
   if (!settings_.normalize) return;
   const Mirrors& mirrors = weights_->mirrors;
-  weights_->actor.normalizer.update(mirrors.observation.append(pick(experience.observation, steps)),
-                                    peers_);
+  weights_->actor.normalizer.update(
+      mirrors.observation.append(gather_steps(experience.observation, steps)), peers_);
   weights_->critic_normalizer.update(
-      mirrors.critic_observation.append(pick(experience.critic_observation, steps)), peers_);
+      mirrors.critic_observation.append(gather_steps(experience.critic_observation, steps)),
+      peers_);
 }
 
 void OnPolicyLearner::run_epoch(const std::vector<Minibatch>& minibatches, const Tensor& old_sigma,
@@ -215,7 +216,7 @@ Tensor OnPolicyLearner::actor_means(const Minibatch& minibatch) const {
   }
   Memory memory(sequences.initial_hidden, sequences.continues);
   return actor(sequences.observation.flatten(0, 1), actor.parameters(), memory)
-      .index_select(0, sequences.learned);
+      .index_select(0, sequences.loss_steps);
 }
 
 void OnPolicyLearner::learn(const Minibatch& minibatch, const Tensor& old_sigma) {

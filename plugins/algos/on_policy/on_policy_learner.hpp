@@ -44,7 +44,7 @@ class OnPolicyLearner : public TorchLearner {
   void adapt_learning_rate(const Tensor& kl, RateRule rule);
 
   // Steps of a [T, N, ...] column, by their index among all T N.
-  Tensor pick(const DLTensor& column, const Tensor& steps) const;
+  Tensor gather_steps(const DLTensor& column, const Tensor& steps) const;
   // The indices of the steps that did not diverge, on the CPU.
   Tensor valid_steps(const TandemExperience& experience) const;
   // The random numbers that order an epoch of this update.

@@ -45,19 +45,19 @@ Tensor compute_gae(const Tensor& reward, const Tensor& end, const Tensor& value,
 }
 
 VTrace v_trace(const Tensor& reward, const Tensor& end, const Tensor& value,
-               const Tensor& next_value, const Tensor& weight, const VTraceOptions& options) {
+               const Tensor& next_value, const Tensor& ratio, const VTraceOptions& options) {
   const Tensor error = td_errors(reward, end, value, next_value, options.gamma);
-  const Tensor valid_weight = at::where(end == int{TANDEM_END_DIVERGED}, 0.0, weight);
-  const Tensor rho = valid_weight.clamp_max(options.rho_limit);
+  const Tensor valid_ratio = at::where(end == int{TANDEM_END_DIVERGED}, 0.0, ratio);
+  const Tensor rho = valid_ratio.clamp_max(options.rho_limit);
   const Tensor carry = (end == int{TANDEM_END_NONE}) * (options.gamma * options.lambda);
   const Tensor correction =
-      accumulate_backwards(rho * error, carry * valid_weight.clamp_max(options.trace_limit));
+      accumulate_backwards(rho * error, carry * valid_ratio.clamp_max(options.trace_limit));
   const Tensor next_correction = correction.roll(-1, 0);
   next_correction[-1].zero_();
   return {value + correction, rho * (error + carry * next_correction)};
 }
 
-Tensor impact_baseline(const Tensor& behaviour_log_prob, const Tensor& target_log_prob) {
+Tensor impact_log_denominator(const Tensor& behaviour_log_prob, const Tensor& target_log_prob) {
   return at::maximum(behaviour_log_prob, target_log_prob);
 }
 

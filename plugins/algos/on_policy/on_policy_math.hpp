@@ -23,13 +23,13 @@ struct VTraceOptions {
 struct VTrace {
   Tensor target, advantage;
 };
-// The same from steps by another policy. `weight` is each action's density under the policy that is
+// The same from steps by another policy. `ratio` is each action's density under the policy that is
 // judged, over that under the one that acted.
 VTrace v_trace(const Tensor& reward, const Tensor& end, const Tensor& value,
-               const Tensor& next_value, const Tensor& weight, const VTraceOptions& options);
+               const Tensor& next_value, const Tensor& ratio, const VTraceOptions& options);
 
 // The log-density against which IMPACT's ratio, min(1, b / g) p / b, measures the current policy's.
-Tensor impact_baseline(const Tensor& behaviour_log_prob, const Tensor& target_log_prob);
+Tensor impact_log_denominator(const Tensor& behaviour_log_prob, const Tensor& target_log_prob);
 
 // To mean 0 and unbiased deviation 1, over the rows of all peers.
 Tensor standardize(const Tensor& values, const Peers& peers);

@@ -96,15 +96,16 @@ class Ppo : public OnPolicyLearner {
         ordered(compute_gae(rewards(experience), borrow(experience.end, device_), estimate.value,
                             estimate.next_value, settings_.gamma, settings_.lambda));
     const Tensor old_value = ordered(estimate.value);
-    const Tensor extra = pick(experience.extra, order);
-    Rows rows{.observation = weights_->actor.normalizer(pick(experience.observation, order)),
-              .critic_observation = estimate.observation.index_select(0, order),
-              .action = pick(experience.action, order),
-              .old_mean = extra.slice(1, 0, -1).contiguous(),
-              .old_log_prob = extra.select(1, -1).contiguous(),
-              .old_value = old_value,
-              .advantage = standardize(advantage, peers_),
-              .target = advantage + old_value};
+    const Tensor extra = gather_steps(experience.extra, order);
+    Rows rows{
+        .observation = weights_->actor.normalizer(gather_steps(experience.observation, order)),
+        .critic_observation = estimate.observation.index_select(0, order),
+        .action = gather_steps(experience.action, order),
+        .old_mean = extra.slice(1, 0, -1).contiguous(),
+        .old_log_prob = extra.select(1, -1).contiguous(),
+        .old_value = old_value,
+        .advantage = standardize(advantage, peers_),
+        .target = advantage + old_value};
     complete_rows(experience, order, rows);
     return rows;
   }
