@@ -10,10 +10,10 @@ struct TandemSimulation {
               tandem::existing_file("model", file)),
         shards(model, options.envs, options.threads),
         batch(model, layout_that_fits(), options.envs, shards.workers()),
-        everyone(options.envs, 1),
+        all_envs(options.envs, 1),
         info{sizeof(info), model.provider().offer->name.c_str(), options.envs, &model.info(),
              &batch.arrays()} {
-    for (int env = 0; env < options.envs; ++env) batch.go_home(env);
+    for (int env = 0; env < options.envs; ++env) batch.write_home_state(env);
     reset(nullptr);
     model.warn_of_fallback();
   }
@@ -25,7 +25,7 @@ struct TandemSimulation {
     return layout;
   }
   void reset(const uint8_t* mask) const {
-    if (mask == nullptr) mask = everyone.data();
+    if (mask == nullptr) mask = all_envs.data();
     shards.run(1, {{true, [&](TandemRange range, int) { batch.reset(range, mask); }}});
   }
 
@@ -34,7 +34,7 @@ struct TandemSimulation {
   const tandem::Model model;
   const tandem::Shards shards;
   const tandem::Batch batch;
-  const std::vector<uint8_t> everyone;
+  const std::vector<uint8_t> all_envs;
   const TandemSimulationInfo info;
 };
 

@@ -41,7 +41,7 @@ void print_result(const Json& result, bool as_json) {
   }
 }
 
-std::string clock_time(double seconds) {
+std::string format_duration(double seconds) {
   const auto whole = std::llround(std::min(seconds, 1e15));
   if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
@@ -68,7 +68,7 @@ void ProgressLine::show(const Json& metrics) {
   if (max_seconds_ > 0) left = std::min(left, std::max(0.0, max_seconds_ - elapsed));
   pending_ = fmt::format("iteration {}/{}  {:.0f} steps/s  reward {:.3f}  {} left", iteration,
                          iterations_, metrics.at("steps_per_s").get<double>(),
-                         metrics.at("reward").get<double>(), clock_time(left));
+                         metrics.at("reward").get<double>(), format_duration(left));
   if (diverged_ > 0) pending_ += fmt::format("  {} diverged", diverged_);
 
   const double interval = is_terminal_ ? kTerminalSeconds : kPlainLineSeconds;

@@ -16,7 +16,7 @@ void print_line(const std::string& text, FILE* stream = stdout);
 void print_result(const Json& result, bool as_json);
 
 // As in "4:05" or "1:02:03".
-std::string clock_time(double seconds);
+std::string format_duration(double seconds);
 
 // One line that rewrites itself on a terminal; elsewhere a plain line every few seconds.
 class ProgressLine {

@@ -12,7 +12,7 @@ namespace {
 
 Json examine(const Catalog& catalog) {
   Json report{{"version", TANDEM_VERSION},     {"abi", abi_version()},
-              {"cores", available_cores()},    {"memory", memory_in_words(available_memory())},
+              {"cores", available_cores()},    {"memory", format_bytes(available_memory())},
               {"searched", catalog.folders()}, {"plugins", Json::array()},
               {"missing", Json::array()}};
   std::vector<std::string> working;

@@ -19,7 +19,7 @@ void on_signal(int number) {
 }
 
 // A timer, and not a thread, because the device probe forks afterwards.
-void stop_without(pid_t process) {
+void stop_when_parent_exits(pid_t process) {
   static pid_t parent = process;
   std::signal(SIGALRM, [](int /*number*/) {
     if (::getppid() != parent && !stop) on_signal(SIGHUP);
@@ -40,7 +40,7 @@ const StopFlag& stop_on_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   if (const char* parent = std::getenv("TANDEM_PARENT")) {
-    stop_without(static_cast<pid_t>(std::strtol(parent, nullptr, 10)));
+    stop_when_parent_exits(static_cast<pid_t>(std::strtol(parent, nullptr, 10)));
   }
   return stop;
 }

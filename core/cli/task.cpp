@@ -42,7 +42,7 @@ int task_new(const Arguments& arguments) {
   if (arguments.json) {
     print_result({{"task", out.string()}, {"guesses", guesses}}, true);
   } else {
-    print_line("To train it: tandem train --task " + shell_word(out));
+    print_line("To train it: tandem train --task " + shell_quote(out));
   }
   return 0;
 }

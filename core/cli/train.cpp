@@ -25,7 +25,7 @@ void announce_ranks(const Training& training, FILE* stream) {
 void announce(const Training& training, FILE* stream) {
   const Session& session = training.session();
   for (const sdk::Texts& reasons :
-       {session.device.passed_over(), session.task.model.passed_over()}) {
+       {session.device.skip_reasons(), session.task.model.skip_reasons()}) {
     for (const std::string& reason : reasons) print_line("Passed over " + reason, stream);
   }
   print_line(fmt::format("Training {} with {} on {}; {} environments in {}, seed {}",
@@ -83,15 +83,16 @@ int train_and_report(Training& training, const Arguments& arguments) {
   const char* outcome = ending == Ending::kFinished    ? "finished"
                         : ending == Ending::kOutOfTime ? "reached its time limit"
                                                        : "stopped";
-  print_line(fmt::format("Training {} after iteration {}: {} steps in {}, {} diverged\nPolicy: {}",
-                         outcome, progress.iteration, progress.env_steps,
-                         clock_time(progress.seconds), diverged, folder.export_folder().string()),
-             stream);
+  print_line(
+      fmt::format("Training {} after iteration {}: {} steps in {}, {} diverged\nPolicy: {}",
+                  outcome, progress.iteration, progress.env_steps,
+                  format_duration(progress.seconds), diverged, folder.export_folder().string()),
+      stream);
   const Json limit = report_limit(training.timings(), progress.seconds - seconds_before, stream);
   print_line(fmt::format(fmt::runtime(ending == Ending::kFinished
                                           ? "To score it: tandem eval {}"
                                           : "To continue: tandem train --resume {}"),
-                         shell_word(folder.path())),
+                         shell_quote(folder.path())),
              stream);
   if (arguments.json) {
     Json result{{"run", folder.path().string()},
@@ -138,7 +139,7 @@ int train(const Arguments& arguments) {
     auto job = std::make_unique<Job>(cluster, arguments.request, resumed);
     if (!job->roles().learns()) return job->collect();
     Training training(std::move(job), arguments.out, controls);
-    if (training.job().roles().is_first()) {
+    if (training.job().roles().is_root()) {
       status = train_and_report(training, arguments);
     } else {
       training.run({});

@@ -28,17 +28,17 @@ Provider choose_comm(const Catalog& catalog, const std::string& name) {
     Config choice({kChoice, "", nest({"plugin"}, name)});
     return catalog.select("comm", name, choice.root(), "plugin");
   }
-  sdk::Texts passed_over;
-  const std::vector<Provider> candidates = catalog.ranked("comm", passed_over);
-  for (const std::string& reason : passed_over) warn("passed over " + reason);
+  sdk::Texts skip_reasons;
+  const std::vector<Provider> candidates = catalog.ranked("comm", skip_reasons);
+  for (const std::string& reason : skip_reasons) warn("passed over " + reason);
   if (!candidates.empty()) return candidates.front();
   throw bad_input("{} ranks were started, and no plugin can join them; install comm_mpi, or {}",
-                  launched_ranks(), kTrainApart);
+                  launched_ranks(), kIndependentRunsHint);
 }
 
 }  // namespace
 
-Cluster& Cluster::alone() {
+Cluster& Cluster::single_process() {
   static Cluster cluster;
   return cluster;
 }
@@ -59,37 +59,37 @@ Cluster::Cluster(const StopFlag& stop, const std::function<void()>& before_joini
     throw bad_input(
         "{} ranks were started, but \"{}\" finds no other; use the mpirun of the MPI that it was "
         "built with, or srun --mpi=pmix, or {}",
-        launched_ranks(), provider.offer->name, kTrainApart);
+        launched_ranks(), provider.offer->name, kIndependentRunsHint);
   }
   versions_ = provider.plugin->versions();
-  watch_.emplace(
+  watchdog_.emplace(
       all_, [this](int status) { api_.abort(handle_, status); }, stop);
 
   guard([&] {
     // 53 bits, which a double holds.
     const auto machine = static_cast<double>(sdk::derive_key(0, machine_name()) >> 11);
     const std::vector<double> machines = all_.gather(machine);
-    neighbours_.clear();
+    local_ranks_.clear();
     for (int rank = 0; rank < all_.ranks(); ++rank) {
-      if (machines[rank] == machine) neighbours_.push_back(rank);
+      if (machines[rank] == machine) local_ranks_.push_back(rank);
     }
   });
 }
 
 int Cluster::cores() const {
-  const auto share = static_cast<int>(std::thread::hardware_concurrency() / neighbours_.size());
+  const auto share = static_cast<int>(std::thread::hardware_concurrency() / local_ranks_.size());
   return std::clamp(share, 1, available_cores());
 }
 
 void Cluster::guard(const std::function<void()>& work) {
-  if (!watch_) return work();
+  if (!watchdog_) return work();
   TandemError error{};
   const TandemStatus status = sdk::guard(&error, work);
-  if (status != TANDEM_OK) watch_->fail(status, error.message);
+  if (status != TANDEM_OK) watchdog_->fail(status, error.message);
 }
 
 void Cluster::leave() {
-  watch_.reset();
+  watchdog_.reset();
   if (handle_ != nullptr) sdk::call(api_.leave, handle_);
 }
 

@@ -7,21 +7,22 @@
 namespace tandem {
 
 // Advice for ranks that were not meant to be one run.
-inline constexpr const char* kTrainApart = "set TANDEM_COMM=none to have each train on its own";
+inline constexpr const char* kIndependentRunsHint =
+    "set TANDEM_COMM=none to have each train on its own";
 
 class Cluster {
  public:
   // This process, however it was started.
-  static Cluster& alone();
+  static Cluster& single_process();
   // Joins the other ranks. If there are none, it loads no plugin.
   explicit Cluster(
       const StopFlag& stop, const std::function<void()>& before_joining = [] {});
 
   const Group& all() const { return all_; }
   // Null if this process is alone.
-  Watch* watch() { return watch_ ? &*watch_ : nullptr; }
+  Watchdog* watchdog() { return watchdog_ ? &*watchdog_ : nullptr; }
   // The ranks that share this one's machine, itself included.
-  const std::vector<int>& neighbours() const { return neighbours_; }
+  const std::vector<int>& local_ranks() const { return local_ranks_; }
   // This rank's share of its machine.
   int cores() const;
   // Of the comm plugin and what it was built against.
@@ -38,9 +39,9 @@ class Cluster {
   TandemCommApi api_{};
   TandemGroup* handle_ = nullptr;
   Group all_;
-  std::vector<int> neighbours_{0};
+  std::vector<int> local_ranks_{0};
   Json versions_ = Json::object();
-  std::optional<Watch> watch_;
+  std::optional<Watchdog> watchdog_;
 };
 
 }  // namespace tandem

@@ -11,7 +11,7 @@
 namespace tandem {
 
 // Messages on one channel keep their order, and never wait behind another channel's.
-enum class Channel { kWatch, kPolicies, kRollouts, kStorage };
+enum class Channel { kWatchdog, kPolicies, kRollouts, kStorage };
 
 struct Message {
   int from;
@@ -38,7 +38,7 @@ class Group {
   std::vector<double> gather(double value) const;
   // Rank 0's.
   std::string broadcast(std::string bytes) const;
-  void wait_for_all() const { any(false); }
+  void barrier() const { any(false); }
 
   void send(int to, Channel channel, std::string_view bytes) const;
   std::string receive(int from, Channel channel) const { return fetch(from, channel, true)->bytes; }

@@ -9,7 +9,7 @@
 namespace tandem {
 
 // The environments of a learner's that one rank steps.
-struct Share {
+struct EnvSlice {
   int rank;
   int first, count;
 };
@@ -25,25 +25,25 @@ struct Roles {
         collecting(all.split(collects() ? 0 : 1)) {}
 
   int collectors() const { return all.ranks() - learners; }
-  bool is_first() const { return all.rank() == 0; }
+  bool is_root() const { return all.rank() == 0; }
   bool learns() const { return all.rank() < learners; }
   bool collects() const { return !learns() || collectors() == 0; }
   // This rank, or the one that it collects for.
   int learner() const { return all.rank() % learners; }
 
   // Those of this rank's learner, in order. They differ by one environment at most.
-  std::vector<Share> shares(int envs) const {
+  std::vector<EnvSlice> slices(int envs) const {
     if (collectors() == 0) return {{all.rank(), 0, envs}};
     const int count = (all.ranks() - 1 - learner()) / learners;
-    std::vector<Share> shares;
-    for (int i = 0, first = 0; i < count; first += shares[i++].count) {
-      shares.push_back({learner() + (i + 1) * learners, first, (envs - first) / (count - i)});
+    std::vector<EnvSlice> slices;
+    for (int i = 0, first = 0; i < count; first += slices[i++].count) {
+      slices.push_back({learner() + (i + 1) * learners, first, (envs - first) / (count - i)});
     }
-    return shares;
+    return slices;
   }
   // Of a rank that collects.
-  Share own_share(int envs) const {
-    return shares(envs)[collectors() == 0 ? 0 : all.rank() / learners - 1];
+  EnvSlice own_slice(int envs) const {
+    return slices(envs)[collectors() == 0 ? 0 : all.rank() / learners - 1];
   }
 
   Group all;

@@ -14,7 +14,7 @@ constexpr std::chrono::seconds kGrace(5);
 
 }  // namespace
 
-Watch::Watch(const Group& job, std::function<void(int)> abort, const StopFlag& stop)
+Watchdog::Watchdog(const Group& job, std::function<void(int)> abort, const StopFlag& stop)
     : job_(job),
       abort_(std::move(abort)),
       stop_(stop),
@@ -27,54 +27,55 @@ Watch::Watch(const Group& job, std::function<void(int)> abort, const StopFlag& s
     if (sdk::guard(&error, [&] { run(); }) != TANDEM_OK) end(kFailed, name_ + ": " + error.message);
   });
   if (job.rank() > 0) {
-    divert_warnings([this](const std::string& words) { tell_first(kWarning, words); });
+    divert_warnings([this](const std::string& text) { send_to_root(kWarning, text); });
   }
 }
 
-Watch::~Watch() {
+Watchdog::~Watchdog() {
   divert_warnings(nullptr);
   done_ = true;
   thread_.join();
 }
 
-void Watch::set_advice(const std::string& advice) {
+void Watchdog::set_failure_hint(const std::string& hint) {
   const std::lock_guard lock(mutex_);
-  advice_ = "\n" + advice;
+  failure_hint_ = "\n" + hint;
 }
 
-void Watch::tell_all(News news) const {
+void Watchdog::send_to_watched(MessageType type) const {
   const int first = job_.rank() == 0 ? 1 : 0;
   const int end = job_.rank() == 0 ? job_.ranks() : 1;
-  for (int rank = first; rank < end; ++rank) job_.send(rank, Channel::kWatch, char{news} + name_);
+  for (int rank = first; rank < end; ++rank)
+    job_.send(rank, Channel::kWatchdog, char{type} + name_);
 }
 
-void Watch::tell_first(News news, const std::string& words) const {
+void Watchdog::send_to_root(MessageType type, const std::string& text) const {
   TandemError ignored{};
-  sdk::guard(&ignored, [&] { job_.send(0, Channel::kWatch, char{news} + words); });
+  sdk::guard(&ignored, [&] { job_.send(0, Channel::kWatchdog, char{type} + text); });
 }
 
-void Watch::hear(const Message& message) {
-  const auto news = static_cast<News>(message.bytes.at(0));
+void Watchdog::handle_message(const Message& message) {
+  const auto type = static_cast<MessageType>(message.bytes.at(0));
   const std::string text = message.bytes.substr(1);
-  if (news == kWarning) return warn(text);
-  if (news == kFailed || news == kRefused) end(news, text);
-  if (news == kWantsStop) others_want_stop_ = true;
+  if (type == kWarning) return warn(text);
+  if (type == kFailed || type == kBadInput) end(type, text);
+  if (type == kStopRequest) stop_requested_by_others_ = true;
   watched_[message.from] = {text};
-  if (news == kDone) watched_.erase(message.from);
+  if (type == kDone) watched_.erase(message.from);
 }
 
 // Rank 0 is done first, so that the others watch it until it has written all its files.
-void Watch::run() {
-  double since_told = kHeartbeatSeconds;
-  bool told_of_stop = false;
-  bool told_of_end = false;
-  while (!told_of_end || !watched_.empty()) {
+void Watchdog::run() {
+  double since_heartbeat = kHeartbeatSeconds;
+  bool stop_sent = false;
+  bool done_sent = false;
+  while (!done_sent || !watched_.empty()) {
     const Stopwatch tick;
     std::this_thread::sleep_for(kTick);
     // Time for which the whole job was suspended is nobody's silence.
     const double elapsed = std::min(tick.seconds(), kHeartbeatSeconds);
     for (auto& [rank, other] : watched_) other.silence += elapsed;
-    while (const auto message = job_.poll(Channel::kWatch)) hear(*message);
+    while (const auto message = job_.poll(Channel::kWatchdog)) handle_message(*message);
     for (const auto& [rank, other] : watched_) {
       if (other.silence <= silence_limit_) continue;
       end(kFailed, fmt::format("{} has not answered for {:g} s; if it is only slow, raise "
@@ -82,32 +83,32 @@ void Watch::run() {
                                other.name, silence_limit_.load()));
     }
 
-    since_told += elapsed;
-    if (told_of_end) continue;
+    since_heartbeat += elapsed;
+    if (done_sent) continue;
     if (done_ && (job_.rank() == 0 || watched_.empty())) {
-      tell_all(kDone);
-      told_of_end = true;
-    } else if (since_told >= kHeartbeatSeconds || stop_ != told_of_stop) {
-      told_of_stop = stop_;
-      tell_all(told_of_stop ? kWantsStop : kAlive);
-      since_told = 0;
+      send_to_watched(kDone);
+      done_sent = true;
+    } else if (since_heartbeat >= kHeartbeatSeconds || stop_ != stop_sent) {
+      stop_sent = stop_;
+      send_to_watched(stop_sent ? kStopRequest : kHeartbeat);
+      since_heartbeat = 0;
     }
   }
 }
 
-void Watch::fail(TandemStatus status, const std::string& reason) {
-  const News news = exit_status(status) == 1 ? kFailed : kRefused;
-  if (job_.rank() == 0) end(news, reason);
+void Watchdog::fail(TandemStatus status, const std::string& reason) {
+  const MessageType type = exit_status(status) == 1 ? kFailed : kBadInput;
+  if (job_.rank() == 0) end(type, reason);
   const std::string text = name_ + ": " + reason;
-  tell_first(news, text);
+  send_to_root(type, text);
   std::this_thread::sleep_for(kGrace);
-  end(news, text);
+  end(type, text);
 }
 
-void Watch::end(News news, const std::string& reason) {
-  const int status = exit_status(news == kRefused ? TANDEM_BAD_INPUT : TANDEM_FAILED);
+void Watchdog::end(MessageType type, const std::string& reason) {
+  const int status = exit_status(type == kBadInput ? TANDEM_BAD_INPUT : TANDEM_FAILED);
   mutex_.lock();
-  std::fputs(printable("error: " + reason + advice_ + "\n").c_str(), stderr);
+  std::fputs(printable("error: " + reason + failure_hint_ + "\n").c_str(), stderr);
   abort_(status);
   std::_Exit(status);
 }

@@ -12,21 +12,21 @@ namespace {
 
 using Actions = std::vector<float>;
 
-constexpr Acting kGreedily{.range = Subject::kEveryone, .explore = false};
+constexpr Acting kDeterministic{.range = Subject::kAllEnvs, .explore = false};
 
 // Through any warm-up and `updates` updates. Returns the next cycle.
 int64_t train_for(Subject& subject, int64_t cycle, int updates) {
   for (; updates > 0; ++cycle) {
-    subject.invent_rollout(cycle);
+    subject.fill_random_rollout(cycle);
     updates -= subject.learn(cycle) ? 1 : 0;
   }
   return cycle;
 }
 
 // Of the learner's present policy, on one set of observations.
-Actions greedy_actions(const Subject& subject) {
-  subject.invent_rollout(0);
-  return subject.act(*subject.learner.snapshot(), kGreedily);
+Actions deterministic_actions(const Subject& subject) {
+  subject.fill_random_rollout(0);
+  return subject.act(*subject.learner.snapshot(), kDeterministic);
 }
 
 void check_acting(const MakeSubject& make) {
@@ -37,10 +37,10 @@ void check_acting(const MakeSubject& make) {
     const auto act = [&](TandemRange range, uint64_t key = 1) {
       return subject->act(*policy, {range, explore, key});
     };
-    const Actions whole = act(Subject::kEveryone);
+    const Actions whole = act(Subject::kAllEnvs);
     expect(std::all_of(whole.begin(), whole.end(), [](float one) { return std::isfinite(one); }),
            "an action is not finite");
-    expect(explore || act(Subject::kEveryone, 2) == whole, "it is random even without exploration");
+    expect(explore || act(Subject::kAllEnvs, 2) == whole, "it is random even without exploration");
 
     constexpr ptrdiff_t kFirst = 5, kEnd = 12;
     Actions expected(whole.size(), 99);
@@ -55,10 +55,10 @@ void check_acting(const MakeSubject& make) {
 void check_snapshots(const MakeSubject& make) {
   const auto subject = make();
   const Handle<TandemPolicy> first = subject->learner.snapshot();
-  const Actions before = greedy_actions(*subject);
+  const Actions before = deterministic_actions(*subject);
   train_for(*subject, 0, 2);
-  expect(greedy_actions(*subject) != before, "two updates left the policy as it was");
-  expect(subject->act(*first, kGreedily) == before, "an update changed an earlier snapshot");
+  expect(deterministic_actions(*subject) != before, "two updates left the policy as it was");
+  expect(subject->act(*first, kDeterministic) == before, "an update changed an earlier snapshot");
 }
 
 void check_saving(const MakeSubject& make) {
@@ -70,7 +70,8 @@ void check_saving(const MakeSubject& make) {
     original->learner.save(archive, part == TANDEM_PART_WEIGHTS ? TANDEM_PART_ALL : part);
     const auto copy = make();
     copy->learner.load(archive, part);
-    expect(greedy_actions(*copy) == greedy_actions(*original), "a loaded policy acts differently");
+    expect(deterministic_actions(*copy) == deterministic_actions(*original),
+           "a loaded policy acts differently");
   }
 
   // Both learn from one feed, since replay is the host's to save.
@@ -79,7 +80,7 @@ void check_saving(const MakeSubject& make) {
   train_for(*original, cycle, 1);
   const StopFlag never = false;
   original->slot.run_update(restored->learner, restored->device, never);
-  expect(greedy_actions(*restored) == greedy_actions(*original),
+  expect(deterministic_actions(*restored) == deterministic_actions(*original),
          "a loaded learner went on differently; save every optimiser's state and counter");
 }
 

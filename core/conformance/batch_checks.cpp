@@ -9,7 +9,7 @@ namespace {
 using Arrays = TandemPhysicsArrays;
 
 // A wheel that a motor turns, a slider that is made a servo, and a puck on the floor.
-constexpr const char* kMachines = R"(
+constexpr const char* kTestBodies = R"(
   <body name='wheel' pos='0 5 5'><joint name='axle' axis='0 1 0' armature='0.1'/>
     <inertial pos='0 0 0' mass='2' diaginertia='0.1 0.1 0.1'/></body>
   <body name='slider' pos='0 -5 5'><joint name='rail' type='slide' axis='0 0 1'/>
@@ -17,26 +17,26 @@ constexpr const char* kMachines = R"(
   <body pos='0 0 0.0199'><freejoint/>
     <geom name='puck' type='box' size='0.2 0.2 0.02' mass='1' friction='0.2' priority='1'/></body>
   <geom type='plane' size='0 0 1'/>)";
-constexpr const char* kDrives =
+constexpr const char* kTestActuators =
     "<motor joint='axle'/><position name='lift' joint='rail' forcerange='-1e3 1e3'/>";
 constexpr double kKp = 200, kKd = 40;
 // Columns of qpos and of qvel.
 constexpr int kWheel = 0, kSlider = 1, kPuck = 2;
 
 // Fills the rows for a start with the wheel driven and the puck thrown.
-void set_going(Scene& scene, int env) {
-  scene.batch().go_home(env);
+void write_start_state(Scene& scene, int env) {
+  scene.batch().write_home_state(env);
   row(scene.arrays().ctrl, env)[0] = 1;
   row(scene.arrays().qvel, env)[kPuck] = 2;
 }
 
-void lay_out_machines(Scene& scene, int envs, std::vector<TandemParameter> varying = {}) {
+void create_test_batch(Scene& scene, int envs, std::vector<TandemParameter> varying = {}) {
   BatchLayout layout{.servos = {{1, kKp, kKd}},
                      .parameters = std::move(varying),
                      .frames = {scene.frame(TANDEM_OBJECT_GEOM, "puck")}};
   if (scene.model().can(TANDEM_PHYSICS_CONTACTS)) layout.contacts = {{layout.frames[0].object, -1}};
-  scene.lay_out(layout, envs);
-  for (int env = 0; env < envs; ++env) set_going(scene, env);
+  scene.create_batch(layout, envs);
+  for (int env = 0; env < envs; ++env) write_start_state(scene, env);
 }
 
 // A parameter, and what mechanics says of one column some time after the start.
@@ -72,16 +72,16 @@ const std::array kEffects{
            &Arrays::qpos, kSlider, [](double gravity) { return 2 * gravity / kKp; }}};
 
 std::string check_effect(const Engine& engine, const Effect& effect) {
-  Scene scene(engine, kMachines, kDrives);
+  Scene scene(engine, kTestBodies, kTestActuators);
   if ((scene.model().api().fields >> effect.field & 1) == 0) throw not_offered();
   const int object = *effect.object != 0 ? scene.find(effect.type, effect.object) : 0;
-  lay_out_machines(scene, 2, {{effect.field, object, effect.component}});
+  create_test_batch(scene, 2, {{effect.field, object, effect.component}});
   const Arrays& arrays = scene.arrays();
   expect_near("the nominal value", arrays.parameters.data, {effect.nominal}, 1e-6);
 
   // The second round shows that a reset also takes a change back.
   for (const int changed : {1, 0}) {
-    for (int env = 0; env < 2; ++env) set_going(scene, env);
+    for (int env = 0; env < 2; ++env) write_start_state(scene, env);
     *row(arrays.parameters, changed) = effect.changed;
     scene.reset();
     scene.run(effect.seconds);
@@ -107,20 +107,21 @@ sdk::Numbers outputs(const Scene& scene, int env) {
 }
 
 std::string check_partial_reset(const Engine& engine) {
-  Scene disturbed(engine, kMachines, kDrives);
-  Scene calm(engine, kMachines, kDrives);
-  for (Scene* scene : {&disturbed, &calm}) {
-    lay_out_machines(*scene, 3);
+  Scene disturbed(engine, kTestBodies, kTestActuators);
+  Scene control(engine, kTestBodies, kTestActuators);
+  for (Scene* scene : {&disturbed, &control}) {
+    create_test_batch(*scene, 3);
     scene->reset();
     scene->run(0.1);
   }
-  disturbed.batch().go_home(1);
+  disturbed.batch().write_home_state(1);
   disturbed.reset({0, 1, 0});
   expect_near("the reset puck's position", row(disturbed.arrays().frames, 1), {0, 0}, 1e-6);
   for (const double seconds : {0.0, 0.1}) {
     disturbed.run(seconds);
-    calm.run(seconds);
-    expect(outputs(disturbed, 0) == outputs(calm, 0) && outputs(disturbed, 2) == outputs(calm, 2),
+    control.run(seconds);
+    expect(outputs(disturbed, 0) == outputs(control, 0) &&
+               outputs(disturbed, 2) == outputs(control, 2),
            "a reset changed another environment");
   }
   expect_near("the reset wheel's speed", row(disturbed.arrays().qvel, 1), {0}, 1e-6);
@@ -128,13 +129,13 @@ std::string check_partial_reset(const Engine& engine) {
 }
 
 std::string check_restore(const Engine& engine) {
-  Scene original(engine, kMachines, kDrives);
-  Scene restored(engine, kMachines, kDrives);
+  Scene original(engine, kTestBodies, kTestActuators);
+  Scene restored(engine, kTestBodies, kTestActuators);
   std::vector<TandemParameter> varying;
   if ((original.model().api().fields >> TANDEM_FIELD_KP & 1) != 0)
     varying = {{TANDEM_FIELD_KP, 1, 0}};
-  lay_out_machines(original, 2, varying);
-  lay_out_machines(restored, 2, varying);
+  create_test_batch(original, 2, varying);
+  create_test_batch(restored, 2, varying);
   std::fill_n(row(original.arrays().parameters, 1), varying.size(), 50);
   original.reset();
   original.run(0.1);
@@ -150,7 +151,7 @@ std::string check_restore(const Engine& engine) {
 }
 
 std::string check_divergence(const Engine& engine) {
-  Scene scene(engine, kMachines, kDrives);
+  Scene scene(engine, kTestBodies, kTestActuators);
   const auto poisons = {std::tuple{&Arrays::qvel, kSlider, std::nan("")},
                         {&Arrays::qpos, kPuck, 1e30},
                         {&Arrays::ctrl, 0, std::nan("")},
@@ -158,17 +159,17 @@ std::string check_divergence(const Engine& engine) {
                         {&Arrays::ctrl, 0, 9e9},
                         {&Arrays::qvel, kPuck + 3, 9e9}};
   for (const auto& [table, column, value] : poisons) {
-    lay_out_machines(scene, 3);
+    create_test_batch(scene, 3);
     const Arrays& arrays = scene.arrays();
-    double* spoiled = row(arrays.*table, 1) + column;
-    std::fill_n(spoiled, table == &Arrays::qvel ? 3 : 1, value);
+    double* corrupted = row(arrays.*table, 1) + column;
+    std::fill_n(corrupted, table == &Arrays::qvel ? 3 : 1, value);
     scene.reset();
     scene.run(0.5);
     expect(arrays.diverged[0] == 0 && arrays.diverged[1] == 1 && arrays.diverged[2] == 0,
            fmt::format("{} in one environment did not mark that one alone as diverged", value));
     expect_near("a neighbour's wheel speed", row(arrays.qvel, 2), {2.5}, 0.01);
 
-    set_going(scene, 1);
+    write_start_state(scene, 1);
     scene.reset({0, 1, 0});
     scene.run(0.1);
     expect(arrays.diverged[1] == 0, "a reset did not mend a diverged environment");

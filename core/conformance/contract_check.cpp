@@ -41,7 +41,7 @@ struct Trial {
   }
 
   void start(int env) const {
-    batch.go_home(env);
+    batch.write_home_state(env);
     const TandemRows qvel = batch.arrays().qvel;
     std::fill_n(row(qvel, env), qvel.width, 0.01 * (env + 1));
   }

@@ -278,7 +278,7 @@ std::string check_description(const Device& device) {
       info.free_bytes > 0 && info.device.device_type != kDLCPU,
       "a device with its own memory must state its size, and a DLPack device other than the CPU");
   return fmt::format("{}, {} free", info.description,
-                     memory_in_words(static_cast<double>(info.free_bytes)));
+                     format_bytes(static_cast<double>(info.free_bytes)));
 }
 
 std::vector<DeviceCheck> device_checks() {

@@ -23,7 +23,7 @@ constexpr const char* kTop = R"(
   </body>)";
 
 // A quaternion and its negative are one turn.
-void expect_turn(const std::string& what, const double* found, sdk::Numbers expected) {
+void expect_quaternion(const std::string& what, const double* found, sdk::Numbers expected) {
   if (std::inner_product(expected.begin(), expected.end(), found, 0.0) < 0) {
     for (double& part : expected) part = -part;
   }
@@ -37,7 +37,7 @@ std::string check_free_fall(const Engine& engine) {
              info.joint_type[0] == TANDEM_JOINT_FREE && info.joint_body[0] == 1,
          "a free body is described wrongly");
   expect_near("the home pose", info.home_qpos, {1, 2, 10, kHalfRoot, kHalfRoot, 0, 0}, 1e-6);
-  scene.lay_out({});
+  scene.create_batch({});
   scene.arrays().qvel.data[1] = 3;
   scene.reset();
   scene.run(1);
@@ -49,7 +49,7 @@ std::string check_free_fall(const Engine& engine) {
 std::string check_pendulum(const Engine& engine) {
   Scene scene(engine, R"(<body pos='0 0 1'><joint axis='0 1 0'/>
                            <inertial pos='0 0 -0.5' mass='2' diaginertia='0.1 0.1 0.1'/></body>)");
-  scene.lay_out({});
+  scene.create_batch({});
   double& angle = scene.arrays().qpos.data[0];
   angle = 0.05;
   scene.reset();
@@ -68,7 +68,7 @@ std::string check_pendulum(const Engine& engine) {
 
 std::string check_spin(const Engine& engine) {
   Scene scene(engine, std::string("<site name='post' pos='3 4 5'/>") + kTop);
-  scene.lay_out(
+  scene.create_batch(
       {.frames = {scene.frame(TANDEM_OBJECT_BODY, "top"), scene.frame(TANDEM_OBJECT_SITE, "mark"),
                   scene.frame(TANDEM_OBJECT_GEOM, "knob"),
                   scene.frame(TANDEM_OBJECT_SITE, "post")}});
@@ -85,16 +85,16 @@ std::string check_spin(const Engine& engine) {
   scene.run(0.5);
   const double height = arrays.qpos.data[2];
   const double fall = -kGravity / 2;
-  expect_turn("the quaternion in qpos", arrays.qpos.data + 3, {0.5, 0.5, 0.5, 0.5});
+  expect_quaternion("the quaternion in qpos", arrays.qpos.data + 3, {0.5, 0.5, 0.5, 0.5});
   expect_near("the body-frame spin in qvel", arrays.qvel.data + 3, {0, pi, 0}, 1e-3);
   // A frame from before the last substep would be 0.005 higher.
   expect_near("the body's position", body, {1, 2, height}, 1e-4);
-  expect_turn("the body's quaternion", body + TANDEM_FRAME_QUATERNION, {0.5, 0.5, 0.5, 0.5});
+  expect_quaternion("the body's quaternion", body + TANDEM_FRAME_QUATERNION, {0.5, 0.5, 0.5, 0.5});
   expect_near("the body's velocities", body + TANDEM_FRAME_LINEAR_VELOCITY, {0, 0, fall, 0, 0, pi},
               2e-3);
   expect_near("the site's position", site, {1, 2.5, height}, 2e-3);
-  expect_turn("the site's quaternion", site + TANDEM_FRAME_QUATERNION,
-              {0, 0, kHalfRoot, kHalfRoot});
+  expect_quaternion("the site's quaternion", site + TANDEM_FRAME_QUATERNION,
+                    {0, 0, kHalfRoot, kHalfRoot});
   expect_near("the site's velocities", site + TANDEM_FRAME_LINEAR_VELOCITY,
               {-pi / 2, 0, fall, 0, 0, pi}, 5e-3);
   expect_near("the geom's position", geom, {1.25, 2, height}, 2e-3);
@@ -115,7 +115,7 @@ std::string check_contact(const Engine& engine) {
   const int box = scene.find(TANDEM_OBJECT_GEOM, "box");
   const int floor = scene.find(TANDEM_OBJECT_GEOM, "floor");
   const int ball = scene.find(TANDEM_OBJECT_GEOM, "ball");
-  scene.lay_out({.contacts = {{box, floor}, {floor, box}, {box, -1}, {ball, -1}}});
+  scene.create_batch({.contacts = {{box, floor}, {floor, box}, {box, -1}, {ball, -1}}});
   const auto pair = [&](ptrdiff_t i) {
     return scene.arrays().contacts.data + i * TANDEM_CONTACT_WIDTH;
   };
@@ -147,7 +147,7 @@ std::string check_servos(const Engine& engine) {
                                  <motor joint='c' gear='5'/> <motor joint='d' gear='2'/>)");
   const double model_gain = scene.model().nominal({TANDEM_FIELD_KP, 0, 0});
   expect_near("the gain of a geared servo", &model_gain, {4}, 1e-6);
-  scene.lay_out({.servos = {{0, 200, 40}, {1, 200, 40}}});
+  scene.create_batch({.servos = {{0, 200, 40}, {1, 200, 40}}});
   const TandemPhysicsArrays& arrays = scene.arrays();
   std::copy_n(sdk::Numbers{0.5, 0.5, 6, 50}.begin(), 4, arrays.ctrl.data);
   scene.reset();
@@ -170,7 +170,7 @@ std::string check_pushes(const Engine& engine) {
                            <inertial pos='0 0.3 0' mass='2' diaginertia='0.1 0.1 0.1'/></body>)");
   if (!scene.model().can(TANDEM_PHYSICS_PUSHES)) throw not_offered();
   const TandemFrame top = scene.frame(TANDEM_OBJECT_BODY, "top");
-  scene.lay_out({.pushed_bodies = {top.object}, .frames = {top}}, 2);
+  scene.create_batch({.pushed_bodies = {top.object}, .frames = {top}}, 2);
   const TandemPhysicsArrays& arrays = scene.arrays();
   std::copy_n(sdk::Numbers{0, 6, 0, 0, 0, 0.4}.begin(), TANDEM_WRENCH_WIDTH,
               row(arrays.wrenches, 1));

@@ -41,10 +41,10 @@ int Scene::find(TandemObjectType type, const std::string& name) const {
   return model_.find(type, name, physics_, "plugin");
 }
 
-void Scene::lay_out(BatchLayout layout, int envs) {
+void Scene::create_batch(BatchLayout layout, int envs) {
   layout.timestep = kTimestep;
   batch_.emplace(model_, layout, envs_ = envs, 1);
-  for (int env = 0; env < envs; ++env) batch_->go_home(env);
+  for (int env = 0; env < envs; ++env) batch_->write_home_state(env);
 }
 
 void Scene::reset(std::vector<uint8_t> mask) const {

@@ -32,7 +32,7 @@ class Scene {
   }
 
   // Makes the batch, with every row at home. Change them, and then `reset`.
-  void lay_out(BatchLayout layout, int envs = 1);
+  void create_batch(BatchLayout layout, int envs = 1);
   Batch& batch() { return *batch_; }
   const TandemPhysicsArrays& arrays() const { return batch_->arrays(); }
   // No mask resets them all.

@@ -17,7 +17,7 @@ Subject::Subject(const Provider& provider, const Section& algorithm, const Devic
   learner.start();
 }
 
-void Subject::invent_rollout(int64_t cycle) const {
+void Subject::fill_random_rollout(int64_t cycle) const {
   sdk::Random random(1, 0, cycle);
   const Columns& rollout = slot.rollout;
   using enum Quantity;
@@ -33,7 +33,7 @@ void Subject::invent_rollout(int64_t cycle) const {
   const Handle<TandemPolicy> policy = learner.snapshot();
   const int steps = learner.plan().steps;
   for (int step = 0; step < steps; ++step) {
-    act(*policy, {.range = kEveryone, .step = static_cast<uint64_t>(cycle * steps + step)}, step);
+    act(*policy, {.range = kAllEnvs, .step = static_cast<uint64_t>(cycle * steps + step)}, step);
   }
   for (int64_t row = 0; row < layout.rollout_rows(); ++row) {
     const float seen = rollout.data(kObservation)[row * kObservations];

@@ -17,7 +17,7 @@ struct Acting {
 
 struct Subject {
   static constexpr int kEnvs = 256, kObservations = 11, kCriticObservations = 14, kActions = 3;
-  static constexpr TandemRange kEveryone{0, kEnvs, 0};
+  static constexpr TandemRange kAllEnvs{0, kEnvs, 0};
 
   // `algorithm` is the run manifest's section.
   Subject(const Provider& provider, const Section& algorithm, const Device& device);
@@ -26,7 +26,7 @@ struct Subject {
   ~Subject() { device.drain(); }
 
   // Fills the slot with random observations, and rewards that the policy's actions can raise.
-  void invent_rollout(int64_t cycle) const;
+  void fill_random_rollout(int64_t cycle) const;
   // From the slot's rollout. Returns whether there was an update.
   bool learn(int64_t cycle);
   Archive state() const;

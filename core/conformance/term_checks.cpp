@@ -21,18 +21,18 @@ KeyPath place_in_task(const Offer& offer) {
 }
 
 // Stands between the host and one term, on one thread, and looks at what each call wrote.
-class Watcher {
+class WriteChecker {
  public:
-  explicit Watcher(Term& term) : term_(term), api_(term.api) {
+  explicit WriteChecker(Term& term) : term_(term), api_(term.api) {
     active = this;
     if (api_.run != nullptr) term.api.run = watched<&TandemTermApi::run>;
     if (api_.reset != nullptr) term.api.reset = watched<&TandemTermApi::reset>;
     if (api_.place != nullptr) term.api.place = watched<&TandemTermApi::place>;
     if (api_.resample != nullptr) term.api.resample = watched<&TandemTermApi::resample>;
   }
-  Watcher(const Watcher&) = delete;
-  Watcher& operator=(const Watcher&) = delete;
-  ~Watcher() { term_.api = api_; }
+  WriteChecker(const WriteChecker&) = delete;
+  WriteChecker& operator=(const WriteChecker&) = delete;
+  ~WriteChecker() { term_.api = api_; }
 
  private:
   using Function = decltype(TandemTermApi::run);
@@ -48,7 +48,8 @@ class Watcher {
   }
 
   // Each array's bytes, less the rows that this call may write.
-  std::map<std::string, std::string> foreign_bytes(const TandemTermCall& call, bool resets) const {
+  std::map<std::string, std::string> protected_bytes(const TandemTermCall& call,
+                                                     bool resets) const {
     std::map<std::string, std::string> arrays;
     const auto add = [&]<class Element>(const char* name, const Element* data, size_t width,
                                         bool writable, size_t rows = kTermEnvs) {
@@ -89,10 +90,10 @@ class Watcher {
       diverted.output_stride = table.width();
     }
 
-    const auto before = foreign_bytes(call, resets);
+    const auto before = protected_bytes(call, resets);
     sdk::call(function, term, &diverted);
     const char* name = resets ? "reset" : "run";
-    for (const auto& [array, bytes] : foreign_bytes(call, resets)) {
+    for (const auto& [array, bytes] : protected_bytes(call, resets)) {
       expect(bytes == before.at(array),
              fmt::format("`{}` wrote rows of {} that are not its own", name, array));
     }
@@ -107,7 +108,7 @@ class Watcher {
            fmt::format("`{}` wrote outputs outside its range or its width", name));
   }
 
-  static inline const Watcher* active = nullptr;
+  static inline const WriteChecker* active = nullptr;
   Term& term_;
   const TandemTermApi api_;
 };
@@ -139,11 +140,11 @@ void run_task(const Provider& provider, Layer entry, const std::vector<Layer>& s
   Archive last;
   std::string expected;
   {
-    std::optional<Watcher> watcher;
+    std::optional<WriteChecker> checker;
     for (const Term* term : task.all_terms()) {
       const Offer& offer = *term->provider.offer;
-      if (!watcher && offer.kind == provider.offer->kind && offer.name == provider.offer->name) {
-        watcher.emplace(const_cast<Term&>(*term));
+      if (!checker && offer.kind == provider.offer->kind && offer.name == provider.offer->name) {
+        checker.emplace(const_cast<Term&>(*term));
       }
     }
     plain.start(never);

@@ -25,7 +25,7 @@ Values values_of(const StoredTensor& tensor) {
 }
 
 // The distance from `expected` to `found`, as a share of that from `origin`, and at most 1.
-double gap(const Values& found, const Values& expected, const Values& origin) {
+double relative_error(const Values& found, const Values& expected, const Values& origin) {
   double error = 0;
   double change = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
@@ -42,24 +42,24 @@ double tolerance_for(const TandemDeviceInfo& device) {
 }
 
 // The root mean square of each tensor's gap, and the tensor with the widest.
-std::pair<double, std::string> gap(const Archive& found, const Archive& expected,
-                                   const Archive& origin) {
+std::pair<double, std::string> relative_error(const Archive& found, const Archive& expected,
+                                              const Archive& origin) {
   double squares = 0;
-  std::pair<double, std::string> widest;
+  std::pair<double, std::string> worst;
   for (const auto& [name, tensor] : expected.tensors) {
     const double part =
-        gap(values_of(found.at(name)), values_of(tensor), values_of(origin.at(name)));
+        relative_error(values_of(found.at(name)), values_of(tensor), values_of(origin.at(name)));
     squares += part * part;
-    widest = std::max(widest, {part, name});
+    worst = std::max(worst, {part, name});
   }
-  return {std::sqrt(squares / static_cast<double>(expected.tensors.size())), widest.second};
+  return {std::sqrt(squares / static_cast<double>(expected.tensors.size())), worst.second};
 }
 
 void compare_inference(const Subject& subject, double tolerance) {
   const Handle<TandemPolicy> policy = subject.learner.snapshot();
   const auto actions = [&](const float* inferred) {
     const std::vector<float> found =
-        subject.act(*policy, {.range = Subject::kEveryone, .explore = false, .inferred = inferred});
+        subject.act(*policy, {.range = Subject::kAllEnvs, .explore = false, .inferred = inferred});
     return Values(found.begin(), found.end());
   };
   Inference inference(subject.device, subject.learner, subject.device.stream());
@@ -70,7 +70,8 @@ void compare_inference(const Subject& subject, double tolerance) {
   inference.finish(0);
   inference.finish(1);
   const Values expected = actions(nullptr);
-  const double error = gap(actions(inference.outputs()), expected, Values(expected.size()));
+  const double error =
+      relative_error(actions(inference.outputs()), expected, Values(expected.size()));
   expect(error <= tolerance,
          fmt::format("actions inferred on the device differ from the CPU's by {:.2g}", error));
 }
@@ -96,14 +97,14 @@ std::string check_updates(const Catalog& catalog, const Device& device,
     // Each update starts from one state, or rounding errors would grow from one to the next.
     const Archive origin = reference.state();
     cpu.bind(1);
-    reference.invent_rollout(cycle);
+    reference.fill_random_rollout(cycle);
     reference.slot.rollout.copy_to(tested.slot.rollout, reference.layout.rollout_rows(),
                                    cpu.stream());
     updates += reference.learn(cycle) ? 1 : 0;
     device.bind(1);
     tested.learner.load(origin, TANDEM_PART_ALL);
     tested.learn(cycle);
-    worst = std::max(worst, gap(tested.state(), reference.state(), origin));
+    worst = std::max(worst, relative_error(tested.state(), reference.state(), origin));
   }
   const double tolerance = tolerance_for(device.info());
   std::string result =

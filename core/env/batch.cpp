@@ -92,7 +92,7 @@ double Batch::bytes(const Model& model, const BatchLayout& layout, int envs, int
   return 2 * bytes;
 }
 
-void Batch::go_home(int env) const {
+void Batch::write_home_state(int env) const {
   const auto fill = [env](TandemRows rows, const double* values) {
     std::copy_n(values, rows.width, row(rows, env));
   };

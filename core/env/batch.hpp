@@ -40,7 +40,7 @@ class Batch {
 
   const TandemPhysicsArrays& arrays() const { return arrays_; }
   // Writes the model's home state and nominal parameters into the environment's rows.
-  void go_home(int env) const;
+  void write_home_state(int env) const;
   void reset(TandemRange range, const uint8_t* mask) const;
   void step(TandemRange range, int substeps) const;
 

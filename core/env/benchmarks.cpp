@@ -43,18 +43,18 @@ Json bench_physics(const Model& model, const EnvOptions& options, bool trajector
   require_memory(Batch::bytes(model, layout, options.envs, options.threads), "lower --envs");
   const Shards shards(model, options.envs, options.threads);
   const Batch batch(model, layout, options.envs, shards.workers());
-  const std::vector<uint8_t> everyone(options.envs, 1);
+  const std::vector<uint8_t> all_envs(options.envs, 1);
   const int substeps = std::max(1, static_cast<int>(std::lround(kControlSeconds / info.timestep)));
 
   const auto control = [&](TandemRange range, int step) {
     throw_if_stopped(stop);
     for (int env = range.first; env < range.first + range.count; ++env) {
-      if (step == 0) batch.go_home(env);
+      if (step == 0) batch.write_home_state(env);
       draw_controls(info, options.seed, env, step, row(batch.arrays().ctrl, env));
     }
   };
   const auto advance = [&](TandemRange range, int step) {
-    if (step == 0) batch.reset(range, everyone.data());
+    if (step == 0) batch.reset(range, all_envs.data());
     batch.step(range, substeps);
   };
   // Untimed, one step starts the threads and has the engine allocate for each.

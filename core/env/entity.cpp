@@ -55,7 +55,7 @@ void Entity::read_driven(const Model& model, const Section& section) {
   kd = section.numbers("kd", kd, joints_.size(), sdk::kNotNegative);
   if (section.has("mirror")) read_mirror(section.section("mirror"));
   section.finish();
-  warn_of_idle_settings(model, section);
+  warn_of_ineffective_settings(model, section);
 }
 
 void Entity::read_passive(const Model& model, const Section& section) {
@@ -99,11 +99,11 @@ void Entity::bind_root(const TandemModelInfo& model, int root) {
   }
 }
 
-void Entity::warn_of_idle_settings(const Model& model, const Section& section) const {
+void Entity::warn_of_ineffective_settings(const Model& model, const Section& section) const {
   constexpr double kTolerance = 0.01;
-  sdk::Texts slack;
+  sdk::Texts zero_gain_joints;
   for (size_t i = 0; i < joints_.size(); ++i) {
-    if (kp[i] == 0) slack.push_back(joint_names[i]);
+    if (kp[i] == 0) zero_gain_joints.push_back(joint_names[i]);
     const double* range = model.info().joint_range + ptrdiff_t{2} * joints_[i];
     if (default_pos[i] < range[0] - kTolerance || default_pos[i] > range[1] + kTolerance) {
       section.warn("default_pos",
@@ -112,9 +112,9 @@ void Entity::warn_of_idle_settings(const Model& model, const Section& section) c
                                default_pos[i], joint_names[i], range[0], range[1]));
     }
   }
-  if (slack.empty()) return;
+  if (zero_gain_joints.empty()) return;
   section.warn("kp", fmt::format("is 0 for {}, so actions have no effect there; give a gain",
-                                 fmt::join(slack, ", ")));
+                                 fmt::join(zero_gain_joints, ", ")));
 }
 
 void Entity::read_mirror(const Section& section) {

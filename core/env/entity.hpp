@@ -29,7 +29,7 @@ class Entity {
   void bind_root(const TandemModelInfo& model, int root);
   void read_driven(const Model& model, const Section& section);
   void read_passive(const Model& model, const Section& section);
-  void warn_of_idle_settings(const Model& model, const Section& section) const;
+  void warn_of_ineffective_settings(const Model& model, const Section& section) const;
   void read_mirror(const Section& section);
 
   sdk::Mirror mirror_;

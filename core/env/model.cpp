@@ -33,14 +33,14 @@ Model::Model(const Catalog& catalog, const Section& physics, std::string path)
     open(catalog.select("physics", name, physics, "plugin"), physics);
     return;
   }
-  const std::vector<Provider> candidates = catalog.ranked("physics", passed_over_, /*lowest=*/1);
+  const std::vector<Provider> candidates = catalog.ranked("physics", skip_reasons_, /*lowest=*/1);
   for (const Provider& candidate : candidates) {
     try {
       open(candidate, physics);
       return;
     } catch (const Error& error) {
       if (error.status() != TANDEM_UNSUPPORTED || &candidate == &candidates.back()) throw;
-      passed_over_.push_back(candidate.offer->name + ": " + error.what());
+      skip_reasons_.push_back(candidate.offer->name + ": " + error.what());
     }
   }
   physics.reject("plugin",
@@ -61,7 +61,7 @@ void Model::open(const Provider& provider, const Section& physics) {
   info_ = sdk::upgrade(api_.describe(handle()));
   info_.fallback_context = fallback_.get();
   info_.fallback = [](void* fallback) { return static_cast<Fallback*>(fallback)->describe(); };
-  physics.settle("plugin", provider.offer->name);
+  physics.set_resolved("plugin", provider.offer->name);
   physics.finish();
 }
 
@@ -81,7 +81,7 @@ const TandemModelInfo* Model::Fallback::describe() {
 }
 
 void Model::warn_of_fallback() const {
-  for (const std::string& reason : passed_over_) {
+  for (const std::string& reason : skip_reasons_) {
     warn(fmt::format("using the slower engine {}, and not {}", provider_.offer->name, reason));
   }
 }

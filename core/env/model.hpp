@@ -18,7 +18,7 @@ class Model {
 
   const Provider& provider() const { return provider_; }
   // Why "auto" did not take each engine that it prefers.
-  const sdk::Texts& passed_over() const { return passed_over_; }
+  const sdk::Texts& skip_reasons() const { return skip_reasons_; }
   void warn_of_fallback() const;
   const TandemPhysicsApi& api() const { return api_; }
   const TandemModel* handle() const { return handle_.get(); }
@@ -50,7 +50,7 @@ class Model {
   void open(const Provider& provider, const Section& physics);
 
   std::string path_;
-  sdk::Texts passed_over_;
+  sdk::Texts skip_reasons_;
   Provider provider_{};
   TandemPhysicsApi api_{};
   Handle<TandemModel> handle_{nullptr, nullptr};

@@ -36,7 +36,7 @@ void observe_term(const Term& term, TermRunner& terms, TandemRange range, uint64
 
 Observations::Observations(const Task& task, int envs, const std::vector<int>& wanted)
     : task_(task), computed_(task.groups_needed_for(wanted)), tables_(task.groups.size(), {0, 0}) {
-  std::erase_if(computed_, [&](int group) { return task.groups[group].values_of != group; });
+  std::erase_if(computed_, [&](int group) { return task.groups[group].source_group != group; });
   for (const int group : computed_) tables_[group] = {envs, task.groups[group].width};
 }
 

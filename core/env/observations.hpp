@@ -10,7 +10,9 @@ class Observations {
   // Only the `wanted` groups, and those that they include, are computed.
   Observations(const Task& task, int envs, const std::vector<int>& wanted);
 
-  const Table<float>& operator[](int group) const { return tables_[task_.groups[group].values_of]; }
+  const Table<float>& operator[](int group) const {
+    return tables_[task_.groups[group].source_group];
+  }
 
   // Calls the terms' `reset`.
   void reset(TermRunner& terms, TandemRange range, uint64_t step) const;

@@ -33,9 +33,9 @@ double Rewards::weigh_and_sum(int env) {
 }
 
 const Term* Rewards::invalid_term(int env) const {
-  const double share = task_.divergence_limit / task_.control_dt / terms_.width();
+  const double term_limit = task_.divergence_limit / task_.control_dt / terms_.width();
   for (const Term& term : task_.rewards.terms) {
-    if (!within(terms_[env] + term.column, 1, share)) return &term;
+    if (!within(terms_[env] + term.column, 1, term_limit)) return &term;
   }
   return nullptr;
 }

@@ -11,9 +11,9 @@ namespace tandem {
 namespace {
 
 constexpr int kMaxSubsteps = 1000;
-constexpr int kLongestHistory = 1000;
-constexpr int kLongestDelay = 50;  // control steps
-constexpr int kWidestList = 1 << 16;
+constexpr int kMaxHistory = 1000;
+constexpr int kMaxDelaySteps = 50;  // control steps
+constexpr int kMaxListWidth = 1 << 16;
 constexpr size_t kMaxGroups = 32;
 // A term's id begins with its group's name, and must be unique.
 const std::set<std::string> kReservedGroupNames{"commands", "events",       "rewards",
@@ -21,8 +21,8 @@ const std::set<std::string> kReservedGroupNames{"commands", "events",       "rew
 
 void widen(const Section& section, TermList& list, int columns) {
   list.width += columns;
-  if (list.width > kWidestList) {
-    section.reject("", fmt::format("has more than the limit of {} values", kWidestList));
+  if (list.width > kMaxListWidth) {
+    section.reject("", fmt::format("has more than the limit of {} values", kMaxListWidth));
   }
 }
 
@@ -89,7 +89,7 @@ void Task::read_action(const Catalog& catalog, const Section& section) {
   action = read_term(catalog, section, "action", "action", "joint_position");
   if (!section.was_read("delay_seconds")) {
     const auto [low, high] =
-        section.interval("delay_seconds", sdk::Numbers{0, 0}, {0, kLongestDelay * control_dt});
+        section.interval("delay_seconds", sdk::Numbers{0, 0}, {0, kMaxDelaySteps * control_dt});
     delay_steps = {low / control_dt, high / control_dt};
   }
   section.finish();
@@ -155,7 +155,7 @@ void Task::read_group(const Catalog& catalog, const Section& observations, int i
   std::stable_sort(group.layout.begin(), group.layout.end(),
                    [](const auto& a, const auto& b) { return a.column < b.column; });
   const bool only_repeats = group.terms.empty() && group.included.size() == 1;
-  group.values_of = only_repeats ? groups[group.included[0].group].values_of : index;
+  group.source_group = only_repeats ? groups[group.included[0].group].source_group : index;
   group_order_.push_back(index);
 }
 
@@ -173,7 +173,7 @@ void Task::append_term(const Catalog& catalog, const Section& list, const std::s
   if (kind == "observation") {
     term.scale = entry.number("scale", 1);
     term.noise = entry.number("noise", 0, sdk::kNotNegative);
-    term.history = entry.integer("history", 1, {1, kLongestHistory});
+    term.history = entry.integer("history", 1, {1, kMaxHistory});
   }
   if (kind == "termination") {
     term.is_time_limit = entry.flag("time_limit", false);
@@ -190,7 +190,7 @@ Term Task::read_term(const Catalog& catalog, const Section& entry, const std::st
   const char* naming_key = entry.has("term") ? "term" : "";
   Term term{.id = id, .label = label, .index = term_count_++};
   term.provider = catalog.select(kind, entry.text("term", label), entry, naming_key);
-  entry.settle("term", term.provider.offer->name);
+  entry.set_resolved("term", term.provider.offer->name);
   term.api = load_term(term.provider);
   set_up_term(*this, entry, term);
   if (kind == "reward" || kind == "termination") term.info.width = 1;

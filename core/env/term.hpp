@@ -62,7 +62,7 @@ struct ObservationGroup : TermList {
   std::string name;
   std::vector<Inclusion> included;
   std::vector<PlacedTerm> layout;  // own and included terms, in the order of their columns
-  int values_of = 0;               // its own index, or that of the one group that it only repeats
+  int source_group = 0;            // its own index, or that of the one group that it only repeats
 
   std::string stored_name() const { return stored_group_name(name); }
 };

@@ -153,7 +153,7 @@ void VectorEnv::prepare_resets(TandemRange range, uint64_t step) {
   const TandemRobot& robot = task_.robot.view();
   episodes_.for_each_ended(range, [&](TandemRange ended) {
     for (int env = ended.first; env < end_of(ended); ++env) {
-      batch_.go_home(env);
+      batch_.write_home_state(env);
       wrenches_.clear(env);
       for (int i = 0; i < robot.joint_count; ++i) {
         row(physics().qpos, env)[robot.qpos[i]] = robot.default_pos[i];

@@ -18,11 +18,11 @@ void require_equal(const Json& first, const Json& own) {
   const std::vector<Change> changes = find_changes(first, own);
   if (changes.empty()) return;
   const auto& [field, theirs, ours] = changes.front();
-  throw bad_input("{} is {} here and {} on rank 0; give every rank the same {}", field, spelt(ours),
-                  spelt(theirs),
+  throw bad_input("{} is {} here and {} on rank 0; give every rank the same {}", field,
+                  format_setting(ours), format_setting(theirs),
                   field.starts_with("versions.")
                       ? "plugins and model"
-                      : std::string("manifest and flags, or ") + kTrainApart);
+                      : std::string("manifest and flags, or ") + kIndependentRunsHint);
 }
 
 }  // namespace

@@ -22,12 +22,12 @@ void add_changes(const Json& before, const Json& after, const std::string& prefi
 
 }  // namespace
 
-std::string spelt(const Json& value) {
+std::string format_setting(const Json& value) {
   return value.is_null() ? "not set" : fmt::format("{:.1000}", one_line(value));
 }
 
 std::string Change::text() const {
-  return fmt::format("{}: {} -> {}", field, spelt(before), spelt(after));
+  return fmt::format("{}: {} -> {}", field, format_setting(before), format_setting(after));
 }
 
 std::vector<Change> find_changes(const Json& before, const Json& after) {

@@ -8,7 +8,7 @@
 namespace tandem {
 
 // A setting's value, for a message.
-std::string spelt(const Json& value);
+std::string format_setting(const Json& value);
 
 struct Change {
   std::string field;   // dotted

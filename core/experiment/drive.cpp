@@ -47,9 +47,9 @@ class DriveScript {
 }  // namespace
 
 bool can_drive(const Task& task) {
-  constexpr double kShortestEpisode = 3;
+  constexpr double kMinEpisodeSeconds = 3;
   return task.velocity_command() != nullptr &&
-         task.episode_steps >= std::lround(kShortestEpisode / task.control_dt);
+         task.episode_steps >= std::lround(kMinEpisodeSeconds / task.control_dt);
 }
 
 DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {

@@ -44,7 +44,7 @@ Job::Job(Cluster& cluster, Request request, const std::optional<fs::path>& resum
     check_session();
   }
   open_teacher(std::move(teacher));
-  if (!roles_.is_first()) return;
+  if (!roles_.is_root()) return;
   warn_of_unread_groups();
   const ClusterSettings& settings = session_->settings.cluster;
   const int ranks = roles_.all.ranks();
@@ -158,7 +158,7 @@ void Job::assign_roles(const Request& request) {
   RunConfig config(request);
   const Section section = config.root().section("cluster");
   const ClusterSettings settings(section);
-  cluster_.watch()->set_silence_limit(settings.silence_seconds);
+  cluster_.watchdog()->set_silence_limit(settings.silence_seconds);
   require_same_request(all, *config.given({}));
 
   const int learners =
@@ -173,18 +173,18 @@ void Job::assign_roles(const Request& request) {
 }
 
 void Job::open_session(Request request) {
-  const std::vector<int>& neighbours = cluster_.neighbours();
-  const auto before = std::find(neighbours.begin(), neighbours.end(), roles_.all.rank());
+  const std::vector<int>& local_ranks = cluster_.local_ranks();
+  const auto before = std::find(local_ranks.begin(), local_ranks.end(), roles_.all.rank());
   if (roles_.learns()) {
     // Learners go at the slowest one's pace, and on the CPU their bits depend on their threads.
     const std::vector<double> cores = roles_.learning.gather(cluster_.cores());
     session_.emplace(
         request,
         RankResources{.cores = static_cast<int>(*std::min_element(cores.begin(), cores.end())),
-                      .devices_taken = static_cast<int>(before - neighbours.begin()),
+                      .devices_taken = static_cast<int>(before - local_ranks.begin()),
                       .has_collectors = roles_.collectors() > 0});
   }
-  const std::string first = roles_.all.broadcast(roles_.is_first() ? one_line(manifest()) : "");
+  const std::string first = roles_.all.broadcast(roles_.is_root() ? one_line(manifest()) : "");
   if (!roles_.learns()) {
     for (const Layer& layer : collector_layers(Json::parse(first))) request.flags.push_back(layer);
     session_.emplace(request, RankResources{.cores = cluster_.cores()});
@@ -201,7 +201,7 @@ void Job::check_session() {
                 fmt::format("\"{}\" cannot share its learning between ranks; use --learners 1",
                             session_->learner.provider().offer->name));
   }
-  if (const auto collectors = std::ssize(roles_.shares(plan.envs)); collectors > plan.envs) {
+  if (const auto collectors = std::ssize(roles_.slices(plan.envs)); collectors > plan.envs) {
     session_->config.root().reject(
         "envs", fmt::format("{} are too few for a learner's {} collectors; raise it", plan.envs,
                             collectors));
@@ -226,12 +226,12 @@ uint64_t Job::seed(int first) const {
 }
 
 EnvOptions Job::env_options() const {
-  const Share share = roles_.own_share(session_->settings.envs);
+  const EnvSlice slice = roles_.own_slice(session_->settings.envs);
   std::vector<int> groups = session_->learner.schema().stored_groups();
   if (teacher_) groups.push_back(teacher_->policy().group);
-  return {.envs = share.count,
+  return {.envs = slice.count,
           .threads = session_->pipeline.collector_threads,
-          .seed = seed(share.first),
+          .seed = seed(slice.first),
           .stagger = true,
           .collector_group = roles_.collecting,
           .groups = groups};
@@ -256,7 +256,7 @@ void Job::collect() {
       "lower envs, or start more collectors");
   session.learner.start();
   const std::unique_ptr<Source> source = make_source();
-  roles_.all.wait_for_all();
+  roles_.all.barrier();
   serve_learner(roles_, *source, session.learner, session.device, session.pipeline.lag);
 }
 

@@ -16,6 +16,6 @@ void gather_states(const Roles& roles, const Learner& learner, Archive& own);
 Checkpoint scatter_states(const Roles& roles, Checkpoint all);
 
 // Warns of what a checkpoint that other roles wrote cannot give to these.
-void explain_new_roles(const Roles& roles, const Archive& archive);
+void warn_of_changed_roles(const Roles& roles, const Archive& archive);
 
 }  // namespace tandem

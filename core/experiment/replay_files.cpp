@@ -47,7 +47,7 @@ std::vector<std::pair<RowSpan, fs::path>> ReplayFiles::files() const {
   return found;
 }
 
-bool ReplayFiles::is_whole(int64_t iteration) const {
+bool ReplayFiles::is_complete(int64_t iteration) const {
   const RowSpan live = live_after(iteration);
   int64_t covered = live.first;
   for (const auto& [rows, file] : files()) {
@@ -80,7 +80,7 @@ int64_t ReplayFiles::load(int64_t iteration, const StopFlag& stop) {
   return missing;
 }
 
-void ReplayFiles::set_aside_after(int64_t iteration) const {
+void ReplayFiles::mark_superseded_after(int64_t iteration) const {
   for (const auto& [rows, file] : files()) {
     if (rows.end > live_after(iteration).end) fs::rename(file, fs::path(file) += ".superseded");
   }

@@ -25,11 +25,11 @@ class ReplayFiles {
   const fs::path& path() const { return path_; }
 
   // Whether the files' names cover the rows that were live after `iteration`.
-  bool is_whole(int64_t iteration) const;
+  bool is_complete(int64_t iteration) const;
   // Loads the rows that were live after `iteration`. Returns how many of them are missing.
   int64_t load(int64_t iteration, const StopFlag& stop);
   // Renames the files after `iteration`, which a resumed run is about to supersede.
-  void set_aside_after(int64_t iteration) const;
+  void mark_superseded_after(int64_t iteration) const;
 
   // Writes the rows that are new by `iteration`, until `skip` is set. Then removes the files that
   // no checkpoint needs.

@@ -140,7 +140,7 @@ RunConfig::RunConfig(const Request& request) {
 
   root().check_format(kManifestFormat);
   root().paths("plugin_path", sdk::Texts{});
-  root().settle("preset", preset_);
+  root().set_resolved("preset", preset_);
   root().section("task").text("from", "");
 }
 

@@ -32,7 +32,7 @@ void make_folders(const fs::path& path, const char* flag) {
                           error.message(), flag));
 }
 
-std::string shell_word(const std::string& text) {
+std::string shell_quote(const std::string& text) {
   const auto is_safe = [](char letter) {
     return is_plain(letter) || letter == '/' || letter == '.';
   };
@@ -48,7 +48,7 @@ RunFolder RunFolder::create(const fs::path& path) {
   folder.lock();
   if (!fs::is_empty(path)) {
     throw bad_input("{} already holds files; choose another --out, or continue with --resume {}",
-                    path.string(), shell_word(path));
+                    path.string(), shell_quote(path));
   }
   return folder;
 }
@@ -59,8 +59,8 @@ RunFolder RunFolder::create_under(const fs::path& parent, const std::string& nam
   stem += fmt::format("_{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
   make_folders(parent, "--out");
   fs::path path = parent / stem;
-  for (int twin = 2; !fs::create_directory(path); ++twin) {
-    path = parent / fmt::format("{}_{}", stem, twin);
+  for (int suffix = 2; !fs::create_directory(path); ++suffix) {
+    path = parent / fmt::format("{}_{}", stem, suffix);
   }
   return create(path);
 }
@@ -105,10 +105,11 @@ fs::path RunFolder::export_folder_for(int64_t iteration) const {
   return iteration >= newest ? export_folder() : path_ / fmt::format("export_{}", iteration);
 }
 
-std::optional<fs::path> RunFolder::prefer_checkpoint(const std::function<bool(int64_t)>& suits) {
+std::optional<fs::path> RunFolder::prefer_checkpoint(
+    const std::function<bool(int64_t)>& is_acceptable) {
   const auto all = checkpoints();
-  const auto found =
-      std::find_if(all.rbegin(), all.rend(), [&](const auto& one) { return suits(one.first); });
+  const auto found = std::find_if(all.rbegin(), all.rend(),
+                                  [&](const auto& one) { return is_acceptable(one.first); });
   if (chosen_checkpoint_ || found == all.rbegin() || found == all.rend()) return std::nullopt;
   chosen_checkpoint_ = found->second;
   return all.rbegin()->second;
@@ -132,7 +133,7 @@ Checkpoint RunFolder::read_checkpoint(const std::string& command) const {
         continue;
       }
       throw bad_input("{}. The checkpoint of iteration {} is whole; use it with\n  {} {}",
-                      problem.what(), other->first, command, shell_word(other->second));
+                      problem.what(), other->first, command, shell_quote(other->second));
     }
     throw bad_input("{}. No earlier checkpoint is whole", problem.what());
   }
@@ -149,7 +150,7 @@ void RunFolder::write_checkpoint(const Checkpoint& checkpoint, int keep) const {
   }
 }
 
-void RunFolder::set_aside_after(int64_t iteration) const {
+void RunFolder::mark_superseded_after(int64_t iteration) const {
   for (const auto& [number, file] : checkpoints()) {
     if (number > iteration) fs::rename(file, fs::path(file) += ".superseded");
   }

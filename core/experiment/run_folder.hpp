@@ -36,15 +36,15 @@ class RunFolder {
   bool has_checkpoint() const { return !checkpoints().empty(); }
   // Its iteration. The run has a checkpoint.
   int64_t oldest_checkpoint() const { return checkpoints().begin()->first; }
-  // Unless the user chose one, chooses the newest that `suits`, if any does. Returns the newest of
-  // all if it passed that over.
-  std::optional<fs::path> prefer_checkpoint(const std::function<bool(int64_t)>& suits);
+  // Unless the user chose one, chooses the newest that `is_acceptable`, if any does. Returns the
+  // newest of all if it passed that over.
+  std::optional<fs::path> prefer_checkpoint(const std::function<bool(int64_t)>& is_acceptable);
   // If it is damaged, the error offers the newest earlier one that is whole, as `command` PATH.
   Checkpoint read_checkpoint(const std::string& command) const;
   // Then removes all but the newest `keep`.
   void write_checkpoint(const Checkpoint& checkpoint, int keep) const;
   // Renames the checkpoints after `iteration`, which a resumed run is about to supersede.
-  void set_aside_after(int64_t iteration) const;
+  void mark_superseded_after(int64_t iteration) const;
 
  private:
   explicit RunFolder(fs::path path) : path_(std::move(path)) {}
@@ -59,6 +59,6 @@ class RunFolder {
 void make_folders(const fs::path& path, const char* flag);
 
 // `text` as one word of a shell command.
-std::string shell_word(const std::string& text);
+std::string shell_quote(const std::string& text);
 
 }  // namespace tandem

@@ -21,8 +21,8 @@ RunSettings::RunSettings(const Section& root, int cores)
       threads(root.integer("threads", cores, {1, Shards::kMaxThreads})),
       cluster(root.section("cluster")) {
   // Where the user gives none, the algorithm's choice is recorded once it is known.
-  root.settle("envs", 0);
-  root.settle("iterations", 0);
+  root.set_resolved("envs", 0);
+  root.set_resolved("iterations", 0);
   envs = root.has("envs") ? root.integer("envs", sdk::kRequired, {1, VectorEnv::kMaxEnvs}) : 0;
   iterations = root.has("iterations") ? root.long_integer("iterations", 0, sdk::kNotNegative) : -1;
   max_seconds = root.number("max_seconds", 0, sdk::kNotNegative);
@@ -56,8 +56,8 @@ Session::Session(const Request& request, const RankResources& resources)
   device.bind(pipeline.learner_threads);
   settings.envs = learner.plan().envs;
   if (settings.iterations < 0) settings.iterations = learner.plan().iterations;
-  config.root().settle("envs", settings.envs);
-  config.root().settle("iterations", settings.iterations);
+  config.root().set_resolved("envs", settings.envs);
+  config.root().set_resolved("iterations", settings.iterations);
   if (const Json* recorded = config.given({"versions"})) compare_versions(*recorded);
 }
 

@@ -36,23 +36,23 @@ Signature::Layout critic_only(const Task& task) {
 
 // A command's numbers, such as its ranges or its clips, may change.
 Json signature_of(const Term& term) {
-  Json facts = Json::object();
+  Json fields = Json::object();
   for (const auto& [key, text] : term.published) {
-    if (!term.inherited.contains(key) || text.starts_with('"')) facts[key] = Json::parse(text);
+    if (!term.inherited.contains(key) || text.starts_with('"')) fields[key] = Json::parse(text);
   }
-  if (!term.commands.empty()) facts["command"] = term.commands;
-  return facts;
+  if (!term.commands.empty()) fields["command"] = term.commands;
+  return fields;
 }
 
-Json observation_facts(const Term& term) {
-  Json facts = signature_of(term);
-  facts.update({{"width", term.info.width}, {"scale", term.scale}, {"history", term.history}});
-  return facts;
+Json observation_signature(const Term& term) {
+  Json fields = signature_of(term);
+  fields.update({{"width", term.info.width}, {"scale", term.scale}, {"history", term.history}});
+  return fields;
 }
 
 Json signature_of(const Signature::Layout& layout) {
   Json terms = Json::object();
-  for (const auto& placed : layout) terms[place_of(placed)] = observation_facts(*placed.term);
+  for (const auto& placed : layout) terms[place_of(placed)] = observation_signature(*placed.term);
   return terms;
 }
 
@@ -100,7 +100,7 @@ Signature::Layout Signature::find_stored_inputs(const Task& task, const Archive&
     };
     // Of several with its name, prefer one with its settings.
     auto match = std::find_if(next, all.end(), [&](const auto& placed) {
-      return has_name(placed) && stored.value(place, Json()) == observation_facts(*placed.term);
+      return has_name(placed) && stored.value(place, Json()) == observation_signature(*placed.term);
     });
     if (match == all.end()) match = std::find_if(next, all.end(), has_name);
     if (match == all.end()) return {};
@@ -136,7 +136,7 @@ std::string Signature::mismatch(const Archive& archive, Network network) const {
     return fmt::format(
         "{} was trained with another {}, and would act wrongly; set it as it was.\n  then: {}\n"
         "  now:  {}",
-        archive.origin, field, spelt(then), spelt(now));
+        archive.origin, field, format_setting(then), format_setting(now));
   }
   return "";
 }

@@ -50,9 +50,9 @@ void StoredReplays::for_each_learner(const std::function<void(ReplayFiles&)>& wo
   }
 }
 
-bool StoredReplays::is_whole(int64_t iteration) const {
+bool StoredReplays::is_complete(int64_t iteration) const {
   return std::all_of(files_.begin(), files_.end(),
-                     [&](const ReplayFiles& files) { return files.is_whole(iteration); });
+                     [&](const ReplayFiles& files) { return files.is_complete(iteration); });
 }
 
 void StoredReplays::load(int64_t iteration, const StopFlag& stop) {
@@ -64,7 +64,7 @@ void StoredReplays::load(int64_t iteration, const StopFlag& stop) {
         "unbroken run",
         files.path().string(), missing));
   });
-  for (const ReplayFiles& files : files_) files.set_aside_after(iteration);
+  for (const ReplayFiles& files : files_) files.mark_superseded_after(iteration);
 }
 
 void StoredReplays::save(int64_t iteration, const StopFlag& skip) {

@@ -14,7 +14,7 @@ class StoredReplays {
                 int64_t rows_per_iteration);
 
   // On rank 0.
-  bool is_whole(int64_t iteration) const;
+  bool is_complete(int64_t iteration) const;
   // Both are collective among the learners. `load` warns of missing rows.
   void load(int64_t iteration, const StopFlag& stop);
   void save(int64_t iteration, const StopFlag& skip);

@@ -12,7 +12,7 @@ namespace tandem {
 namespace {
 
 constexpr const char* kDefaultTask = "go2_joystick_flat";
-constexpr size_t kLongestChain = 16;
+constexpr size_t kMaxFromDepth = 16;
 
 // The task file that the section's "from" names: a path, or an installed task.
 Layer read_task_file(const Catalog& catalog, const Section& section) {
@@ -30,11 +30,11 @@ Layer read_task_file(const Catalog& catalog, const Section& section) {
 std::vector<Layer> with_bases(const Catalog& catalog, Layer task, size_t depth) {
   Config file({task.origin, task.folder, task.values});
   const auto bases_of = [&](const Section& section) {
-    if (depth + 1 >= kLongestChain) {
+    if (depth + 1 >= kMaxFromDepth) {
       section.reject(
           "from",
           fmt::format("leads in a circle, or through more than {} files; remove one \"from\"",
-                      kLongestChain));
+                      kMaxFromDepth));
     }
     return with_bases(catalog, read_task_file(catalog, section), depth + 1);
   };

@@ -41,7 +41,7 @@ void check_fit(const Session& session, const Archive& teacher, int group) {
         "the teacher {} does not fit the task: it was trained with another {}; set it as it was, "
         "or "
         "give the teacher's task with --task.\n  teacher: {}\n  now:     {}",
-        teacher.origin, name, spelt(then), spelt(now));
+        teacher.origin, name, format_setting(then), format_setting(now));
   }
   const Signature signature(session.task, theirs.at("algorithm"),
                             session.task.groups[group].layout);
@@ -60,7 +60,7 @@ Spaces teacher_spaces(const Session& session, const Archive& teacher, int group)
   const Spaces own = Spaces::of(session.task);
   Spaces spaces{{own.groups[group]}, own.action};
   spaces.groups[kActorGroup].name = "actor";
-  spaces.groups[kActorGroup].values_of = kActorGroup;
+  spaces.groups[kActorGroup].source_group = kActorGroup;
   const Json widths = Json::parse(teacher.at(kGroupWidths).bytes);
   for (const auto& [name, width] : widths.items()) {
     spaces.groups.push_back({name, width, static_cast<int>(spaces.groups.size())});

@@ -15,7 +15,7 @@ namespace {
 constexpr const char* kRuns = "runs";
 constexpr const char* kSettings = "task/settings";
 
-void require_room(const Session& session, const FeedLayout& layout) {
+void require_run_memory(const Session& session, const FeedLayout& layout) {
   const EnvOptions all{.envs = layout.plan.envs,
                        .threads = std::max(session.pipeline.collector_threads, 1)};
   const std::string remedy = layout.memory_remedy();
@@ -24,7 +24,7 @@ void require_room(const Session& session, const FeedLayout& layout) {
   const TandemDeviceInfo& device = session.device.info();
   if (const auto free = static_cast<double>(device.free_bytes); layout.device_bytes > free) {
     throw bad_input("this needs about {} of memory on {}, and {} is free; {}",
-                    memory_in_words(layout.device_bytes), device.description, memory_in_words(free),
+                    format_bytes(layout.device_bytes), device.description, format_bytes(free),
                     remedy);
   }
 }
@@ -46,13 +46,13 @@ Training::Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out,
       learning_settings_(one_line(learning_settings(session_.manifest()))) {
   // Other ranks may be waiting for this one, so a failure must not unwind.
   job_->cluster().guard([&] {
-    if (controls_.trace && roles_.is_first()) {
+    if (controls_.trace && roles_.is_root()) {
       Timeline::check(*controls_.trace, out.value_or(kRuns));
     }
     allocate();
-    roles_.all.wait_for_all();
+    roles_.all.barrier();
     if (!job_->resumes() || !restore()) begin();
-    if (roles_.is_first() && !folder_) {
+    if (roles_.is_root() && !folder_) {
       const std::string name = session_.task.name + "_" + session_.learner.provider().offer->name;
       folder_.emplace(out ? RunFolder::create(*out) : RunFolder::create_under(kRuns, name));
     }
@@ -64,7 +64,7 @@ Training::Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out,
 
 void Training::allocate() {
   const FeedLayout layout = session_.feed_layout();
-  require_room(session_, layout);
+  require_run_memory(session_, layout);
   try {
     session_.learner.start(roles_.learning, session_.settings.cluster.device_sums);
     pipeline_.emplace(session_.task, session_.device, session_.learner, layout, session_.pipeline,
@@ -76,18 +76,18 @@ void Training::allocate() {
   }
 }
 
-void Training::prefer_whole_replay() {
+void Training::prefer_complete_replay() {
   Replay* replay = pipeline_->replay();
   if (replay == nullptr) return;
   const StoredReplays stored(roles_, &*folder_, *replay,
                              steps_per_iteration(session_.learner.plan()));
-  const auto passed_over = folder_->prefer_checkpoint(
-      [&](int64_t iteration) { return iteration > 0 && stored.is_whole(iteration); });
-  if (!passed_over) return;
+  const auto newest = folder_->prefer_checkpoint(
+      [&](int64_t iteration) { return iteration > 0 && stored.is_complete(iteration); });
+  if (!newest) return;
   warn(
       fmt::format("the replay of {} is not whole, so the run goes on from an earlier checkpoint, "
                   "exactly as it would have",
-                  passed_over->string()));
+                  newest->string()));
 }
 
 void Training::note_edits(const Archive& archive) {
@@ -105,7 +105,7 @@ void Training::note_edits(const Archive& archive) {
 
 void Training::begin() {
   const std::string& source = session_.settings.init_from;
-  if (!source.empty() && roles_.is_first()) notes_ = warm_start(session_, source);
+  if (!source.empty() && roles_.is_root()) notes_ = warm_start(session_, source);
   if (roles_.learners > 1) {
     Archive first;
     session_.learner.save(first, TANDEM_PART_ALL);
@@ -122,7 +122,7 @@ bool Training::restore() {
     std::error_code absent;
     const bool has_trained = fs::file_size(folder_->metrics(), absent) > 0 && !absent;
     if (folder_->has_checkpoint() || has_trained) {
-      prefer_whole_replay();
+      prefer_complete_replay();
       all = folder_->read_checkpoint("tandem train --resume");
     }
   }
@@ -135,7 +135,7 @@ bool Training::restore() {
           "{} has done {} iterations already; --iterations counts from the start of the run",
           folder_->path().string(), all->progress.iteration);
     }
-    explain_new_roles(roles_, all->archive);
+    warn_of_changed_roles(roles_, all->archive);
   }
   const Checkpoint own = scatter_states(roles_, std::move(all).value_or(Checkpoint{}));
   saved_iteration_ = own.progress.iteration;
@@ -155,7 +155,7 @@ void Training::attach_folder() {
 }
 
 void Training::open_files() {
-  folder_->set_aside_after(progress().iteration);
+  folder_->mark_superseded_after(progress().iteration);
   write_atomically(folder_->manifest(), pretty(job_->manifest()));
   store_run_files(session_.config, folder_->path());
   if (const Teacher* teacher = job_->teacher()) teacher->store(folder_->path());
@@ -202,8 +202,8 @@ void Training::save() {
       write_checkpoint();
       saved_iteration_ = iteration;
     }
-    if (Watch* watch = job_->cluster().watch(); watch != nullptr && folder_) {
-      watch->set_advice(resume_hint(TANDEM_FAILED));
+    if (Watchdog* watchdog = job_->cluster().watchdog(); watchdog != nullptr && folder_) {
+      watchdog->set_failure_hint(resume_hint(TANDEM_FAILED));
     }
     if (replays_ && session_.settings.saves_replay)
       replays_->save(iteration, controls_.skip_replay);
@@ -211,7 +211,7 @@ void Training::save() {
 }
 
 std::string Training::resume_hint(TandemStatus failure) const {
-  const std::string folder = shell_word(folder_->path());
+  const std::string folder = shell_quote(folder_->path());
   std::string advice =
       fmt::format("Iteration {} is saved. To go on from it:\n  tandem train --resume {}",
                   saved_iteration_, folder);
@@ -223,14 +223,14 @@ std::string Training::resume_hint(TandemStatus failure) const {
 // Rank 0 decides for all.
 Training::LoopControl Training::decide(double seconds, double since_save) const {
   const RunSettings& settings = session_.settings;
-  const Watch* watch = job_->cluster().watch();
-  const LoopControl own{.stop = watch != nullptr && watch->stop_is_wanted(),
+  const Watchdog* watchdog = job_->cluster().watchdog();
+  const LoopControl own{.stop = watchdog != nullptr && watchdog->stop_requested(),
                         .out_of_time = settings.max_seconds > 0 && seconds >= settings.max_seconds,
                         .save = since_save >= settings.checkpoint_seconds};
-  const std::string said =
+  const std::string flags =
       roles_.learning.broadcast({static_cast<char>(own.stop), static_cast<char>(own.out_of_time),
                                  static_cast<char>(own.save)});
-  return {said[0] != 0, said[1] != 0, said[2] != 0};
+  return {flags[0] != 0, flags[1] != 0, flags[2] != 0};
 }
 
 Ending Training::train(const std::function<void(const Json&)>& report) {
@@ -246,7 +246,7 @@ Ending Training::train(const std::function<void(const Json&)>& report) {
       since_save = {};
     }
     const Json line = iterate(seconds_before, watch);
-    if (roles_.is_first()) report(line);
+    if (roles_.is_root()) report(line);
   }
   return Ending::kFinished;
 }

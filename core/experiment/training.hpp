@@ -28,10 +28,11 @@ class Training {
   Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out, Controls controls);
   // For a process that trains alone: a new run, or the one that is `resumed`.
   Training(const Request& request, const std::optional<fs::path>& out, Controls controls)
-      : Training(std::make_unique<Job>(Cluster::alone(), request, std::nullopt), out,
+      : Training(std::make_unique<Job>(Cluster::single_process(), request, std::nullopt), out,
                  std::move(controls)) {}
   Training(const fs::path& resumed, std::vector<Layer> flags, Controls controls)
-      : Training(std::make_unique<Job>(Cluster::alone(), Request{{}, std::move(flags)}, resumed),
+      : Training(std::make_unique<Job>(Cluster::single_process(), Request{{}, std::move(flags)},
+                                       resumed),
                  std::nullopt, std::move(controls)) {}
 
   // Calls `report`, on rank 0, with each iteration's line of metrics. However a lone process ends,
@@ -55,7 +56,7 @@ class Training {
 
   void allocate();
   void begin();
-  void prefer_whole_replay();
+  void prefer_complete_replay();
   void note_edits(const Archive& archive);
   // False if the run ended before its first checkpoint was whole.
   bool restore();

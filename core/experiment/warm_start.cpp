@@ -50,9 +50,9 @@ sdk::Texts warm_start(Session& session, const std::string& source) {
                                 fmt::join(inputs.new_terms, ", ")));
   }
   if (session.learner.can_warm_start()) {
-    const sdk::Texts said =
+    const sdk::Texts plugin_notes =
         session.learner.warm_start(archive, inputs.stored_column, same_critic_inputs);
-    notes.insert(notes.end(), said.begin(), said.end());
+    notes.insert(notes.end(), plugin_notes.begin(), plugin_notes.end());
   } else {
     session.learner.load(archive, same_critic_inputs ? TANDEM_PART_WEIGHTS : TANDEM_PART_POLICY);
     notes.emplace_back(same_critic_inputs ? "Any critic is loaded too."

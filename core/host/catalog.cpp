@@ -148,21 +148,21 @@ std::vector<Provider> Catalog::providers(const std::string& kind) const {
   return found;
 }
 
-std::vector<Provider> Catalog::ranked(const std::string& kind, sdk::Texts& passed_over,
+std::vector<Provider> Catalog::ranked(const std::string& kind, sdk::Texts& skip_reasons,
                                       int lowest) const {
-  std::vector<Provider> sound;
+  std::vector<Provider> usable;
   for (const Provider& provider : providers(kind)) {
     if (provider.plugin->priority < lowest) continue;
     if (provider.plugin->problem.empty()) {
-      sound.push_back(provider);
+      usable.push_back(provider);
     } else {
-      passed_over.push_back(provider.offer->name + ": " + provider.plugin->problem);
+      skip_reasons.push_back(provider.offer->name + ": " + provider.plugin->problem);
     }
   }
-  std::stable_sort(sound.begin(), sound.end(), [](const Provider& a, const Provider& b) {
+  std::stable_sort(usable.begin(), usable.end(), [](const Provider& a, const Provider& b) {
     return a.plugin->priority > b.plugin->priority;
   });
-  return sound;
+  return usable;
 }
 
 Provider Catalog::select(const std::string& kind, const std::string& name,

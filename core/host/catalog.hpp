@@ -69,8 +69,8 @@ class Catalog {
   // In search order, broken plugins included.
   std::vector<Provider> providers(const std::string& kind) const;
   // The sound ones, from the highest priority down to `lowest`. What is wrong with the broken ones
-  // is added to `passed_over`.
-  std::vector<Provider> ranked(const std::string& kind, sdk::Texts& passed_over,
+  // is added to `skip_reasons`.
+  std::vector<Provider> ranked(const std::string& kind, sdk::Texts& skip_reasons,
                                int lowest = INT_MIN) const;
 
   // The first sound provider of `name`, in any letter case, that works with `runtime`, preferring

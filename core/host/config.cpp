@@ -54,7 +54,7 @@ Json& Config::record(const KeyPath& path) {
   return *node;
 }
 
-std::vector<std::string> Config::removed_in_vain(const KeyPath& path) const {
+std::vector<std::string> Config::unmatched_nulls(const KeyPath& path) const {
   std::map<std::string, bool> has_value;
   for (const Layer& layer : layers_) {
     const auto [depth, node] = descend(layer.values, path);

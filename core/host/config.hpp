@@ -52,7 +52,7 @@ class Config {
   // The resolved value, made if need be. Unread keys have none.
   Json& record(const KeyPath& path);
   // Keys under `path` that a layer sets to null, though none gives them a value.
-  std::vector<std::string> removed_in_vain(const KeyPath& path) const;
+  std::vector<std::string> unmatched_nulls(const KeyPath& path) const;
   // As in "run.json: algorithm.gamma".
   std::string locate(const KeyPath& path) const;
   // The file that `text`, given at `path`, refers to.

@@ -19,7 +19,7 @@ Error unusable(const PluginManifest& plugin, const std::string& reason) {
   return bad_input("{}: {}", plugin.path.string(), reason);
 }
 
-TandemPlugin enter(const PluginManifest& plugin, boost::dll::shared_library& library) {
+TandemPlugin load_library(const PluginManifest& plugin, boost::dll::shared_library& library) {
   load_runtime(plugin);
   try {
     library.load(plugin.library, boost::dll::load_mode::rtld_now);
@@ -54,7 +54,7 @@ TandemPlugin entry_of(const PluginManifest& plugin) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   Loaded& loaded = libraries[plugin.library];
-  if (loaded.entry.find == nullptr) loaded.entry = enter(plugin, loaded.library);
+  if (loaded.entry.find == nullptr) loaded.entry = load_library(plugin, loaded.library);
   return loaded.entry;
 }
 
@@ -74,7 +74,7 @@ Api load(const Provider& provider, Member... required) {
   return api;
 }
 
-void try_here(const PluginManifest& plugin) {
+void load_all_offers(const PluginManifest& plugin) {
   for (const Offer& offer : plugin.offers) {
     const Provider provider{&plugin, &offer};
     if (offer.kind == "physics") load_physics(provider);
@@ -138,7 +138,7 @@ Outcome try_in_child(const PluginManifest& plugin) {
   if (!plugin.problem.empty()) return {TANDEM_BAD_INPUT, plugin.problem};
   Outcome outcome = run_in_child(
       [&] {
-        try_here(plugin);
+        load_all_offers(plugin);
         return "";
       },
       kChildSeconds);

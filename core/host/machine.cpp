@@ -19,7 +19,7 @@ namespace {
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
 // The number that follows `label` in a file of the kernel's, or, with no label, its first.
-double number_in(const std::filesystem::path& path, const std::string& label = "") {
+double read_number(const std::filesystem::path& path, const std::string& label = "") {
   std::ifstream file(path);
   for (std::string word; word != label && file >> word;) continue;
   double number = 0;
@@ -42,9 +42,9 @@ std::vector<std::filesystem::path> control_groups(const std::filesystem::path& r
 }
 
 double control_group_limit() {
-  double limit = number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes");
+  double limit = read_number("/sys/fs/cgroup/memory/memory.limit_in_bytes");
   for (const auto& folder : control_groups("/")) {
-    limit = std::min(limit, number_in(folder / "memory.max"));
+    limit = std::min(limit, read_number(folder / "memory.max"));
   }
   return limit;
 }
@@ -60,7 +60,8 @@ std::string machine_name() {
 double cpu_quota(const std::filesystem::path& root) {
   // Version 1 of control groups writes -1 for no limit, and version 2 "max".
   const std::filesystem::path legacy = root / "sys/fs/cgroup/cpu";
-  double cores = number_in(legacy / "cpu.cfs_quota_us") / number_in(legacy / "cpu.cfs_period_us");
+  double cores =
+      read_number(legacy / "cpu.cfs_quota_us") / read_number(legacy / "cpu.cfs_period_us");
   if (!(cores > 0)) cores = kUnlimited;
   for (const auto& folder : control_groups(root)) {
     double quota = 0;
@@ -81,20 +82,20 @@ double available_memory() {
   ::getrlimit(RLIMIT_AS, &address_space);
   const auto page = static_cast<double>(::sysconf(_SC_PAGESIZE));
   return std::min({static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * page,
-                   number_in("/proc/meminfo", "MemAvailable:") * 1024, control_group_limit(),
+                   read_number("/proc/meminfo", "MemAvailable:") * 1024, control_group_limit(),
                    static_cast<double>(address_space.rlim_cur)});
 }
 
-double resident_memory() { return number_in("/proc/self/status", "VmRSS:") * 1024; }
+double resident_memory() { return read_number("/proc/self/status", "VmRSS:") * 1024; }
 
 void require_memory(double bytes, const std::string& remedy) {
   if (const double available = available_memory(); bytes > available) {
-    throw bad_input("this needs about {} of memory, and {} is available; {}",
-                    memory_in_words(bytes), memory_in_words(available), remedy);
+    throw bad_input("this needs about {} of memory, and {} is available; {}", format_bytes(bytes),
+                    format_bytes(available), remedy);
   }
 }
 
-std::string memory_in_words(double bytes) {
+std::string format_bytes(double bytes) {
   return bytes < 0x1p30 ? fmt::format("{:.0f} MiB", bytes / 0x1p20)
                         : fmt::format("{:.1f} GiB", bytes / 0x1p30);
 }

@@ -26,6 +26,6 @@ double resident_memory();
 void require_memory(double bytes, const std::string& remedy);
 
 // As in "1.5 GiB".
-std::string memory_in_words(double bytes);
+std::string format_bytes(double bytes);
 
 }  // namespace tandem

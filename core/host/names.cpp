@@ -10,7 +10,7 @@
 namespace tandem {
 namespace {
 
-constexpr size_t kLongestCompared = 128;
+constexpr size_t kMaxComparedLength = 128;
 constexpr size_t kMaxListed = 24;
 
 bool same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
@@ -22,8 +22,8 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
-  a = a.substr(0, kLongestCompared);
-  b = b.substr(0, kLongestCompared);
+  a = a.substr(0, kMaxComparedLength);
+  b = b.substr(0, kMaxComparedLength);
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   std::vector<size_t> above = row;
@@ -66,7 +66,7 @@ std::string suggest(std::string_view name, std::vector<std::string> choices) {
 
 std::string unknown_name(std::string_view what, std::string_view name,
                          std::vector<std::string> choices) {
-  return fmt::format("unknown {} \"{}\"; {}", what, name.substr(0, kLongestCompared),
+  return fmt::format("unknown {} \"{}\"; {}", what, name.substr(0, kMaxComparedLength),
                      suggest(name, std::move(choices)));
 }
 

@@ -11,9 +11,9 @@
 namespace tandem {
 namespace {
 
-std::string shown(const Json& value) { return fmt::format("{:.60}", one_line(value)); }
+std::string format_value(const Json& value) { return fmt::format("{:.60}", one_line(value)); }
 
-std::string bounds_in_words(const TandemSetting& setting) {
+std::string format_bounds(const TandemSetting& setting) {
   const sdk::Bounds none;
   if (setting.maximum < none.high) {
     return fmt::format(" from {} to {}", setting.minimum, setting.maximum);
@@ -27,9 +27,9 @@ std::string expectation(const TandemSetting& setting) {
     case TANDEM_VALUE_FLAG:
       return "true or false";
     case TANDEM_VALUE_INTEGER:
-      return "an integer" + bounds_in_words(setting);
+      return "an integer" + format_bounds(setting);
     case TANDEM_VALUE_NUMBER:
-      return "a number" + bounds_in_words(setting);
+      return "a number" + format_bounds(setting);
     default:
       return "text in double quotes";
   }
@@ -52,7 +52,7 @@ class Section::Reader {
   Reader(Config& config, KeyPath path) : config(config), path(std::move(path)) {
     const Json* given = config.find(this->path);
     if (given != nullptr && !given->is_object()) {
-      throw problem("", fmt::format("expected an object {{...}}, found {}", shown(*given)));
+      throw problem("", fmt::format("expected an object {{...}}, found {}", format_value(*given)));
     }
     Json& recorded = config.record(this->path);
     if (recorded.is_null()) recorded = Json::object();
@@ -116,8 +116,8 @@ class Section::Reader {
     sdk::Texts texts;
     for (Json& item : items) {
       if (!fits(setting, item)) {
-        throw problem(setting.key,
-                      fmt::format("expected {}, found {}", expectation(setting), shown(item)));
+        throw problem(setting.key, fmt::format("expected {}, found {}", expectation(setting),
+                                               format_value(item)));
       }
       if (item.is_string()) {
         texts.push_back(read_text(setting, item.get_ref<std::string&>()));
@@ -212,7 +212,7 @@ std::string Section::lazy_path(const char* key) const {
   const std::string given = text(key, "");
   if (given.empty()) return "";
   std::string path = reader_->config.resolve_path(reader_->at(key), given).lexically_normal();
-  if (!reader_->config.has_copy(reader_->at(key), given)) settle(key, path);
+  if (!reader_->config.has_copy(reader_->at(key), given)) set_resolved(key, path);
   return path;
 }
 
@@ -224,18 +224,18 @@ void Section::check_format(int newest) const {
   }
 }
 
-void Section::settle(const std::string& key, const std::string& value) const {
+void Section::set_resolved(const std::string& key, const std::string& value) const {
   reader_->config.record(reader_->at(key)) = value;
 }
 
-void Section::settle(const std::string& key, int64_t value) const {
+void Section::set_resolved(const std::string& key, int64_t value) const {
   reader_->config.record(reader_->at(key)) = value;
 }
 
 void Section::finish() const {
   for (const Section& lent : reader_->lent_sections) lent.finish();
   const Json& read = reader_->config.record(reader_->path);
-  const std::vector<std::string> nulls = reader_->config.removed_in_vain(reader_->path);
+  const std::vector<std::string> nulls = reader_->config.unmatched_nulls(reader_->path);
   std::vector<std::string> mentioned = keys();
   mentioned.insert(mentioned.end(), nulls.begin(), nulls.end());
   for (const std::string& key : mentioned) {

@@ -29,8 +29,8 @@ class Section : public sdk::Settings {
   // Refuses a file whose "format" is newer than this release reads.
   void check_format(int newest) const;
   // Records a choice that was made for the user, in place of what was read.
-  void settle(const std::string& key, const std::string& value) const;
-  void settle(const std::string& key, int64_t value) const;
+  void set_resolved(const std::string& key, const std::string& value) const;
+  void set_resolved(const std::string& key, int64_t value) const;
 
   // Rejects any key that was not read, naming the nearest that was, and any null that removes
   // nothing.

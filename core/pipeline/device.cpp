@@ -12,12 +12,12 @@ namespace {
 // By the plugin's manifest.
 std::map<std::filesystem::path, Outcome> early_probes;
 
-Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& passed_over) {
+Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& skip_reasons) {
   const std::string name = accelerator.text("plugin", "auto");
   if (!equal_ignoring_case(name, "auto")) {
     return catalog.select("accelerator", name, accelerator, "plugin");
   }
-  const std::vector<Provider> candidates = catalog.ranked("accelerator", passed_over);
+  const std::vector<Provider> candidates = catalog.ranked("accelerator", skip_reasons);
   for (const Provider& candidate : candidates) {
     // The last one needs no probe: if it fails, its own error is the one to show.
     if (&candidate == &candidates.back()) return candidate;
@@ -25,7 +25,7 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
     const Outcome trial =
         early != early_probes.end() ? early->second : try_in_child(*candidate.plugin);
     if (trial.status == TANDEM_OK) return candidate;
-    passed_over.push_back(candidate.offer->name + ": " + trial.message);
+    skip_reasons.push_back(candidate.offer->name + ": " + trial.message);
   }
   accelerator.reject("plugin", "no accelerator plugin can be used; run `tandem doctor`");
 }
@@ -33,8 +33,8 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
 }  // namespace
 
 void probe_devices_early(const Catalog& catalog) {
-  sdk::Texts passed_over;
-  const std::vector<Provider> candidates = catalog.ranked("accelerator", passed_over);
+  sdk::Texts skip_reasons;
+  const std::vector<Provider> candidates = catalog.ranked("accelerator", skip_reasons);
   for (size_t i = 0; i + 1 < candidates.size(); ++i) {
     const PluginManifest& plugin = *candidates[i].plugin;
     if ((early_probes[plugin.path] = try_in_child(plugin)).status == TANDEM_OK) return;
@@ -46,14 +46,14 @@ Device::Device(const Provider& provider, const Section& accelerator) : provider_
 }
 
 Device::Device(const Catalog& catalog, const Section& accelerator, int taken)
-    : provider_(choose(catalog, accelerator, passed_over_)) {
+    : provider_(choose(catalog, accelerator, skip_reasons_)) {
   open(accelerator, taken);
 }
 
 void Device::open(const Section& accelerator, int taken) {
   const std::string& name = provider_.offer->name;
   api_ = load_accelerator(provider_);
-  accelerator.settle("plugin", name);
+  accelerator.set_resolved("plugin", name);
   if (!accelerator.flag("graphs", true)) api_.capture = nullptr;
   try {
     int32_t devices = 0;

@@ -19,7 +19,7 @@ class Device {
 
   const Provider& provider() const { return provider_; }
   // The plugins that "auto" would have preferred, each with the reason why it did not take it.
-  const sdk::Texts& passed_over() const { return passed_over_; }
+  const sdk::Texts& skip_reasons() const { return skip_reasons_; }
   const TandemAcceleratorApi& api() const { return api_; }
   const TandemDeviceInfo& info() const { return info_; }
   TandemDevice* handle() const { return handle_.get(); }
@@ -46,7 +46,7 @@ class Device {
  private:
   void open(const Section& accelerator, int taken);
 
-  sdk::Texts passed_over_;
+  sdk::Texts skip_reasons_;
   Provider provider_;
   TandemAcceleratorApi api_{};
   Handle<TandemDevice> handle_{nullptr, nullptr};

@@ -17,17 +17,17 @@ FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const Schem
     : plan(plan),
       schema(schema),
       slots(lag + 1),
-      shows_rollouts(plan.observes != 0 || plan.schedule == TANDEM_SCHEDULE_ON_POLICY) {
+      learner_reads_rollouts(plan.observes != 0 || plan.schedule == TANDEM_SCHEDULE_ON_POLICY) {
   const auto bytes = [&](int64_t rows) { return static_cast<double>(rows) * schema.row_bytes(); };
   double replay_bytes = 0;
   if (plan.schedule != TANDEM_SCHEDULE_ON_POLICY) {
-    const bool draws = plan.schedule == TANDEM_SCHEDULE_OFF_POLICY;
-    batch_rows =
-        draws ? int64_t{plan.batches} * plan.batch_rows : plan.staged_rollouts * rollout_rows();
+    const bool is_off_policy = plan.schedule == TANDEM_SCHEDULE_OFF_POLICY;
+    batch_rows = is_off_policy ? int64_t{plan.batches} * plan.batch_rows
+                               : plan.staged_rollouts * rollout_rows();
     // The last iteration's rows must outlast the next one, which may be abandoned.
     replay = {.envs = plan.envs,
               .steps = plan.steps,
-              .capacity = draws ? int64_t{plan.replay_steps} * plan.envs : batch_rows,
+              .capacity = is_off_policy ? int64_t{plan.replay_steps} * plan.envs : batch_rows,
               .spare = (plan.cycles + lag + 1) * rollout_rows(),
               .on_device = false};
     replay_bytes = bytes(replay.stored_rows());
@@ -38,8 +38,8 @@ FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const Schem
     host_bytes += learner_bytes + replay_bytes;
     return;
   }
-  device_bytes =
-      learner_bytes + slots * (bytes(shows_rollouts ? rollout_rows() : 0) + bytes(batch_rows));
+  device_bytes = learner_bytes +
+                 slots * (bytes(learner_reads_rollouts ? rollout_rows() : 0) + bytes(batch_rows));
   const bool fits = device_bytes + replay_bytes <=
                     kUsableDeviceShare * static_cast<double>(device.info().free_bytes);
   replay.on_device = place == ReplayPlace::kDevice || (place == ReplayPlace::kAuto && fits);
@@ -61,7 +61,7 @@ ExperienceSlot::ExperienceSlot(const Device& device, const FeedLayout& layout)
     : rollout(device, TANDEM_MEMORY_HOST, layout.schema, rollout_columns, layout.rollout_rows(),
               layout.plan.envs),
       arrived(device.create_event()) {
-  if (layout.shows_rollouts && !device.shares_host_memory()) {
+  if (layout.learner_reads_rollouts && !device.shares_host_memory()) {
     rollout_on_device.emplace(device, TANDEM_MEMORY_DEVICE, layout.schema, rollout_columns,
                               layout.rollout_rows(), layout.plan.envs);
   }
@@ -90,7 +90,7 @@ Feed::Feed(const Device& device, const FeedLayout& layout, uint64_t seed)
 void Feed::deliver(int64_t cycle, ExperienceSlot& slot) {
   const TandemPlan& plan = layout_.plan;
   const int64_t rows = layout_.rollout_rows();
-  if (layout_.shows_rollouts) {
+  if (layout_.learner_reads_rollouts) {
     if (slot.rollout_on_device) {
       slot.rollout.copy_to(*slot.rollout_on_device, rows, stream_.get());
     }
@@ -111,10 +111,11 @@ const TandemExperience* Feed::fill_batch(int64_t cycle, BatchBuffers& batch) {
     const int64_t staged = replay_->stage(plan.staged_rollouts, batch, stream_.get());
     return &batch.for_learner().view(plan.steps, staged * plan.envs);
   }
-  const int64_t warm = std::max<int64_t>(plan.batch_rows, int64_t{plan.warmup_steps} * plan.envs);
-  if (replay_->live_rows() < std::min(warm, layout_.replay.capacity)) return nullptr;
-  replay_->draw(sdk::Random(random_key_, 0, cycle), layout_.batch_rows, plan.return_steps,
-                plan.gamma, batch, stream_.get());
+  const int64_t warmup_rows =
+      std::max<int64_t>(plan.batch_rows, int64_t{plan.warmup_steps} * plan.envs);
+  if (replay_->live_rows() < std::min(warmup_rows, layout_.replay.capacity)) return nullptr;
+  replay_->sample(sdk::Random(random_key_, 0, cycle), layout_.batch_rows, plan.return_steps,
+                  plan.gamma, batch, stream_.get());
   return &batch.for_learner().view(plan.batches, plan.batch_rows);
 }
 

@@ -20,7 +20,7 @@ struct FeedLayout {
   TandemPlan plan;
   const Schema& schema;
   int slots;
-  bool shows_rollouts;     // the learner reads each rollout as it was collected
+  bool learner_reads_rollouts;  // the learner reads each rollout as it was collected
   int64_t batch_rows = 0;  // 0: there is no replay
   ReplayShape replay{};
   double host_bytes = 0, device_bytes = 0;  // with the learner's own

@@ -38,7 +38,8 @@ int32_t shape(void* context, const char* name, const int64_t** extents) {
 }
 
 // What is wrong with a plan, or nothing.
-std::string fault_in(const TandemPlan& plan, const TandemAlgorithmApi& api, const Spaces& spaces) {
+std::string plan_problem(const TandemPlan& plan, const TandemAlgorithmApi& api,
+                         const Spaces& spaces) {
   for (const TandemValue& list : {plan.stores, plan.stores_next}) {
     for (const std::string group : std::span(list.texts, list.count)) {
       if (spaces.find_group(group) >= 0) continue;
@@ -86,7 +87,7 @@ Learner::Learner(const Catalog& catalog, const Section& algorithm, const Spaces&
 Learner::Learner(const Provider& provider, const Section& algorithm, const Spaces& spaces,
                  const Device& device, const LearnerOptions& options)
     : device_(device), provider_(provider), api_(load_algorithm(provider_)) {
-  algorithm.settle("plugin", provider_.offer->name);
+  algorithm.set_resolved("plugin", provider_.offer->name);
   const GroupSpace& actor = spaces.groups[kActorGroup];
   const GroupSpace& critic = spaces.groups[kCriticGroup];
   const GroupList groups(spaces.groups);
@@ -110,7 +111,7 @@ Learner::Learner(const Provider& provider, const Section& algorithm, const Space
   algorithm.finish();
   plan_ = sdk::upgrade(api_.plan(handle_.get()));
   plan_.cycles = std::max(plan_.cycles, 1);
-  if (const std::string fault = fault_in(plan_, api_, spaces); !fault.empty()) {
+  if (const std::string fault = plan_problem(plan_, api_, spaces); !fault.empty()) {
     algorithm.reject("plugin", "\"" + provider_.offer->name + "\" " + fault);
   }
   schema_ = Schema(spaces, plan_);

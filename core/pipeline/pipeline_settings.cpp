@@ -36,7 +36,7 @@ PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learn
   if (device.shares_host_memory()) {
     const int share = std::min(threads, available_cores()) / (overlap && !has_collectors ? 2 : 1);
     if (learner_threads == 0) learner_threads = std::clamp(share, 1, kMaxDefaultLearnerThreads);
-    learner.settle("threads", learner_threads);
+    learner.set_resolved("threads", learner_threads);
   } else {
     learner_threads = 1;
   }

@@ -12,29 +12,29 @@ constexpr const char* kStats = "stats";
 }  // namespace
 
 RemoteSource::RemoteSource(const Roles& roles, const Task& task, const Learner& learner)
-    : all_(roles.all), task_(task), learner_(learner), shares_(roles.shares(learner.plan().envs)) {}
+    : all_(roles.all), task_(task), learner_(learner), slices_(roles.slices(learner.plan().envs)) {}
 
 void RemoteSource::send_to_all(const std::string& bytes) {
-  for (const Share& share : shares_) all_.send(share.rank, Channel::kPolicies, bytes);
-  messages_sent_ += static_cast<double>(shares_.size());
-  bytes_sent_ += static_cast<double>(bytes.size() * shares_.size());
+  for (const EnvSlice& slice : slices_) all_.send(slice.rank, Channel::kPolicies, bytes);
+  messages_sent_ += static_cast<double>(slices_.size());
+  bytes_sent_ += static_cast<double>(bytes.size() * slices_.size());
 }
 
-std::string RemoteSource::receive(const Share& share) {
-  std::string bytes = all_.receive(share.rank, Channel::kRollouts);
+std::string RemoteSource::receive(const EnvSlice& slice) {
+  std::string bytes = all_.receive(slice.rank, Channel::kRollouts);
   bytes_received_ += static_cast<double>(bytes.size());
   return bytes;
 }
 
 Archive RemoteSource::open(const Archive& state, int64_t cycle) {
   const int envs = learner_.plan().envs;
-  for (const Share& share : shares_) {
-    Archive part = cut_rows(state, share, envs);
+  for (const EnvSlice& slice : slices_) {
+    Archive part = slice_rows(state, slice, envs);
     part.put(kFirstCycle, *sdk::TensorView(&cycle, {}));
-    all_.send(share.rank, Channel::kPolicies, pack(part));
+    all_.send(slice.rank, Channel::kPolicies, pack(part));
   }
   Archive whole;
-  for (const Share& share : shares_) append_rows(whole, unpack(receive(share)), share, envs);
+  for (const EnvSlice& slice : slices_) append_rows(whole, unpack(receive(slice)), slice, envs);
   bytes_received_ = 0;
   return whole;
 }
@@ -49,8 +49,8 @@ std::shared_ptr<const TandemPolicy> RemoteSource::publish() {
 void RemoteSource::collect(const TandemPolicy* /*policy*/, const Columns& rollout,
                            IterationResult* result, const StopFlag& /*stop*/) {
   const TandemPlan& plan = learner_.plan();
-  for (const Share& share : shares_) {
-    unpack_rollout(receive(share), rollout, plan.steps, plan.envs, share);
+  for (const EnvSlice& slice : slices_) {
+    unpack_rollout(receive(slice), rollout, plan.steps, plan.envs, slice);
   }
   if (result != nullptr) *result = receive_result();
 }
@@ -58,13 +58,13 @@ void RemoteSource::collect(const TandemPolicy* /*policy*/, const Columns& rollou
 IterationResult RemoteSource::receive_result() {
   Archive state;
   std::vector<double> total = Statistics(task_, 0).take().sums();
-  for (const Share& share : shares_) {
-    Archive part = unpack(receive(share));
+  for (const EnvSlice& slice : slices_) {
+    Archive part = unpack(receive(slice));
     std::vector<double> sums(total.size());
     part.get(kStats, *sdk::TensorView(sums));
     part.tensors.erase(kStats);
     std::transform(total.begin(), total.end(), sums.begin(), total.begin(), std::plus());
-    append_rows(state, part, share, learner_.plan().envs);
+    append_rows(state, part, slice, learner_.plan().envs);
   }
   return {RolloutStats::from_sums(total, task_), std::move(state)};
 }
@@ -82,7 +82,7 @@ void serve_learner(const Roles& roles, Source& source, Learner& learner, const D
   };
   const StopFlag never = false;
   const TandemPlan& plan = learner.plan();
-  const int64_t envs = roles.own_share(plan.envs).count;
+  const int64_t envs = roles.own_slice(plan.envs).count;
   const Columns rollout(device, TANDEM_MEMORY_HOST, learner.schema(), rollout_columns,
                         plan.steps * envs, envs);
 

@@ -28,13 +28,13 @@ class RemoteSource : public Source {
  private:
   Archive open(const Archive& state, int64_t cycle);
   void send_to_all(const std::string& bytes);
-  std::string receive(const Share& share);
+  std::string receive(const EnvSlice& slice);
   IterationResult receive_result();
 
   const Group all_;
   const Task& task_;
   const Learner& learner_;
-  const std::vector<Share> shares_;
+  const std::vector<EnvSlice> slices_;
   double messages_sent_ = 0, bytes_sent_ = 0;
   std::atomic<double> bytes_received_ = 0;
 };

@@ -46,8 +46,8 @@ class Replay {
 
   // Fills the batch with `rows` uniform draws that did not diverge. Each sums its rewards over
   // `return_steps`, or as many as its episode and replay hold.
-  void draw(sdk::Random random, int64_t rows, int return_steps, double gamma,
-            const BatchBuffers& batch, TandemStream* stream) const;
+  void sample(sdk::Random random, int64_t rows, int return_steps, double gamma,
+              const BatchBuffers& batch, TandemStream* stream) const;
   // Fills the batch with up to `rollouts` of the newest rollouts side by side. Returns how many.
   int64_t stage(int64_t rollouts, const BatchBuffers& batch, TandemStream* stream) const;
 
@@ -56,15 +56,15 @@ class Replay {
   void load(RowSpan rows, const Archive& archive);
 
  private:
-  int64_t place(int64_t row) const { return row % shape_.stored_rows(); }
+  int64_t ring_index(int64_t row) const { return row % shape_.stored_rows(); }
   const Buffer& column(int index) const {
     return schema_.columns()[index].is_scalar() ? scalars_[index] : vectors_[index];
   }
-  void admit(RowSpan rows);
+  void mark_live(RowSpan rows);
   // A row that did not diverge, and the end of its span.
-  RowSpan draw_row(sdk::Random& random, int64_t live) const;
+  RowSpan sample_row(sdk::Random& random, int64_t live) const;
   void gather(int64_t rows, const BatchBuffers& batch, TandemStream* stream) const;
-  void transfer(RowSpan rows, const Columns& outside, bool inward) const;
+  void transfer(RowSpan rows, const Columns& staging, bool into_replay) const;
 
   const Device& device_;
   const Schema& schema_;

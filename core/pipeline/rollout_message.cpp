@@ -10,7 +10,7 @@ namespace {
 // Calls `sent(bytes, size)` on each stretch of the share's rows that a message holds, in order, and
 // `implied(bytes, source, size)` on each that it leaves out.
 template <class Sent, class Implied>
-void walk(const Columns& rollout, int64_t steps, int64_t envs, const Share& share, Sent sent,
+void walk(const Columns& rollout, int64_t steps, int64_t envs, const EnvSlice& slice, Sent sent,
           Implied implied) {
   // For a column of next observations, the same group's observations. Otherwise -1.
   const auto own_column = [&](int column) {
@@ -22,7 +22,7 @@ void walk(const Columns& rollout, int64_t steps, int64_t envs, const Share& shar
     if (own_column(column) >= 0) continue;
     const size_t size = rollout[column].row_bytes();
     for (int64_t step = 0; step < (rollout.spec(column).is_per_env() ? 1 : steps); ++step) {
-      sent(rollout.data<char>(column) + (step * envs + share.first) * size, share.count * size);
+      sent(rollout.data<char>(column) + (step * envs + slice.first) * size, slice.count * size);
     }
   }
   const uint8_t* ends = rollout.data<uint8_t>(Quantity::kEnd);
@@ -32,8 +32,8 @@ void walk(const Columns& rollout, int64_t steps, int64_t envs, const Share& shar
     char* next = rollout.data<char>(column);
     const char* own = rollout.data<char>(own_column(column));
     for (int64_t step = 0; step < steps; ++step) {
-      const int64_t first = step * envs + share.first;
-      for (int64_t row = first; row < first + share.count; ++row) {
+      const int64_t first = step * envs + slice.first;
+      for (int64_t row = first; row < first + slice.count; ++row) {
         if (step + 1 < steps && ends[row] == TANDEM_END_NONE) {
           implied(next + row * size, own + (row + envs) * size, size);
         } else {
@@ -56,14 +56,14 @@ std::string pack_rollout(const Columns& rollout, int64_t steps, int64_t envs) {
 }
 
 void unpack_rollout(std::string_view bytes, const Columns& rollout, int64_t steps, int64_t envs,
-                    const Share& share) {
+                    const EnvSlice& slice) {
   const auto take = [&](char* rows, size_t size) {
-    if (size > bytes.size()) throw failure("rank {} sent too short a rollout", share.rank);
+    if (size > bytes.size()) throw failure("rank {} sent too short a rollout", slice.rank);
     bytes.remove_prefix(bytes.copy(rows, size));
   };
-  walk(rollout, steps, envs, share, take,
+  walk(rollout, steps, envs, slice, take,
        [](char* row, const char* source, size_t size) { std::memcpy(row, source, size); });
-  if (!bytes.empty()) throw failure("rank {} sent too long a rollout", share.rank);
+  if (!bytes.empty()) throw failure("rank {} sent too long a rollout", slice.rank);
 }
 
 }  // namespace tandem

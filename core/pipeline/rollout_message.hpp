@@ -12,6 +12,6 @@ std::string pack_rollout(const Columns& rollout, int64_t steps, int64_t envs);
 
 // Fills the share's environments of `rollout`, which is [steps, envs].
 void unpack_rollout(std::string_view bytes, const Columns& rollout, int64_t steps, int64_t envs,
-                    const Share& share);
+                    const EnvSlice& slice);
 
 }  // namespace tandem

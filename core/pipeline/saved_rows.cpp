@@ -16,17 +16,17 @@ bool has_rows(const std::string& name) {
           name.starts_with("collector/"));
 }
 
-std::string engine_state(const Share& share, int envs) {
-  if (share.count == envs) return Batch::kEngineState;
-  return fmt::format("{}/{}-{}", Batch::kEngineState, share.first, share.first + share.count);
+std::string engine_state(const EnvSlice& slice, int envs) {
+  if (slice.count == envs) return Batch::kEngineState;
+  return fmt::format("{}/{}-{}", Batch::kEngineState, slice.first, slice.first + slice.count);
 }
 
 }  // namespace
 
-Archive cut_rows(const Archive& whole, const Share& share, int envs) {
+Archive slice_rows(const Archive& whole, const EnvSlice& slice, int envs) {
   Archive part;
   part.origin = whole.origin;
-  const std::string engine = engine_state(share, envs);
+  const std::string engine = engine_state(slice, envs);
   for (const auto& [name, tensor] : whole.tensors) {
     if (is_common(name)) part.tensors[name] = tensor;
     if (name == engine) part.tensors[Batch::kEngineState] = tensor;
@@ -38,18 +38,18 @@ Archive cut_rows(const Archive& whole, const Share& share, int envs) {
     const size_t row_bytes = tensor.bytes.size() / envs;
     StoredTensor& rows = part.tensors[name];
     rows = {tensor.dtype, tensor.shape,
-            tensor.bytes.substr(share.first * row_bytes, share.count * row_bytes)};
-    rows.shape[0] = share.count;
+            tensor.bytes.substr(slice.first * row_bytes, slice.count * row_bytes)};
+    rows.shape[0] = slice.count;
   }
   return part;
 }
 
-void append_rows(Archive& whole, const Archive& part, const Share& share, int envs) {
+void append_rows(Archive& whole, const Archive& part, const EnvSlice& slice, int envs) {
   for (const auto& [name, tensor] : part.tensors) {
-    const std::string place = name == Batch::kEngineState ? engine_state(share, envs) : name;
+    const std::string place = name == Batch::kEngineState ? engine_state(slice, envs) : name;
     const auto [stored, is_new] = whole.tensors.try_emplace(place, tensor);
     if (is_new || !has_rows(name)) continue;
-    stored->second.shape[0] += share.count;
+    stored->second.shape[0] += slice.count;
     stored->second.bytes += tensor.bytes;
   }
 }

@@ -8,9 +8,9 @@
 namespace tandem {
 
 // It lacks the engine's state unless exactly these environments were saved together.
-Archive cut_rows(const Archive& whole, const Share& share, int envs);
+Archive slice_rows(const Archive& whole, const EnvSlice& slice, int envs);
 
 // Call it for each share in order.
-void append_rows(Archive& whole, const Archive& part, const Share& share, int envs);
+void append_rows(Archive& whole, const Archive& part, const EnvSlice& slice, int envs);
 
 }  // namespace tandem

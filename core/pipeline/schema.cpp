@@ -30,7 +30,7 @@ Schema::Schema(const Spaces& spaces, const TandemPlan& plan) {
 }
 
 int Schema::add_observation(const Spaces& spaces, Quantity quantity, int group) {
-  const int source = spaces.groups[group].values_of;
+  const int source = spaces.groups[group].source_group;
   if (find(quantity, source) < 0) {
     const std::string prefix = quantity == Quantity::kNextObservation ? "next_" : "";
     columns_.push_back({prefix + stored_group_name(spaces.groups[source].name), quantity,

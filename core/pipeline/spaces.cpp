@@ -9,7 +9,7 @@ namespace tandem {
 Spaces Spaces::of(const Task& task) {
   Spaces spaces{{}, task.action_width(), mirror_of(task.action), tandem::mirror_problem(task)};
   for (const ObservationGroup& group : task.groups) {
-    GroupSpace space{group.name, group.width, group.values_of, mirror_of(group)};
+    GroupSpace space{group.name, group.width, group.source_group, mirror_of(group)};
     for (const auto& [term, column] : group.layout) {
       TandemObservedTerm place{sizeof(place), nullptr, column, term->info.width, term->history, {}};
       std::copy_n(term->info.shape, std::size(place.shape), place.shape);

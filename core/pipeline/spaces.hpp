@@ -14,7 +14,7 @@ struct GroupSpace {
 
   std::string name;
   int width;
-  int values_of;  // its own index, or that of a group with the same values
+  int source_group;  // its own index, or that of a group with the same values
   sdk::Mirror mirror{};
   std::vector<Term> terms{};
 };

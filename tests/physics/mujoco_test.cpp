@@ -116,7 +116,7 @@ TEST(Mujoco, AResetOrADivergenceLeavesTheOthersUntouched) {
     both->batch.step(both->all, 20);
   }
   const std::vector<double> after_twenty = values(sim.arrays.qpos, 0);
-  sim.batch.go_home(0);
+  sim.batch.write_home_state(0);
   sim.batch.reset(sim.all, std::vector<uint8_t>{1, 0, 0}.data());
   row(sim.arrays.ctrl, 1)[0] = NAN;
   sim.batch.step(sim.all, 20);

@@ -394,7 +394,7 @@ TEST(Simd, WhatItLacksIsRefusedByNameAndAutoTakesMujoco) {
     }
     const Simulation chosen(path, {}, 1, Json::object());
     EXPECT_EQ(chosen.model.provider().offer->name, "mujoco");
-    EXPECT_THAT(chosen.model.passed_over(), ::testing::ElementsAre(HasSubstr(named)));
+    EXPECT_THAT(chosen.model.skip_reasons(), ::testing::ElementsAre(HasSubstr(named)));
   }
   EXPECT_EQ(Simulation(GO2_MODEL, {}, 1, Json::object()).model.provider().offer->name, "simd");
 }

@@ -20,7 +20,7 @@ struct Simulation {
         batch(model, timed(std::move(layout)), envs, 2),
         arrays(batch.arrays()),
         all{0, envs, 0} {
-    for (int env = 0; env < envs; ++env) batch.go_home(env);
+    for (int env = 0; env < envs; ++env) batch.write_home_state(env);
   }
   BatchLayout timed(BatchLayout layout) const {
     layout.timestep = model.info().timestep;

@@ -109,7 +109,7 @@ class ReplayTest : public testing::TestWithParam<ReplayPlace> {
   std::set<int64_t> drawn(const Replay& replay) const {
     constexpr int kDraws = 400;
     BatchBuffers batch(device, kSchema, kDraws, on_device());
-    replay.draw(sdk::Random(1), kDraws, 3, kGamma, batch, device.stream());
+    replay.sample(sdk::Random(1), kDraws, 3, kGamma, batch, device.stream());
     device.synchronize();
     std::set<int64_t> rows;
     for (int i = 0; i < kDraws; ++i) {

@@ -36,15 +36,15 @@ TEST(Shares, GiveEachEnvironmentToOneCollectorThatKnowsIt) {
     const int envs = between(20, 100);
     std::set<int> collectors;
     for (int learner = 0; learner < learners; ++learner) {
-      const std::vector<Share> shares = roles_of(learner, ranks, learners).shares(envs);
+      const std::vector<EnvSlice> slices = roles_of(learner, ranks, learners).slices(envs);
       int next = 0;
-      for (const Share& share : shares) {
-        const Roles theirs = roles_of(share.rank, ranks, learners);
-        EXPECT_TRUE(!theirs.learns() && collectors.insert(share.rank).second);
+      for (const EnvSlice& slice : slices) {
+        const Roles theirs = roles_of(slice.rank, ranks, learners);
+        EXPECT_TRUE(!theirs.learns() && collectors.insert(slice.rank).second);
         EXPECT_EQ(theirs.learner(), learner);
-        EXPECT_EQ(theirs.own_share(envs).first, next);
-        EXPECT_NEAR(share.count, shares.front().count, 1);
-        next += share.count;
+        EXPECT_EQ(theirs.own_slice(envs).first, next);
+        EXPECT_NEAR(slice.count, slices.front().count, 1);
+        next += slice.count;
       }
       EXPECT_EQ(next, envs);
     }
@@ -59,7 +59,7 @@ std::string bytes_of(const Columns& rollout, int column, int64_t first, int64_t 
 
 TEST(RolloutMessage, RestoresEveryColumnOfRealRolloutsFromFewerBytes) {
   constexpr int kEnvs = 5;
-  constexpr Share kShare{1, 2, kEnvs};
+  constexpr EnvSlice kShare{1, 2, kEnvs};
   constexpr int kAllEnvs = 9;
   const Catalog catalog({TEST_PLUGINS});
   Config config({"", "", {{"plugin", "staged"}}});
@@ -112,20 +112,20 @@ TEST(SavedRows, CarryEpisodesIntoAnotherShareAndBack) {
   whole.env.save(saved);
 
   Archive joined;
-  for (const Share share : {Share{1, 0, 3}, Share{2, 3, 4}}) {
-    TestEnv part({}, {.envs = share.count, .seed = 5});
-    part.env.restore(cut_rows(saved, share, kEnvs));
+  for (const EnvSlice slice : {EnvSlice{1, 0, 3}, EnvSlice{2, 3, 4}}) {
+    TestEnv part({}, {.envs = slice.count, .seed = 5});
+    part.env.restore(slice_rows(saved, slice, kEnvs));
     Archive state;
     part.env.save(state);
-    append_rows(joined, state, share, kEnvs);
+    append_rows(joined, state, slice, kEnvs);
   }
   for (const char* name : {"env/observation", "env/commands", "physics/qpos", "physics/qvel"}) {
     EXPECT_EQ(joined.at(name).shape, saved.at(name).shape);
     EXPECT_EQ(joined.at(name).bytes, saved.at(name).bytes) << name;
   }
   EXPECT_FALSE(joined.tensors.contains(Batch::kEngineState));
-  EXPECT_TRUE(cut_rows(joined, {1, 0, 3}, kEnvs).tensors.contains(Batch::kEngineState));
-  EXPECT_FALSE(cut_rows(joined, {1, 0, 4}, kEnvs).tensors.contains(Batch::kEngineState));
+  EXPECT_TRUE(slice_rows(joined, {1, 0, 3}, kEnvs).tensors.contains(Batch::kEngineState));
+  EXPECT_FALSE(slice_rows(joined, {1, 0, 4}, kEnvs).tensors.contains(Batch::kEngineState));
 }
 
 }  // namespace
