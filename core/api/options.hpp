@@ -1,4 +1,4 @@
-// What the functions of the C API share.
+// Helpers shared by the C API's functions.
 #pragma once
 
 #include "env/vector_env.hpp"
@@ -10,7 +10,7 @@ namespace tandem::api {
 
 Request request_from(const TandemOptions* options);
 
-// Checks the host's own keys. There is one environment unless they ask for more.
+// Validates the host's top-level settings. `envs` defaults to 1.
 EnvOptions env_options(RunConfig& config);
 
 template <class Pointee>

@@ -19,7 +19,7 @@ void put(const std::string& text, FILE* stream) {
   std::fflush(stream);
 }
 
-// A line that wrapped could not be rewritten.
+// Truncates to the terminal's width, since a wrapped line cannot be rewritten.
 void rewrite(const std::string& line, FILE* terminal) {
   winsize size{};
   ::ioctl(::fileno(terminal), TIOCGWINSZ, &size);

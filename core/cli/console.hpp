@@ -1,4 +1,4 @@
-// What the program shows. A failure to print never ends a run.
+// Console output. A failure to print never ends a run.
 #pragma once
 
 #include <cstdio>
@@ -9,7 +9,7 @@
 
 namespace tandem::cli {
 
-// Adds a newline. Control characters, which names from users' files may hold, are not passed on.
+// Adds a newline, and replaces control characters, which names from user files may contain.
 void print_line(const std::string& text, FILE* stream = stdout);
 
 // As JSON, or as a line for each field.
@@ -21,8 +21,8 @@ std::string format_duration(double seconds);
 // One line that rewrites itself on a terminal; elsewhere a plain line every few seconds.
 class ProgressLine {
  public:
-  // `max_seconds` is 0 if there is no limit. A launcher's terminal may lead to a file, so a
-  // `launched` run gets plain lines.
+  // `max_seconds` is 0 if there is no limit. A `launched` run (mpirun, srun) gets plain lines,
+  // since the launcher may redirect its terminal to a file.
   ProgressLine(FILE* stream, int64_t iterations, double max_seconds, bool launched);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;

@@ -63,7 +63,7 @@ void print_report(const Json& report) {
 
 }  // namespace
 
-// A broken plugin harms only the runs that select it, so it alone is no failure.
+// Fails only if a required kind of plugin is missing. Other broken plugins are just reported.
 int doctor(const Arguments& arguments) {
   const Json report = examine(Catalog());
   if (arguments.json) {

@@ -8,7 +8,7 @@
 namespace tandem::cli {
 namespace {
 
-// Under which word of `tandem list` an offer of this kind appears.
+// The `tandem list` category of an offer of this kind.
 std::string heading(const std::string& kind) {
   if (kind == "task") return "tasks";
   return is_term_kind(kind) ? "terms" : "plugins";
@@ -36,7 +36,7 @@ int list(const Arguments& arguments) {
     for (const Offer& offer : plugin.offers) {
       if (heading(offer.kind) == what) entries.push_back(entry(plugin, offer));
     }
-    // A plugin of terms, or one too broken to say what it offers, goes by its own name.
+    // A plugin with no entry so far (it has only terms, or is broken) is listed by its own name.
     if (what == "plugins" && entries.size() == before) {
       entries.push_back(entry(plugin, {plugin.kind, plugin.name, "", ""}));
     }

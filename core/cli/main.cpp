@@ -201,8 +201,8 @@ class Parser {
   Command command_ = nullptr;
 };
 
-// A learner frees and takes the same large tensors at every step. Returned to the system, their
-// pages would fault again each time.
+// A learner frees and reallocates the same large tensors at every step. Keeping the memory in the
+// process avoids page faults each time.
 void keep_freed_memory() {
 #ifdef __GLIBC__
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);

@@ -24,7 +24,7 @@ class Steering {
   void press(char key) {
     constexpr float kStep = 0.2F;
     if (key == ' ') speeds_ = {};
-    // Two for each speed: more, then less.
+    // Two keys for each axis: increase, then decrease.
     const size_t place = std::string_view("wsqead").find(key);
     if (command_ == nullptr || place == std::string_view::npos) return;
     const size_t axis = place / 2;
@@ -50,7 +50,7 @@ class Steering {
   std::array<float, 3> speeds_{}, low_{}, high_{};
 };
 
-// The viewer's settings are the flags under "viewer", and the run's are the rest.
+// Moves the flags under "viewer" into `viewer`, and returns the rest.
 std::vector<Layer> take_viewer_flags(std::vector<Layer> flags, Config& viewer) {
   const auto is_viewers = [](const Layer& flag) { return flag.values.contains("viewer"); };
   for (const Layer& flag : flags) {

@@ -9,7 +9,7 @@
 namespace tandem::cli {
 namespace {
 
-// By its own name, or by that of a device, an engine or an algorithm that it provides.
+// Finds a plugin by its name, or by that of a device, engine or algorithm that it provides.
 const PluginManifest& installed(const Catalog& catalog, const std::string& name) {
   std::vector<std::string> choices;
   for (const PluginManifest& plugin : catalog.plugins()) {
@@ -41,7 +41,7 @@ int plugin_check(const Arguments& arguments) {
   int failures = 0;
   int skips = 0;
   const auto report = [&](const std::string& name, const Outcome& outcome) {
-    // A wrong setting is no fault of the plugin's.
+    // A bad --set flag is the user's error, not a failed check.
     if (outcome.status == TANDEM_BAD_INPUT && outcome.message.starts_with("--set")) {
       throw bad_input("{}", outcome.message);
     }

@@ -18,7 +18,7 @@ void on_signal(int number) {
   if (stop.exchange(true)) again = true;
 }
 
-// A timer, and not a thread, because the device probe forks afterwards.
+// Polls with a timer rather than a thread, because the device probe forks later.
 void stop_when_parent_exits(pid_t process) {
   static pid_t parent = process;
   std::signal(SIGALRM, [](int /*number*/) {
@@ -33,9 +33,9 @@ void stop_when_parent_exits(pid_t process) {
 const StopFlag& stop_on_signals() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
-  // mpirun passes this one on, where it follows the others with a kill.
+  // mpirun forwards SIGUSR1 as it is, but follows the other signals with a kill.
   std::signal(SIGUSR1, on_signal);
-  // Under nohup, a hang-up is meant to pass unnoticed.
+  // Under nohup, SIGHUP stays ignored.
   if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -1,4 +1,4 @@
-// Stopping in good order on a signal.
+// Graceful shutdown on a signal.
 #pragma once
 
 #include "host/stop.hpp"

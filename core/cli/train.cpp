@@ -50,7 +50,7 @@ void announce(const Training& training, FILE* stream) {
   }
 }
 
-// Shows which side limited the `seconds` of training, and returns the same as fields.
+// Prints whether the collector or the learner was the bottleneck, and returns the same as JSON.
 Json report_limit(const Timings& timings, double seconds, FILE* stream) {
   if (seconds <= 0) return Json::object();
   const double collector = timings.collector_busy() / seconds;
@@ -110,8 +110,8 @@ int train_and_report(Training& training, const Arguments& arguments) {
   return ending == Ending::kStopped ? status_after_signal() : 0;
 }
 
-// MPI does not allow a fork once it has started. Errors and warnings come again after joining,
-// where all ranks share them.
+// Probing forks, which MPI forbids once it has started. Errors and warnings are dropped here: they
+// recur after joining, where all ranks see them.
 void probe_before_joining(const Arguments& arguments) {
   divert_warnings([](const std::string& /*message*/) {});
   TandemError ignored{};

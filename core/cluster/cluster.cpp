@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kChoice = "TANDEM_COMM";
 
-// As Open MPI, MPICH and srun announce it. srun is last, since mpirun may run within it.
+// The world size that Open MPI, MPICH or srun sets. srun is last, since mpirun may run within it.
 long launched_ranks() {
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const char* value = std::getenv(variable)) return std::strtol(value, nullptr, 10);
@@ -66,7 +66,7 @@ Cluster::Cluster(const StopFlag& stop, const std::function<void()>& before_joini
       all_, [this](int status) { api_.abort(handle_, status); }, stop);
 
   guard([&] {
-    // 53 bits, which a double holds.
+    // A 53-bit hash of the host name, which a double holds exactly.
     const auto machine = static_cast<double>(sdk::derive_key(0, machine_name()) >> 11);
     const std::vector<double> machines = all_.gather(machine);
     local_ranks_.clear();

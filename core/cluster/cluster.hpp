@@ -12,7 +12,7 @@ inline constexpr const char* kIndependentRunsHint =
 
 class Cluster {
  public:
-  // This process, however it was started.
+  // A cluster of this process only, even under a launcher.
   static Cluster& single_process();
   // Joins the other ranks. If there are none, it loads no plugin.
   explicit Cluster(
@@ -23,14 +23,14 @@ class Cluster {
   Watchdog* watchdog() { return watchdog_ ? &*watchdog_ : nullptr; }
   // The ranks that share this one's machine, itself included.
   const std::vector<int>& local_ranks() const { return local_ranks_; }
-  // This rank's share of its machine.
+  // The number of cores available to this rank.
   int cores() const;
-  // Of the comm plugin and what it was built against.
+  // The versions of the comm plugin and its dependencies.
   const Json& versions() const { return versions_; }
 
   // Runs `work`. If that throws and there are other ranks, the job ends.
   void guard(const std::function<void()>& work);
-  // Waits for the other ranks to come to their end.
+  // Waits for the other ranks to finish.
   void leave();
 
  private:

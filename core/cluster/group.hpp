@@ -1,4 +1,4 @@
-// Sums and messages among some ranks, through the comm plugin.
+// Collectives and point-to-point messages in a group of ranks, through the comm plugin.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,7 @@ struct Message {
   std::string bytes;
 };
 
-// A copy stands for the same group. tandem/abi/comm.h says which calls are collective.
+// Copies refer to the same group. tandem/abi/comm.h says which calls are collective.
 class Group {
  public:
   // This process alone, with no plugin. It sends and receives nothing.
@@ -32,11 +32,11 @@ class Group {
 
   void sum(const DLTensor& tensor) const;
   void sum(std::span<double> values) const;
-  // Whether it holds on any rank.
+  // Logical OR over all ranks.
   bool any(bool holds) const;
-  // Each rank's value, by rank.
+  // All-gather: each rank's value, indexed by rank.
   std::vector<double> gather(double value) const;
-  // Rank 0's.
+  // Returns rank 0's bytes on every rank.
   std::string broadcast(std::string bytes) const;
   void barrier() const { any(false); }
 

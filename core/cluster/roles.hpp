@@ -1,5 +1,5 @@
-// Which ranks learn and which collect. The first ranks learn. The rest are dealt out to them in
-// turn, and share their learner's environments; if there are none, each learner collects its own.
+// Which ranks learn and which collect. The first ranks learn. The rest are assigned to them
+// round-robin and split their learner's environments. If there are none, learners collect too.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace tandem {
 
-// The environments of a learner's that one rank steps.
+// The range of a learner's environments that one rank steps.
 struct EnvSlice {
   int rank;
   int first, count;
@@ -31,7 +31,7 @@ struct Roles {
   // This rank, or the one that it collects for.
   int learner() const { return all.rank() % learners; }
 
-  // Those of this rank's learner, in order. They differ by one environment at most.
+  // The slices of this rank's learner, in order. Their sizes differ by at most 1.
   std::vector<EnvSlice> slices(int envs) const {
     if (collectors() == 0) return {{all.rank(), 0, envs}};
     const int count = (all.ranks() - 1 - learner()) / learners;
@@ -41,14 +41,15 @@ struct Roles {
     }
     return slices;
   }
-  // Of a rank that collects.
+  // This rank's slice. The rank must be one that collects.
   EnvSlice own_slice(int envs) const {
     return slices(envs)[collectors() == 0 ? 0 : all.rank() / learners - 1];
   }
 
   Group all;
   int learners = 1;
-  // For the ranks that do so. They are two groups even if all do both, since two threads use them.
+  // The learning ranks and the collecting ranks. They are separate groups even if every rank does
+  // both, since different threads use them.
   Group learning, collecting;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kTick(20);
 constexpr double kHeartbeatSeconds = 1;
-// For rank 0 to act on another rank's failure, before that one acts itself.
+// How long a failed rank waits for rank 0 to abort the job before it does so itself.
 constexpr std::chrono::seconds kGrace(5);
 
 }  // namespace
@@ -64,7 +64,7 @@ void Watchdog::handle_message(const Message& message) {
   if (type == kDone) watched_.erase(message.from);
 }
 
-// Rank 0 is done first, so that the others watch it until it has written all its files.
+// Rank 0 sends kDone first, so that the others watch it until it has written all its files.
 void Watchdog::run() {
   double since_heartbeat = kHeartbeatSeconds;
   bool stop_sent = false;
@@ -72,7 +72,7 @@ void Watchdog::run() {
   while (!done_sent || !watched_.empty()) {
     const Stopwatch tick;
     std::this_thread::sleep_for(kTick);
-    // Time for which the whole job was suspended is nobody's silence.
+    // Clamped, so that suspending the whole job does not count as a timeout.
     const double elapsed = std::min(tick.seconds(), kHeartbeatSeconds);
     for (auto& [rank, other] : watched_) other.silence += elapsed;
     while (const auto message = job_.poll(Channel::kWatchdog)) handle_message(*message);

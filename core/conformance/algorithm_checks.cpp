@@ -14,7 +14,7 @@ using Actions = std::vector<float>;
 
 constexpr Acting kDeterministic{.range = Subject::kAllEnvs, .explore = false};
 
-// Through any warm-up and `updates` updates. Returns the next cycle.
+// Trains through any warm-up and then `updates` updates. Returns the next cycle.
 int64_t train_for(Subject& subject, int64_t cycle, int updates) {
   for (; updates > 0; ++cycle) {
     subject.fill_random_rollout(cycle);
@@ -23,7 +23,7 @@ int64_t train_for(Subject& subject, int64_t cycle, int updates) {
   return cycle;
 }
 
-// Of the learner's present policy, on one set of observations.
+// The current policy's actions on a fixed set of observations.
 Actions deterministic_actions(const Subject& subject) {
   subject.fill_random_rollout(0);
   return subject.act(*subject.learner.snapshot(), kDeterministic);
@@ -66,7 +66,7 @@ void check_saving(const MakeSubject& make) {
   const int64_t cycle = train_for(*original, 0, 2);
   for (const TandemPart part : {TANDEM_PART_WEIGHTS, TANDEM_PART_POLICY}) {
     Archive archive;
-    // A checkpoint is whole when only its weights are loaded.
+    // Weights are loaded from a full checkpoint, as in a real run.
     original->learner.save(archive, part == TANDEM_PART_WEIGHTS ? TANDEM_PART_ALL : part);
     const auto copy = make();
     copy->learner.load(archive, part);
@@ -74,7 +74,7 @@ void check_saving(const MakeSubject& make) {
            "a loaded policy acts differently");
   }
 
-  // Both learn from one feed, since replay is the host's to save.
+  // Both learn from one feed, since the host saves replay, not the learner.
   const auto restored = make();
   restored->learner.load(original->state(), TANDEM_PART_ALL);
   train_for(*original, cycle, 1);

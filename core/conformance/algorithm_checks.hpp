@@ -1,4 +1,4 @@
-// An algorithm against what algorithm.h promises, on invented experience.
+// Checks an algorithm against the contract of algorithm.h, on synthetic experience.
 #pragma once
 
 #include <functional>

@@ -23,7 +23,7 @@ constexpr double kKp = 200, kKd = 40;
 // Columns of qpos and of qvel.
 constexpr int kWheel = 0, kSlider = 1, kPuck = 2;
 
-// Fills the rows for a start with the wheel driven and the puck thrown.
+// The start state: the wheel's motor is on, and the puck slides at 2 m/s.
 void write_start_state(Scene& scene, int env) {
   scene.batch().write_home_state(env);
   row(scene.arrays().ctrl, env)[0] = 1;
@@ -39,7 +39,7 @@ void create_test_batch(Scene& scene, int envs, std::vector<TandemParameter> vary
   for (int env = 0; env < envs; ++env) write_start_state(scene, env);
 }
 
-// A parameter, and what mechanics says of one column some time after the start.
+// A randomised parameter, and the analytic value of one state column `seconds` after the start.
 struct Effect {
   const char* name;
   TandemField field;
@@ -79,7 +79,7 @@ std::string check_effect(const Engine& engine, const Effect& effect) {
   const Arrays& arrays = scene.arrays();
   expect_near("the nominal value", arrays.parameters.data, {effect.nominal}, 1e-6);
 
-  // The second round shows that a reset also takes a change back.
+  // The second round checks that a reset also restores the nominal value.
   for (const int changed : {1, 0}) {
     for (int env = 0; env < 2; ++env) write_start_state(scene, env);
     *row(arrays.parameters, changed) = effect.changed;
@@ -155,7 +155,7 @@ std::string check_divergence(const Engine& engine) {
   const auto poisons = {std::tuple{&Arrays::qvel, kSlider, std::nan("")},
                         {&Arrays::qpos, kPuck, 1e30},
                         {&Arrays::ctrl, 0, std::nan("")},
-                        // Within any limit at first, it overflows while stepping.
+                        // Within limits at first; it overflows during stepping.
                         {&Arrays::ctrl, 0, 9e9},
                         {&Arrays::qvel, kPuck + 3, 9e9}};
   for (const auto& [table, column, value] : poisons) {

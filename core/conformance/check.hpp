@@ -1,4 +1,4 @@
-// What the checks of a plugin share.
+// Helpers shared by the conformance checks.
 #pragma once
 
 #include "host/error.hpp"

@@ -30,7 +30,7 @@ void expect_consistent(const TandemModelInfo& info) {
          "an index in the model's description is out of range");
 }
 
-// Three ranges of environments, each with a start of its own.
+// A batch of three ranges of `lanes` environments. Each environment starts in a different state.
 struct Trial {
   explicit Trial(const Model& model)
       : width(model.lanes()),

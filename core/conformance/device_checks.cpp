@@ -71,7 +71,7 @@ std::string check_copies(const Device& device) {
 
 std::string check_rows(const Device& device) {
   Workbench bench(device);
-  // The first is left out.
+  // The gather skips the first index, to test byte offsets.
   const std::vector<int64_t> places{1, 63, 0, 17, 5, 17};
   const Buffer& indices = bench.indices(places);
   for (const DLDataType dtype : kElementTypes) {
@@ -250,7 +250,7 @@ std::string check_graphs(const Device& device) {
   return "";
 }
 
-// A check has one process, so this shows no more than that the calls work.
+// With one process, this only checks that the calls succeed.
 std::string check_team(const Device& device) {
   const TandemAcceleratorApi& api = device.api();
   if (api.join_team == nullptr) throw not_offered();

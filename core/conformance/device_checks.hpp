@@ -1,4 +1,4 @@
-// An accelerator's memory, streams, events and graphs, against what accelerator.h promises.
+// Checks an accelerator's memory, streams, events and graphs against the contract of accelerator.h.
 #pragma once
 
 #include <functional>

@@ -13,7 +13,7 @@ using std::numbers::pi;
 
 constexpr double kHalfRoot = std::numbers::sqrt2 / 2;
 
-// It is turned a quarter about x, so its y is the world's z. Its inertia is 0.1 about every axis.
+// Rotated 90 degrees about x, so its y axis is the world's z. Its inertia is 0.1 about every axis.
 constexpr const char* kTop = R"(
   <body name='top' pos='1 2 10' quat='0.70710678 0.70710678 0 0'>
     <freejoint name='root'/>
@@ -22,7 +22,7 @@ constexpr const char* kTop = R"(
     <site name='mark' pos='0.5 0 0' quat='0.70710678 0 0.70710678 0'/>
   </body>)";
 
-// A quaternion and its negative are one turn.
+// q and -q are the same rotation.
 void expect_quaternion(const std::string& what, const double* found, sdk::Numbers expected) {
   if (std::inner_product(expected.begin(), expected.end(), found, 0.0) < 0) {
     for (double& part : expected) part = -part;
@@ -105,7 +105,7 @@ std::string check_spin(const Engine& engine) {
 }
 
 std::string check_contact(const Engine& engine) {
-  // The floor leans, so that friction carries part of the weight.
+  // The floor is tilted, so that friction carries part of the weight.
   Scene scene(engine, R"(
     <body pos='0.0198 0 0.0979' euler='0 0.2 0'>
       <freejoint/><geom name='box' type='box' size='0.2 0.2 0.1' mass='3'/></body>
@@ -165,7 +165,7 @@ std::string check_servos(const Engine& engine) {
 }
 
 std::string check_pushes(const Engine& engine) {
-  // Its centre of mass is away from its origin, and a push there must not turn it.
+  // The centre of mass is offset from the origin. A force applied there must give no torque.
   Scene scene(engine, R"(<body name='top' pos='0 0 10' quat='0.70710678 0.70710678 0 0'><freejoint/>
                            <inertial pos='0 0.3 0' mass='2' diaginertia='0.1 0.1 0.1'/></body>)");
   if (!scene.model().can(TANDEM_PHYSICS_PUSHES)) throw not_offered();

@@ -1,4 +1,4 @@
-// A physics plugin against mechanics, and against what physics.h promises.
+// Checks a physics plugin against analytic mechanics and the contract of physics.h.
 #pragma once
 
 #include "conformance/scene.hpp"
@@ -16,7 +16,7 @@ struct PhysicsCheck {
 std::string check_contract(const Engine& engine);
 // Motion, contacts, actuators and pushes.
 std::vector<PhysicsCheck> mechanics_checks();
-// Randomisation, and environments that are reset, restored or lost.
+// Randomisation, partial resets, save and restore, and divergence.
 std::vector<PhysicsCheck> batch_checks();
 
 }  // namespace tandem::conformance

@@ -31,13 +31,13 @@ class Scene {
     return {type, find(type, name)};
   }
 
-  // Makes the batch, with every row at home. Change them, and then `reset`.
+  // Creates the batch with every environment in the home state. Edit the rows, then call `reset`.
   void create_batch(BatchLayout layout, int envs = 1);
   Batch& batch() { return *batch_; }
   const TandemPhysicsArrays& arrays() const { return batch_->arrays(); }
-  // No mask resets them all.
+  // An empty mask resets every environment.
   void reset(std::vector<uint8_t> mask = {}) const;
-  // In calls of several substeps.
+  // Simulates `seconds`, several substeps per call.
   void run(double seconds) const;
 
  private:

@@ -1,4 +1,4 @@
-// A learner under test, and the path by which invented experience reaches it.
+// A learner under test, and the feed that gives it synthetic experience.
 #pragma once
 
 #include "host/config.hpp"
@@ -27,7 +27,7 @@ struct Subject {
 
   // Fills the slot with random observations, and rewards that the policy's actions can raise.
   void fill_random_rollout(int64_t cycle) const;
-  // From the slot's rollout. Returns whether there was an update.
+  // Runs one cycle on the slot's rollout. Returns whether there was an update.
   bool learn(int64_t cycle);
   Archive state() const;
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr unsigned kCheckSeconds = 300;
 
-// Those that can be paired with this accelerator.
+// The algorithms that are compatible with this accelerator's runtime.
 std::set<std::string> algorithms_for(const Catalog& catalog, const PluginManifest& accelerator) {
   std::set<std::string> names;
   for (const auto& [plugin, offer] : catalog.providers("algorithm")) {

@@ -1,4 +1,5 @@
-// Testing a plugin. Each check runs in a child process, so a crash or a hang is a finding.
+// The plugin conformance suite. Each check runs in a child process, so a crash or a hang is
+// reported as a failure.
 #pragma once
 
 #include "conformance/check.hpp"

@@ -11,7 +11,7 @@
 namespace tandem::conformance {
 namespace {
 
-// Two threads cut these into other shards than one does. An episode ends within the steps.
+// One thread and two shard these environments differently. An episode ends within the steps.
 constexpr int kTermEnvs = 32, kTermSteps = 6, kEpisodeSteps = 4;
 
 KeyPath place_in_task(const Offer& offer) {
@@ -20,7 +20,7 @@ KeyPath place_in_task(const Offer& offer) {
   return {"task", offer.kind == "curriculum" ? "curricula" : offer.kind + "s", offer.name};
 }
 
-// Stands between the host and one term, on one thread, and looks at what each call wrote.
+// Intercepts the calls to one term, on one thread, and checks what each call wrote.
 class WriteChecker {
  public:
   explicit WriteChecker(Term& term) : term_(term), api_(term.api) {
@@ -74,7 +74,7 @@ class WriteChecker {
 
   void invoke(Function function, const TandemTerm* term, const TandemTermCall& call,
               bool resets) const {
-    // The outputs go to a table with a margin all round. A command's persist between steps.
+    // Outputs go to a table with guard cells all round. A command's outputs persist between steps.
     const bool persists = term_.provider.offer->kind == "command" && !resets;
     const int width = call.output != nullptr ? term_.info.width : 0;
     Table<float> table(kTermEnvs + 2, width + 2);
@@ -113,7 +113,7 @@ class WriteChecker {
   const TandemTermApi api_;
 };
 
-// Rolls on under random actions. Returns all that a checkpoint would hold.
+// Steps with random actions. Returns the bytes that a checkpoint would hold.
 std::string rollout_and_save(VectorEnv& env, const Task& task, int steps, Archive& archive) {
   const StopFlag never = false;
   const ActionCallback at_random = [&](const ActionRequest& request) {

@@ -1,4 +1,4 @@
-// Terms and task files against what terms.h promises, in running environments.
+// Checks terms and task files against the contract of terms.h, in running environments.
 #pragma once
 
 #include "host/catalog.hpp"

@@ -9,7 +9,7 @@
 namespace tandem::conformance {
 namespace {
 
-// Enough for a learner to warm up its steps, capture them, and replay them on new experience.
+// Enough for a learner to run its steps eagerly, capture them, and replay them on new experience.
 constexpr int kUpdates = 3;
 
 using Values = std::vector<double>;
@@ -24,7 +24,7 @@ Values values_of(const StoredTensor& tensor) {
   return as(uint8_t{});
 }
 
-// The distance from `expected` to `found`, as a share of that from `origin`, and at most 1.
+// min(1, |found - expected| / |origin - expected|), in the Euclidean norm.
 double relative_error(const Values& found, const Values& expected, const Values& origin) {
   double error = 0;
   double change = 0;
@@ -35,13 +35,13 @@ double relative_error(const Values& found, const Values& expected, const Values&
   return error == 0 ? 0 : error < change ? std::sqrt(error / change) : 1;
 }
 
-// Adam magnifies the rounding of small gradients, and an ulp can decide whether PPO clips a row, so
-// these are far above the rounding itself. An update that does not happen scores about 1.
+// Far above rounding error, because Adam amplifies the error of small gradients and one ulp can
+// decide whether PPO clips a sample. A skipped update scores about 1.
 double tolerance_for(const TandemDeviceInfo& device) {
   return device.rounds_products != 0 ? 0.35 : 0.1;
 }
 
-// The root mean square of each tensor's gap, and the tensor with the widest.
+// The RMS of the tensors' relative errors, and the name of the worst tensor.
 std::pair<double, std::string> relative_error(const Archive& found, const Archive& expected,
                                               const Archive& origin) {
   double squares = 0;
@@ -84,7 +84,7 @@ std::string check_updates(const Catalog& catalog, const Device& device,
   const Device cpu(catalog.select("accelerator", "cpu", choice.root(), "plugin",
                                   device.provider().plugin->runtime),
                    choice.root());
-  // The device's own defaults, which a run there would use.
+  // Both learners use the algorithm's defaults for the device under test.
   const Provider provider = catalog.select("algorithm", algorithm, choice.root(), "plugin",
                                            device.provider().plugin->runtime);
   Config defaults;

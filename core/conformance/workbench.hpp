@@ -19,7 +19,7 @@ class Workbench {
 
   const Buffer& buffer(TandemMemory memory, DLDataType dtype = sdk::dtype_of<float>(),
                        std::vector<int64_t> shape = {kRows, kWidth});
-  // On the device by the time that it returns.
+  // Uploads `rows` to the device, and blocks until they are there.
   const Buffer& indices(const std::vector<int64_t>& rows);
   TandemStream* stream() { return streams_.emplace_back(device_.create_stream()).get(); }
   TandemEvent* event() { return events_.emplace_back(device_.create_event()).get(); }
@@ -34,7 +34,7 @@ class Workbench {
     sdk::call(device_.api().wait, stream, event);
   }
   void synchronize(TandemEvent* event) const { sdk::call(device_.api().synchronize, event); }
-  // Gives the stream some milliseconds of copying, so that its next work is late. One stream only.
+  // Queues a few milliseconds of copies, to delay the stream's next work. One stream only.
   void delay(TandemStream* stream) const;
 
   // These two block, and use the device's own stream.

@@ -127,7 +127,7 @@ void Batch::save(Archive& archive) const {
 void Batch::restore(const Archive& archive) {
   for (const auto& [name, member] : kArrays) {
     const TandemRows rows = arrays_.*member;
-    // Where an earlier release varied fewer parameters, they are nominal until the next reset.
+    // An older checkpoint may have fewer parameters. Use nominal values until the next reset.
     if (member == &Arrays::parameters && archive.width(name) < rows.width) {
       for (int env = 0; env < envs_; ++env) {
         std::copy_n(nominal_parameters_.data(), rows.width, row(rows, env));

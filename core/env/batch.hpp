@@ -9,7 +9,7 @@
 
 namespace tandem {
 
-// What a batch drives, varies and reports.
+// A batch's servos, randomised parameters, external wrenches and sensors.
 struct BatchLayout {
   double timestep = 0;
   std::vector<TandemServo> servos{};
@@ -19,7 +19,7 @@ struct BatchLayout {
   std::vector<TandemContactPair> contacts{};
 };
 
-// The model's own, or for a gain, that of the layout's servo.
+// The parameter's value in the model or, for a servo's gain, in the layout.
 double nominal_value(const Model& model, const BatchLayout& layout, TandemParameter parameter);
 
 inline double* row(TandemRows rows, int env) {
@@ -28,14 +28,14 @@ inline double* row(TandemRows rows, int env) {
 
 class Batch {
  public:
-  // In an archive. Without it, `restore` starts the engine afresh from the rows.
+  // The engine's saved state. If it is absent, `restore` resets the engine from the arrays.
   static constexpr const char* kEngineState = "physics/engine";
 
   Batch(const Model& model, const BatchLayout& layout, int envs, int workers);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
-  // About what the constructor and one saved copy take.
+  // Estimated memory of the batch plus one saved copy.
   static double bytes(const Model& model, const BatchLayout& layout, int envs, int workers);
 
   const TandemPhysicsArrays& arrays() const { return arrays_; }

@@ -57,7 +57,7 @@ Json bench_physics(const Model& model, const EnvOptions& options, bool trajector
     if (step == 0) batch.reset(range, all_envs.data());
     batch.step(range, substeps);
   };
-  // Untimed, one step starts the threads and has the engine allocate for each.
+  // One untimed warm-up step starts the threads and lets the engine allocate for each.
   shards.run(1, {{false, control}, {true, advance}});
   const Stopwatch watch;
   shards.run(kControlSteps, {{false, control}, {true, advance}});

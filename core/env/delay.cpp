@@ -70,8 +70,9 @@ void TargetDelay::restore(const Archive& archive) {
   convert_actions(archive);
 }
 
-// Under ABI 1.0 the action term kept the delay and past actions. Those of joint_position give past
-// targets. The others' depend on more, so their present targets stand in.
+// Converts an ABI 1.0 checkpoint, in which the action term stored the delay and past actions. For
+// joint_position, target = default_pos + scale * action. Other terms' past targets cannot be
+// recovered, so the current targets fill the history.
 void TargetDelay::convert_actions(const Archive& archive) {
   const Table<float> actions(envs_, state_.width());
   archive.get("state/" + task_.action.id, *actions.view());

@@ -1,4 +1,4 @@
-// Latency between the policy and the servos: the engine gets each target some time late.
+// Actuation delay: the engine receives each servo target late.
 #pragma once
 
 #include "env/table.hpp"
@@ -6,22 +6,22 @@
 
 namespace tandem {
 
-// The delay is drawn for each episode, and a part of a step blends the two targets around it.
-// Between steps, ctrl holds the newest targets, which are those that a controller knows.
+// The delay is sampled for each episode. A fractional delay interpolates linearly between two past
+// targets. Between steps, ctrl holds the undelayed targets, as a deployed controller knows them.
 class TargetDelay {
  public:
   TargetDelay(const Task& task, const TandemPhysicsArrays& physics, int envs);
   static int state_width(const Task& task);
 
-  // The episode's first targets also stand for those before it.
+  // Samples the delay, and fills the history with the episode's first targets.
   void reset(TandemRange range, uint64_t random_key, uint64_t step);
-  // Before the physics step: stores the targets in ctrl, and puts the delayed ones there.
+  // Before the physics step: records ctrl's targets, and replaces them with the delayed ones.
   void delay(TandemRange range);
-  // After it: puts the newest back.
+  // After the physics step: writes the undelayed targets back to ctrl.
   void undelay(TandemRange range) const;
 
   void save(Archive& archive) const;
-  // The physics arrays are restored already.
+  // Call it after the physics arrays are restored.
   void restore(const Archive& archive);
 
  private:
@@ -32,7 +32,7 @@ class TargetDelay {
   const Task& task_;
   const TandemPhysicsArrays& physics_;
   const int envs_, joints_;
-  Table<double> state_;  // the delay in steps, then the targets from the newest
+  Table<double> state_;  // the delay in steps, then past targets, newest first
 };
 
 }  // namespace tandem

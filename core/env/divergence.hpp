@@ -1,11 +1,11 @@
-// What to tell the user about steps that diverged.
+// Error messages for simulation divergence.
 #pragma once
 
 #include "env/statistics.hpp"
 
 namespace tandem {
 
-// The most frequent cause among the stats's divergences, and what helps against it.
+// The most frequent cause of divergence in `stats`, with a suggested fix.
 std::string explain_divergence(const Task& task, const RolloutStats& stats);
 
 }  // namespace tandem

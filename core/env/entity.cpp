@@ -42,7 +42,7 @@ void Entity::read_driven(const Model& model, const Section& section) {
     kp.push_back(model.nominal({TANDEM_FIELD_KP, actuators_[i], 0}));
     kd.push_back(model.nominal({TANDEM_FIELD_KD, actuators_[i], 0}));
   }
-  // The root of the first joint's tree, so a loose ball is never mistaken for the base.
+  // The root of the first joint's kinematic tree, so a free object is never taken for the base.
   int root = info.joint_body[joints_.front()];
   while (info.body_parent[root] != 0) root = info.body_parent[root];
   bind_root(info, root);

@@ -10,7 +10,7 @@ struct Episodes {
   Episodes(const Task& task, int envs, int time_limit, bool evaluating);
 
   void begin(int env);
-  // Cuts each running episode's time limit short at random.
+  // Shortens each running episode's time limit at random, so that resets are spread over time.
   void stagger(uint64_t seed);
   // Runs the terminations, and sets `end` from them and from the time limits.
   void check_ends(TermRunner& terms, TandemRange range, uint64_t run_step);

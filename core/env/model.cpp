@@ -74,7 +74,7 @@ const TandemModelInfo* Model::Fallback::describe() {
       model = std::move(loaded);
       break;
     } catch (const std::exception&) {
-      // The term that asked says what it lacks.
+      // Ignored: the requesting term reports what is missing.
     }
   }
   return model ? &model->info() : nullptr;

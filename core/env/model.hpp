@@ -17,7 +17,7 @@ class Model {
   Model(const Provider& provider, const Section& physics, std::string path);
 
   const Provider& provider() const { return provider_; }
-  // Why "auto" did not take each engine that it prefers.
+  // Why "auto" skipped each engine of higher priority.
   const sdk::Texts& skip_reasons() const { return skip_reasons_; }
   void warn_of_fallback() const;
   const TandemPhysicsApi& api() const { return api_; }

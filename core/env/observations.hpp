@@ -21,14 +21,14 @@ class Observations {
 
   // Whether all values are within the task's divergence limit.
   bool is_valid(int env) const;
-  // The first term whose values are not, or null.
+  // The first term with a value beyond that limit, or null.
   const Term* invalid_term(int env) const;
 
   NamedViews saved_state() const;
 
  private:
   const Task& task_;
-  std::vector<int> computed_;         // each after those that it includes
+  std::vector<int> computed_;         // in dependency order
   std::vector<Table<float>> tables_;  // by group; empty unless it is computed
 };
 

@@ -9,7 +9,7 @@ class Rewards {
  public:
   Rewards(const Task& task, int envs);
 
-  // Curricula change them in `merge`.
+  // The reward weights, which curricula change in `merge`.
   double* weights() { return weights_.data(); }
   void restore_task_weights();
 
@@ -21,7 +21,7 @@ class Rewards {
 
   const float* terms(int env) const { return terms_[env]; }
   const float* scores(int env) const { return scores_[env]; }
-  // The first weighted term that is over its share of the divergence limit, or null.
+  // The first term with |weight * term| * control_dt > divergence_limit / term count, or null.
   const Term* invalid_term(int env) const;
 
  private:

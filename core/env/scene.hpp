@@ -8,7 +8,7 @@
 
 namespace tandem {
 
-// Has a writer plugin write `output`. The plugin reads all of `settings`.
+// Runs a writer plugin to produce `output`. It must read every key of `settings`.
 void write_from_model(const Provider& writer, const Section& settings, const std::string& model,
                       const fs::path& output);
 

@@ -11,8 +11,7 @@
 namespace tandem {
 namespace {
 
-// Enough shards for each thread that the last one leaves the others idle only briefly, and few
-// enough environments in each that their rows stay in cache.
+// Many shards per thread balance the load; few environments per shard keep their rows in cache.
 int shard_size(int envs, int threads, int lanes) {
   constexpr int kShardsPerThread = 16;
   const int size = std::clamp(envs / (threads * kShardsPerThread), 1, 32);

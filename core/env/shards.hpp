@@ -10,7 +10,8 @@ namespace tandem {
 
 using RangeFunction = std::function<void(TandemRange)>;
 
-// Work that is done elsewhere before each step of a group of shards, while the other group steps.
+// Asynchronous work, such as device inference, before each step of a group of shards. It overlaps
+// with the other group's step.
 struct Lookahead {
   static constexpr int kGroups = 2;
 
@@ -22,7 +23,7 @@ class Shards {
  public:
   static constexpr int kMaxThreads = 1024;
 
-  // Shards respect the engine's lanes.
+  // The shard size is a multiple of the engine's SIMD lanes.
   Shards(const Model& model, int envs, int threads);
   ~Shards();
 
@@ -34,9 +35,9 @@ class Shards {
     bool calls_engine;
     std::function<void(TandemRange, int step)> work;
   };
-  // Takes every environment through all stages, `steps` times over. A shard runs to the end with no
-  // barrier, unless the engine threads itself: its stages then get the whole batch, on this thread.
-  // With `lookahead`, which is called on this thread, each group has a barrier after each step.
+  // Runs all stages on every environment, `steps` times. Shards run with no barrier, unless the
+  // engine has its own threads: engine stages then get the whole batch, on the calling thread. With
+  // `lookahead`, which is called on that thread, each group has a barrier after each step.
   void run(int steps, std::initializer_list<Stage> stages,
            const Lookahead* lookahead = nullptr) const;
 

@@ -1,4 +1,4 @@
-// What happened in the environments, counted for each one and summed in their order.
+// Rollout statistics, accumulated per environment and summed in a fixed order.
 #pragma once
 
 #include <string>
@@ -19,12 +19,12 @@ struct RolloutStats {
   std::vector<double> terminations{};  // the episodes that each term ended
   std::vector<double> divergences{};  // by the index of the term at fault; the last is the engine's
 
-  // Every field in order, for adding tallies up.
+  // All fields as one vector, for summing across ranks.
   std::vector<double> sums() const;
   static RolloutStats from_sums(const std::vector<double>& sums, const Task& task);
 
   bool operator==(const RolloutStats&) const = default;
-  // Means. Those over episodes are left out if none ended.
+  // Counts and means. Episode means are omitted if no episode ended.
   Metrics metrics(const Task& task) const;
 };
 

@@ -12,7 +12,7 @@ namespace tandem {
 
 inline int end_of(TandemRange range) { return range.first + range.count; }
 
-// Whether every |value| <= limit, which NaN is not. Without an early exit, the loop vectorises.
+// Whether every |value| <= limit; false for NaN. With no early exit, the loop vectorises.
 template <class Real>
 bool within(const Real* values, int count, double limit) {
   const auto bound = static_cast<Real>(limit);
@@ -35,7 +35,7 @@ class Table {
   sdk::TensorView view() const { return {values_.data(), {rows_, width_}}; }
 
   void clear(int row) { std::fill_n((*this)[row], width_, Element{}); }
-  // Into the same rows of `to`, counted from `first_row`. It does nothing if `to` is null.
+  // Copies the range's rows to `to`, offset by `first_row`. Does nothing if `to` is null.
   void copy_rows(TandemRange range, Element* to, size_t first_row = 0) const {
     if (to == nullptr) return;
     std::copy((*this)[range.first], (*this)[end_of(range)],

@@ -51,7 +51,7 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   }
   others.finish();
 
-  // A misspelt section is the likelier fault than whatever its absence would cause.
+  // Check section names first, so that a typo is reported rather than its side effects.
   for (const char* key : {"commands", "action", "events", "terminations", "rewards", "scores",
                           "observations", "curricula"}) {
     task.section(key);

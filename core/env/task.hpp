@@ -26,9 +26,9 @@ class Task {
   int action_width() const { return action.info.width; }
   const ObservationGroup& actor() const { return groups[kActorGroup]; }
   const ObservationGroup& critic() const { return groups[kCriticGroup]; }
-  // Its index, or -1.
+  // The group's index, or -1.
   int find_group(const std::string& name) const;
-  // The `wanted` groups and all that they include, each after those that it includes.
+  // The `wanted` groups and all that they include, in dependency order.
   std::vector<int> groups_needed_for(const std::vector<int>& wanted) const;
 
   const std::string name;
@@ -46,7 +46,7 @@ class Task {
   BatchLayout layout;
   // For each of the layout's parameters, the lowest and highest value that events give it.
   std::deque<std::array<double, 2>> parameter_ranges;
-  // For each wrench that a term applies, its body's place in the layout.
+  // For each wrench that a term applies, its body's index in `layout.pushed_bodies`.
   std::vector<int32_t> wrench_slots;
 
   Term action;
@@ -57,7 +57,7 @@ class Task {
   void read_timing(const Section& task);
   void read_action(const Catalog& catalog, const Section& section);
   void read_observations(const Catalog& catalog, const Section& observations);
-  // `including` are the groups that wait for this one.
+  // `including` is the stack of groups that include this one, to detect cycles.
   void read_group(const Catalog& catalog, const Section& observations, int index,
                   std::vector<int> including);
   void read_list(const Catalog& catalog, const Section& list, const std::string& id,
@@ -68,7 +68,7 @@ class Task {
                  const std::string& kind, const std::string& label);
 
   int term_count_ = 0;
-  std::vector<int> group_order_;  // each comes after those that it includes
+  std::vector<int> group_order_;  // in dependency order
 };
 
 }  // namespace tandem

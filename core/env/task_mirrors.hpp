@@ -1,4 +1,4 @@
-// The mirrors of a task's observations and actions, joined from those of its terms.
+// The left-right symmetry maps of a task's observations and actions, assembled from its terms'.
 #pragma once
 
 #include "env/task.hpp"

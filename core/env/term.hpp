@@ -19,16 +19,16 @@ struct Term {
   Handle<TandemTerm> handle{nullptr, nullptr};
   TandemTermInfo info{};
   std::map<std::string, std::string> published{};  // JSON texts
-  std::set<std::string> inherited{};               // those keys that its commands published
-  sdk::Texts commands{};                           // the labels of those that it reads
+  std::set<std::string> inherited{};               // published keys that come from its commands
+  sdk::Texts commands{};                           // labels of the commands that it reads
 
   int index = 0;      // among all terms of the task
   int column = 0;     // of its first output, among those of its list
   double weight = 0;  // of a reward
   double scale = 1;   // of an observation
   double noise = 0;
-  int history = 1;             // the frames that it lists, oldest first
-  bool is_time_limit = false;  // of a termination that is no failure
+  int history = 1;             // number of stacked frames, oldest first
+  bool is_time_limit = false;  // of a termination: truncation, not failure
   bool in_training = true;     // of a termination; false: it applies only in evaluation
 
   int width() const { return info.width * history; }
@@ -42,7 +42,7 @@ struct TermList {
   int width = 0;
 };
 
-// What checkpoints and replay files call a group's values.
+// A group's tensor name in checkpoints and replay files.
 inline std::string stored_group_name(const std::string& group) {
   return group == "actor"    ? "observation"
          : group == "critic" ? "critic_observation"
@@ -62,7 +62,7 @@ struct ObservationGroup : TermList {
   std::string name;
   std::vector<Inclusion> included;
   std::vector<PlacedTerm> layout;  // own and included terms, in the order of their columns
-  int source_group = 0;            // its own index, or that of the one group that it only repeats
+  int source_group = 0;            // its own index, or that of the group that it aliases
 
   std::string stored_name() const { return stored_group_name(name); }
 };

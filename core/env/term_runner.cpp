@@ -9,7 +9,7 @@ namespace tandem {
 TermRunner::TermRunner(const Task& task, int envs, uint64_t seed, const TandemTermCall& common,
                        const TandemPhysicsArrays& wrench_arrays)
     : terms_(task.all_terms()), envs_(envs), common_(common), wrench_arrays_(wrench_arrays) {
-  // Keys follow a term's name, so adding a term leaves the others' random numbers alone.
+  // Keys derive from the term's id, so adding a term does not change the others' random numbers.
   for (const Term* term : terms_) {
     memory_.push_back({sdk::derive_key(seed, term->id), Table<float>(envs, term->info.state_width),
                        std::vector<double>(term->info.shared_width)});

@@ -17,7 +17,7 @@ constexpr std::array kFieldNames = {
     "mass",    "the centre of mass",      "friction", "armature", "kp", "kd",
     "gravity", "the friction of a <pair>"};
 
-// The index of `item`, which is appended if it is new. Terms that ask for the same share it.
+// The index of `item`, which is appended if it is new. Equal requests share one slot.
 template <class Item>
 int32_t slot(std::vector<Item>& items, const Item& item) {
   static_assert(std::has_unique_object_representations_v<Item>);

@@ -1,4 +1,4 @@
-// Answering what a term asks for while it is created.
+// The host's callbacks for a term that is being created.
 #pragma once
 
 #include "env/task.hpp"

@@ -39,7 +39,7 @@ struct ActionRequest {
 };
 using ActionCallback = std::function<void(const ActionRequest&)>;
 
-// Writes the shard's actions as small normal numbers, as benchmarks and checks do.
+// Writes Gaussian random actions for the shard, for benchmarks and checks.
 void act_at_random(const ActionRequest& request, int action_width, uint64_t seed);
 
 struct EnvOptions {
@@ -49,7 +49,7 @@ struct EnvOptions {
   bool stagger = false;  // cut first episodes short at random, so that time limits are spread out
   bool evaluating = false;
   int episode_steps = 0;    // 0: the task's
-  Group collector_group{};  // the ranks whose curricula agree; `rollout` is collective among them
+  Group collector_group{};  // ranks that average curricula; `rollout` is collective
   std::vector<int> groups{kActorGroup, kCriticGroup};  // the observations to compute
 };
 
@@ -59,7 +59,7 @@ class VectorEnv {
 
   // Call `start` or `restore` next.
   VectorEnv(const Task& task, const EnvOptions& options);
-  // About what the constructor and one saved copy take.
+  // Estimated memory of the environments plus one saved copy.
   static double bytes(const Task& task, const EnvOptions& options);
 
   // Begins every environment's first episode.
@@ -72,18 +72,18 @@ class VectorEnv {
   // Advances every environment. If that is stopped or fails, `restore` before going on.
   void rollout(int steps, const ActionCallback& act, const Transitions& record,
                const StopFlag& stop, const Lookahead* lookahead = nullptr);
-  // What happened since the last call.
+  // Statistics since the last call.
   RolloutStats take_stats() { return statistics_.take(); }
 
-  // From the next step or start on, these take the place of what the command's term writes. They
-  // are zero at first, and have a row for each environment. One command can be held.
+  // Overrides a command from the next step or start on. The table has a row for each environment
+  // and starts at zero. Only one command can be held.
   Table<float>& hold_command(const Term& command);
 
   void save(Archive& archive) const;
   void restore(const Archive& archive);
 
   int envs() const { return options_.envs; }
-  // What the next step acts on. The group is one of the options'.
+  // The observations for the next action. `group` must be in the options' `groups`.
   const Table<float>& observations(int group = kActorGroup) const { return observations_[group]; }
   const int32_t* episode_steps() const { return episodes_.step.data(); }
   const Shards& shards() const { return shards_; }

@@ -16,7 +16,7 @@ class Wrenches {
   void sum(TandemRange range) const;
 
   void save(Archive& archive) const;
-  // The physics arrays are restored already.
+  // Call it after the physics arrays are restored.
   void restore(const Archive& archive);
 
  private:

@@ -42,7 +42,7 @@ void require_same_run(Json first, Json own, bool learns) {
   if (!learns) {
     own["accelerator"] = first["accelerator"];
     own["learner"] = first["learner"];
-    // What rank 0 alone has loaded is its accelerator, and what this rank alone has is the CPU's.
+    // Compare only the plugins that both ranks loaded. The others are their accelerators.
     Json common;
     for (const auto& [name, version] : own["versions"].items()) {
       if (name != "runtime" && first["versions"].contains(name)) common[name] = version;

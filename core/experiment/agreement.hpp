@@ -1,5 +1,5 @@
-// Refusing a rank that would train something other than rank 0 does. Settings that suit a machine,
-// such as its threads, may differ.
+// Checks that every rank has the same configuration as rank 0. Machine-specific settings, such as
+// threads, may differ.
 #pragma once
 
 #include "cluster/group.hpp"
@@ -7,11 +7,11 @@
 
 namespace tandem {
 
-// Of the settings as they were given, before any default. Collective.
+// Compares the settings as given, before defaults are applied. Collective.
 void require_same_request(const Group& all, const Json& given);
 
-// Of the resolved manifests, with their versions. A rank that does not learn may have other
-// learner threads and another accelerator, and so another runtime.
+// Compares the resolved manifests, including versions. A collector rank may differ in learner
+// threads, accelerator and runtime.
 void require_same_run(Json first, Json own, bool learns);
 
 }  // namespace tandem

@@ -8,7 +8,7 @@
 
 namespace tandem {
 
-// How far a run has come.
+// A run's progress counters.
 struct Progress {
   int64_t iteration = 0;
   int64_t env_steps = 0;

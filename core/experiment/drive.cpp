@@ -12,12 +12,12 @@ namespace {
 enum DrivePhase { kStanding, kStarting, kSprinting, kStopping };
 constexpr std::array kPhaseNames{"stand", "start", "sprint", "stop"};
 constexpr double kDriveSeconds = 13;
-// Of the last stop, which leaves at least 2.5 s to come to rest.
+// Standing speed is measured over this final interval, at least 2.5 s after the last stop.
 constexpr double kRestSeconds = 1;
 
 using Velocity = std::array<float, 3>;
 
-// One environment's commands. Its stops come at any point of the stride.
+// One environment's velocity commands. Stop times are random, so they cover all gait phases.
 class DriveScript {
  public:
   DriveScript(const Term& command, sdk::Random random) {

@@ -1,4 +1,4 @@
-// Driving a walking policy as a person would: it stands, starts, stops, sprints and stops again.
+// A scripted test of a walking policy: stand, walk, stop, sprint, stop.
 #pragma once
 
 #include "experiment/session.hpp"
@@ -8,10 +8,10 @@ namespace tandem {
 struct DriveResult {
   std::vector<bool> failed;  // by environment
   RolloutStats stats;
-  Metrics metrics;  // falls by phase, and the speed while told to stand
+  Metrics metrics;  // falls by phase, and the speed at zero command
 };
 
-// It needs a velocity command, and episodes long enough to have held a start and a stop.
+// Whether the task has a velocity command and episodes of at least 3 s.
 bool can_drive(const Task& task);
 DriveResult test_drive(const Session& session, int envs, const StopFlag& stop);
 

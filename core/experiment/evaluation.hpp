@@ -1,4 +1,4 @@
-// Using a stored run: loading its policy, and scoring it.
+// Loading and evaluating a stored run's policy.
 #pragma once
 
 #include "experiment/run_folder.hpp"

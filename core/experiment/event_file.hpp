@@ -7,7 +7,7 @@
 
 namespace tandem {
 
-// What a file begins with. Times are seconds since 1970.
+// The first record of a file. Times are seconds since 1970.
 std::string version_record(double wall_time);
 
 std::string scalars_record(double wall_time, int64_t step,

@@ -8,7 +8,7 @@ namespace tandem {
 namespace {
 
 constexpr int kPolicyFormat = 1;
-// With ports for a hidden state, which a controller of format 1 would not feed.
+// The format of a recurrent policy, whose hidden-state inputs a format 1 controller would not feed.
 constexpr int kPolicyFormatWithMemory = 2;
 
 void add_published(const Term& term, Json& entry) {
@@ -25,7 +25,7 @@ void add_limits(const std::string& name, const double* ranges, std::span<const i
   }
 }
 
-// What the policy saw and did at the start of one episode.
+// The policy's inputs and outputs over the first steps of one episode.
 Json test_vectors(const Session& session, const OnnxModel& model) {
   constexpr int kSteps = 8;
   const StopFlag never = false;

@@ -77,7 +77,7 @@ void Job::take_recorded_manifest(Request& request, const fs::path& resumed) {
   const Group& all = cluster_.all();
   if (all.rank() == 0) folder_.emplace(RunFolder::open(resumed));
   Json& manifest = request.recorded.emplace(share_manifest(resumed)).values;
-  // A time limit belongs to the command that gave it, and threads to the ranks that shared them.
+  // Drop the recorded time limit, and the thread counts if the number of ranks has changed.
   manifest.erase("max_seconds");
   const Json::json_pointer ranks("/cluster/ranks");
   if ((manifest.contains(ranks) ? manifest.at(ranks) : Json(1)) != all.ranks()) {
@@ -176,7 +176,8 @@ void Job::open_session(Request request) {
   const std::vector<int>& local_ranks = cluster_.local_ranks();
   const auto before = std::find(local_ranks.begin(), local_ranks.end(), roles_.all.rank());
   if (roles_.learns()) {
-    // Learners go at the slowest one's pace, and on the CPU their bits depend on their threads.
+    // All learners use the smallest core count: the slowest sets the pace, and CPU results depend
+    // on the number of threads.
     const std::vector<double> cores = roles_.learning.gather(cluster_.cores());
     session_.emplace(
         request,
@@ -212,7 +213,7 @@ Json Job::manifest() const {
   Json manifest = session_->manifest();
   manifest["cluster"]["ranks"] = roles_.all.ranks();
   manifest["versions"].update(cluster_.versions());
-  // Each rank found its own share of its machine.
+  // Each rank chose its own thread count, so none is recorded.
   if (roles_.all.ranks() > 1 && session_->config.given({"threads"}) == nullptr) {
     manifest.erase("threads");
   }
@@ -249,7 +250,7 @@ std::unique_ptr<Source> Job::make_source() const {
 void Job::collect() {
   Session& session = *session_;
   const EnvOptions options = env_options();
-  // A rollout, and its copies on the way out.
+  // One rollout, plus its copies in send buffers.
   const double rows = (session.pipeline.lag + 3.0) * options.envs * session.learner.plan().steps;
   require_memory(
       VectorEnv::bytes(session.task, options) + rows * session.learner.schema().row_bytes(),

@@ -17,7 +17,7 @@ class Job {
   Job(Cluster& cluster, Request request, const std::optional<fs::path>& resumed);
 
   bool resumes() const { return resumes_; }
-  // Null on all ranks but 0, and there until a new run has made it.
+  // Empty except on rank 0. For a new run, also empty until the folder is created.
   std::optional<RunFolder>& folder() { return folder_; }
   Cluster& cluster() const { return cluster_; }
   const Roles& roles() const { return roles_; }
@@ -28,23 +28,24 @@ class Job {
   // What the run folder records.
   Json manifest() const;
 
-  // A key for the random numbers of this rank's learner, from its environment `first` on.
+  // The seed for the slice of this rank's learner that starts at environment `first`.
   uint64_t seed(int first = 0) const;
-  // Of the environments that this rank steps.
+  // The options for the environments that this rank steps.
   EnvOptions env_options() const;
-  // For a learner, its own environments or its collectors'; for a collector, its share.
+  // A LocalSource if this rank collects, otherwise a RemoteSource.
   std::unique_ptr<Source> make_source() const;
 
-  // All that a collector does. It returns when its learner has ended.
+  // The main loop of a collector rank. Returns when its learner shuts down.
   void collect();
 
  private:
   // Collective. Rank 0 reads the run, and the others get its settings and files from there.
   Layer share_manifest(const fs::path& run);
   void take_recorded_manifest(Request& request, const fs::path& resumed);
-  // With "init_from" and no task, that run's settings go beneath the user's.
+  // With "init_from" and no task, that run's settings become the defaults.
   void inherit_task(Request& request);
-  // Collective. Gives what `read_teacher` did on rank 0, or nothing, and adds its observations.
+  // Collective. Broadcasts rank 0's `read_teacher` result (empty with no teacher), and adds the
+  // teacher's observation group to the request.
   std::string share_teacher(Request& request);
   void open_teacher(std::string stored);
   void warn_of_unread_groups();

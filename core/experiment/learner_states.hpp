@@ -1,5 +1,5 @@
-// The states of several learners in one checkpoint. Learner 0's stands as a lone learner's would.
-// Each other one adds, under rank_N/, its environments and whatever else differs from learner 0's.
+// The states of several learners in one checkpoint. Learner 0's is stored as in a single-learner
+// run. Each other learner adds, under rank_N/, its environments and any tensor that differs.
 #pragma once
 
 #include "cluster/roles.hpp"
@@ -15,7 +15,7 @@ void gather_states(const Roles& roles, const Learner& learner, Archive& own);
 // `all` is given on rank 0 alone. A learner that it lacks gets a copy of learner 0's state.
 Checkpoint scatter_states(const Roles& roles, Checkpoint all);
 
-// Warns of what a checkpoint that other roles wrote cannot give to these.
+// Warns of what cannot be restored when the number of learners or collectors has changed.
 void warn_of_changed_roles(const Roles& roles, const Archive& archive);
 
 }  // namespace tandem

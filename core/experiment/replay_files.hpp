@@ -10,7 +10,7 @@
 
 namespace tandem {
 
-// Replay's own two functions, for one that may be on another rank.
+// Replay::save and Replay::load, for a buffer that may be on another rank.
 struct ReplayAccess {
   std::function<Archive(RowSpan)> save;
   std::function<void(RowSpan, const Archive&)> load;

@@ -5,7 +5,7 @@
 
 namespace tandem {
 
-// From the folder's manifest and metrics.
+// Writes it from the folder's manifest and metrics.
 void write_report(const RunFolder& folder);
 
 }  // namespace tandem

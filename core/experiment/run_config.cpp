@@ -27,7 +27,7 @@ Json value_at(const Json& values, const char* section, const char* key) {
   return present ? values.at(section).at(key) : Json();
 }
 
-// A flag that picks another task or plugin leaves behind the manifest's settings for the old one.
+// A flag that selects another task or plugin discards the manifest's settings for the old one.
 void drop_replaced_sections(Json& manifest, const Json& flag) {
   for (const auto& [section, key] : {std::pair{"task", "from"},
                                      {"physics", "plugin"},
@@ -43,7 +43,7 @@ void drop_replaced_sections(Json& manifest, const Json& flag) {
   }
 }
 
-// Clips that ABI 1.0's release trained on were not checked, and their runs must still open.
+// The ABI 1.0 release did not validate motion clips, so its runs load with "strict" off.
 void migrate_recorded(Json& manifest) {
   if (value_at(manifest, "versions", "abi") != "1.0") return;
   if (!value_at(manifest, "task", "commands").is_object()) return;
@@ -119,7 +119,7 @@ void Request::assign(const std::string& assignment, const std::string& origin) {
 }
 
 RunConfig::RunConfig(const Request& request) {
-  // A first reading of the user's layers finds the files that go beneath them.
+  // A first pass over the user's layers finds the task files that they override.
   const std::vector<Layer> layers = user_layers(request);
   Config chosen;
   for (const Layer& layer : layers) chosen.add(layer);

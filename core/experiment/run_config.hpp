@@ -1,5 +1,5 @@
-// Gathering a run's settings. From weakest to strongest: the plugins' defaults, the task file, its
-// preset, the run manifest, the flags.
+// Merging a run's settings. From lowest to highest precedence: the plugins' defaults, the task
+// file, its preset, the run manifest, the flags.
 #pragma once
 
 #include <optional>
@@ -17,7 +17,7 @@ inline constexpr const char* kTeacherGroup = "teacher_actor";
 struct Request {
   std::optional<std::filesystem::path> manifest{};
   std::vector<Layer> flags{};
-  std::optional<Layer> recorded{};  // a run's own settings, beneath the manifest and the flags
+  std::optional<Layer> recorded{};  // a stored run's settings; the manifest and flags override them
 
   // A flag such as `--seed 3` for the dotted `field`. `value` is JSON, or else text.
   void set(const std::string& origin, const std::string& field, const std::string& value);
@@ -30,10 +30,10 @@ struct Request {
 // The settings in a manifest. If that lies in a run folder, they use the run's copies of files.
 Layer read_manifest(const std::filesystem::path& path);
 
-// For the "algorithm" of a stored policy. It does not learn, so its task needs no mirror.
+// Turns symmetry off for a stored policy. It does not train, so its task needs no mirror.
 void drop_mirror_settings(Json& algorithm);
 
-// From the weakest, with "task": NAME spelt out as "task": {"from": NAME}.
+// Lowest precedence first, with "task": NAME expanded to "task": {"from": NAME}.
 std::vector<Layer> user_layers(const Request& request);
 
 // Whether such layers choose a task, rather than change one.
@@ -50,7 +50,7 @@ class RunConfig {
   const Json* given(const KeyPath& path) const { return config_.find(path); }
   const std::vector<NamedFile>& named_files() const { return config_.named_files(); }
   bool reads_copy(const KeyPath& path) const;
-  // Training from this repeats the run. Complete once every section has been read.
+  // A manifest that reproduces the run. It is complete once every section has been read.
   Json resolved() const;
 
  private:

@@ -51,7 +51,7 @@ Json read_index(const fs::path& run) {
   return index;
 }
 
-// With its includes and assets.
+// Copies a model with its includes and assets.
 void copy_model(const Catalog& catalog, const fs::path& model, const fs::path& copy) {
   Config none({"the run's copy of its model", "", Json::object()});
   try {
@@ -69,7 +69,7 @@ Json store_source(const Catalog& catalog, const NamedFile& file, const fs::path&
                   size_t number) {
   const fs::path folder = fs::path(kFilesFolder) / std::to_string(number);
   const fs::path copy = folder / file.path.filename();
-  fs::remove_all(run / folder);  // what a killed run left
+  fs::remove_all(run / folder);  // left over from a killed run
   fs::create_directories(run / folder);
   if (file.field == KeyPath{"task", "robot", "model"}) {
     copy_model(catalog, file.path, run / copy);

@@ -27,21 +27,21 @@ class RunFolder {
   fs::path metrics() const { return path_ / "metrics.jsonl"; }
   fs::path report() const { return path_ / "report.html"; }
   fs::path export_folder() const { return path_ / "export"; }
-  // That folder, unless the run or its export has gone beyond `iteration`.
+  // `export_folder()`, or export_N if the run or its export is newer than `iteration`.
   fs::path export_folder_for(int64_t iteration) const;
   fs::path replay_folder(int rank) const {
     return path_ / (rank == 0 ? "replay" : "replay/rank_" + std::to_string(rank));
   }
 
   bool has_checkpoint() const { return !checkpoints().empty(); }
-  // Its iteration. The run has a checkpoint.
+  // The oldest checkpoint's iteration. The run must have a checkpoint.
   int64_t oldest_checkpoint() const { return checkpoints().begin()->first; }
-  // Unless the user chose one, chooses the newest that `is_acceptable`, if any does. Returns the
-  // newest of all if it passed that over.
+  // Selects the newest acceptable checkpoint, unless the user chose one. If that skips the newest
+  // checkpoint, returns the newest's path.
   std::optional<fs::path> prefer_checkpoint(const std::function<bool(int64_t)>& is_acceptable);
-  // If it is damaged, the error offers the newest earlier one that is whole, as `command` PATH.
+  // If it is damaged, the error suggests `command` with the newest intact earlier checkpoint.
   Checkpoint read_checkpoint(const std::string& command) const;
-  // Then removes all but the newest `keep`.
+  // Writes it, then removes all but the newest `keep` checkpoints.
   void write_checkpoint(const Checkpoint& checkpoint, int keep) const;
   // Renames the checkpoints after `iteration`, which a resumed run is about to supersede.
   void mark_superseded_after(int64_t iteration) const;
@@ -55,7 +55,7 @@ class RunFolder {
   std::optional<File> lock_;
 };
 
-// If it cannot, the error says to choose another `flag`.
+// Creates the folder and its parents. On failure, the error says to choose another `flag`.
 void make_folders(const fs::path& path, const char* flag);
 
 // `text` as one word of a shell command.

@@ -10,7 +10,7 @@
 
 namespace tandem {
 
-// What a process has to work with, given the other ranks.
+// The cores and devices available to this rank.
 struct RankResources {
   int cores = available_cores();
   int devices_taken = 0;  // by the ranks before it on its machine
@@ -47,7 +47,7 @@ class Session {
  public:
   explicit Session(const Request& request, const RankResources& resources = {});
 
-  // With other commands and starts than any that training saw.
+  // Uses a seed derived for evaluation, so commands and initial states differ from training's.
   EnvOptions evaluation_options(int envs) const;
   FeedLayout feed_layout() const;
   // Every resolved setting, and the versions of what runs.

@@ -12,7 +12,7 @@ constexpr const char* kInputs = "task/inputs";
 constexpr const char* kSignature = "task/signature";
 constexpr std::string_view kCriticMark = "; critic";
 
-// As in "joint_pos@6". Terms go by their place, so a label may change.
+// As in "joint_pos@6". A term is identified by name and column, so its label may change.
 std::string place_of(const ObservationGroup::PlacedTerm& placed) {
   return fmt::format("{}@{}", placed.term->provider.offer->name, placed.column);
 }
@@ -23,7 +23,7 @@ std::string input_order(const Signature::Layout& layout) {
   return order;
 }
 
-// The actor's terms are compared as the actor's.
+// The critic's terms that the actor lacks. Shared terms are compared with the actor's.
 Signature::Layout critic_only(const Task& task) {
   Signature::Layout layout = task.critic().layout;
   const Signature::Layout& actor = task.actor().layout;
@@ -34,7 +34,7 @@ Signature::Layout critic_only(const Task& task) {
   return layout;
 }
 
-// A command's numbers, such as its ranges or its clips, may change.
+// Omits the non-text values inherited from commands, such as ranges or clips, which may change.
 Json signature_of(const Term& term) {
   Json fields = Json::object();
   for (const auto& [key, text] : term.published) {
@@ -98,7 +98,7 @@ Signature::Layout Signature::find_stored_inputs(const Task& task, const Archive&
     const auto has_name = [&](const auto& placed) {
       return place.starts_with(placed.term->provider.offer->name + "@");
     };
-    // Of several with its name, prefer one with its settings.
+    // If several terms have this name, prefer one with the same settings.
     auto match = std::find_if(next, all.end(), [&](const auto& placed) {
       return has_name(placed) && stored.value(place, Json()) == observation_signature(*placed.term);
     });

@@ -1,5 +1,5 @@
-// What a network's inputs and outputs mean. Weights that meet other meanings would load without
-// complaint and act wrongly, so a checkpoint states them.
+// The meaning of a network's inputs and outputs. A checkpoint stores it, because weights of the
+// right shape would otherwise load silently under a different layout.
 #pragma once
 
 #include "env/task.hpp"
@@ -9,7 +9,7 @@ namespace tandem {
 
 class Signature {
  public:
-  // The critic depends on all that the actor does.
+  // kCritic checks everything that kActor does, plus the critic's own terms.
   enum class Network { kActor, kCritic };
 
   using Layout = std::vector<ObservationGroup::PlacedTerm>;
@@ -26,9 +26,9 @@ class Signature {
   static Archive stored_in(const Archive& archive);
 
   void record(Archive& archive) const { archive.add(stored_); }
-  // The first thing that differs for that network, with the fix. Empty if nothing does.
+  // The first difference for that network, with the fix. Empty if there is none.
   std::string mismatch(const Archive& archive, Network network) const;
-  // Throws it.
+  // Throws the mismatch, if there is one.
   void check(const Archive& archive, Network network) const;
 
  private:

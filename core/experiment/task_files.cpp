@@ -26,7 +26,7 @@ Layer read_task_file(const Catalog& catalog, const Section& section) {
   return {file, file.parent_path(), std::move(values), {"task"}};
 }
 
-// The file, after those that it takes from. `depth` counts the files that take from it.
+// The layers of the file's "from" bases, then its own. `depth` counts the files derived from it.
 std::vector<Layer> with_bases(const Catalog& catalog, Layer task, size_t depth) {
   Config file({task.origin, task.folder, task.values});
   const auto bases_of = [&](const Section& section) {
@@ -99,7 +99,7 @@ bool is_whole_task(const Json& task) {
 
 TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
   const Section task = chosen.root().section("task");
-  // A whole task in a manifest has its preset applied already, whatever that was called.
+  // A complete task in a manifest already has its preset applied, so any preset name is accepted.
   if (!task.has("from") && task.has("robot") && is_whole_task(*chosen.find({"task"}))) {
     return {chosen.root().text("preset", "default"), {}};
   }

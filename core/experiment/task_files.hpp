@@ -9,10 +9,10 @@ namespace tandem {
 
 struct TaskLayers {
   std::string preset;
-  std::vector<Layer> layers;  // from the weakest
+  std::vector<Layer> layers;  // lowest precedence first
 };
 
-// Whether it has a robot, rather than changes to a task that lies elsewhere.
+// Whether it defines a robot, rather than only overriding another task.
 bool is_whole_task(const Json& task);
 
 // For the task, preset and algorithm that the user's layers have `chosen`.

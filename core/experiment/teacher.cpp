@@ -54,7 +54,7 @@ void check_fit(const Session& session, const Archive& teacher, int group) {
   }
 }
 
-// As the teacher's own run had them, as far as its policy depends on them.
+// The spaces of the teacher's own run, as far as its policy depends on them.
 Spaces teacher_spaces(const Session& session, const Archive& teacher, int group) {
   check_fit(session, teacher, group);
   const Spaces own = Spaces::of(session.task);
@@ -90,7 +90,7 @@ std::string read_teacher(const fs::path& source) {
   Archive kept = Signature::stored_in(archive);
   kept.put_text(kManifest, one_line(manifest));
 
-  // A group that only repeats another, or that was not computed, has no stored values.
+  // A group that aliases another, or that was not computed, has no stored values.
   Json widths{{"critic", archive.width("env/" + stored_group_name("actor"))}};
   for (const auto& [name, terms] : manifest.at("task").at("observations").items()) {
     const std::string values = "env/" + stored_group_name(name);

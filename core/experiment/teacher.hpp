@@ -20,7 +20,7 @@ class Teacher {
   Teacher(const Session& session, std::string stored, const std::string& origin);
 
   const TeacherPolicy& policy() const { return policy_; }
-  // Into a run folder, which then needs no other.
+  // Copies the teacher into the run folder, so that resuming does not need the teacher's run.
   void store(const std::filesystem::path& run) const;
 
  private:

@@ -29,7 +29,7 @@ void require_run_memory(const Session& session, const FeedLayout& layout) {
   }
 }
 
-// Of one learner.
+// Environment steps per iteration, for one learner.
 int64_t steps_per_iteration(const TandemPlan& plan) {
   return int64_t{plan.envs} * plan.steps * plan.cycles;
 }
@@ -145,7 +145,7 @@ bool Training::restore() {
 }
 
 void Training::attach_folder() {
-  // Not sooner, since the trace may go into the folder.
+  // Opened only now, since the trace may go into the run folder.
   if (controls_.trace && folder_) timeline_.write_to(*controls_.trace);
   if (Replay* replay = pipeline_->replay()) {
     replays_.emplace(roles_, folder_ ? &*folder_ : nullptr, *replay,

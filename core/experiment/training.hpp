@@ -1,5 +1,5 @@
-// One learner's share of a run: from a new folder or a checkpoint, to a checkpoint and an export.
-// With several learners, each has one of these and makes the same calls, and rank 0 has the folder.
+// One learner's training loop: from a new folder or a checkpoint, to a checkpoint and an export.
+// With several learners, each has one and makes the same calls, and rank 0 owns the folder.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,7 @@ namespace tandem {
 
 enum class Ending { kFinished, kOutOfTime, kStopped };
 
-// What belongs to the command that trains, rather than to the run.
+// Options of one invocation, which the manifest does not record.
 struct Controls {
   const StopFlag& stop;
   const StopFlag& skip_replay;
@@ -23,8 +23,8 @@ struct Controls {
 
 class Training {
  public:
-  // The job's rank learns. A run that it does not resume goes into `out`, or else under runs/; that
-  // folder is made only once all input has passed on every rank.
+  // The job's rank must be a learner. A new run goes into `out`, or else under runs/. The folder is
+  // created only after every rank has validated its input.
   Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out, Controls controls);
   // For a process that trains alone: a new run, or the one that is `resumed`.
   Training(const Request& request, const std::optional<fs::path>& out, Controls controls)
@@ -35,8 +35,8 @@ class Training {
                                        resumed),
                  std::nullopt, std::move(controls)) {}
 
-  // Calls `report`, on rank 0, with each iteration's line of metrics. However a lone process ends,
-  // its last completed iteration is saved if the disk allows.
+  // Calls `report` on rank 0 with each iteration's metrics. A single process saves its last
+  // completed iteration even after a stop or a failure.
   Ending run(const std::function<void(const Json&)>& report);
 
   const Job& job() const { return *job_; }
@@ -58,7 +58,7 @@ class Training {
   void begin();
   void prefer_complete_replay();
   void note_edits(const Archive& archive);
-  // False if the run ended before its first checkpoint was whole.
+  // False if the run ended before it wrote its first checkpoint.
   bool restore();
   void attach_folder();
   void open_files();
@@ -69,7 +69,7 @@ class Training {
   void snapshot_state(const Progress& progress);
   void write_checkpoint();
   void save();
-  // For a lone process. It returns only if the problem was a stop.
+  // Single process only. Saves, then throws unless `problem` was a stop and the save succeeded.
   void save_after_failure(const std::exception& problem);
   std::string resume_hint(TandemStatus failure) const;
 
@@ -78,7 +78,7 @@ class Training {
   Session& session_;
   const Roles& roles_;
   std::optional<RunFolder>& folder_;
-  // Ranks stop together, between iterations, so work is abandoned only by a lone process.
+  // Ranks stop together between iterations, so only a single process abandons an iteration.
   const StopFlag never_ = false;
   const StopFlag& abandon_;
   const std::string learning_settings_;

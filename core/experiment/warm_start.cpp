@@ -15,7 +15,7 @@ struct InputMap {
   sdk::Texts new_terms;
 };
 
-// Refuses a checkpoint unless the actor still sees all that it saw, and acts as it did.
+// Throws unless the actor keeps all of the checkpoint's inputs and has the same action space.
 InputMap map_inputs(const Session& session, const Archive& archive) {
   const Task& task = session.task;
   Signature::Layout kept = Signature::find_stored_inputs(task, archive);

@@ -26,7 +26,7 @@ void read_offers(Config& config, PluginManifest& plugin) {
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
       plugin.offers.back().example_task = entry.text("example_task", "");
       if (!entry.has("example")) continue;
-      entry.section("example");  // refuses what is no object
+      entry.section("example");  // throws unless it is an object
       plugin.offers.back().example = *config.find({"provides", kind, name, "example"});
     }
   }
@@ -187,7 +187,7 @@ Provider Catalog::select(const std::string& kind, const std::string& name,
       return provider;
     }
   }
-  // Loading it says what to install.
+  // Loading it fails with a message that says what to install.
   if (lacks_runtime) return *lacks_runtime;
   if (!obstacle.empty()) {
     settings.reject(key, fmt::format("\"{}\" cannot be used: {}", name, obstacle));

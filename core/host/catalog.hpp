@@ -24,11 +24,11 @@ struct Offer {
   std::string example_task{};     // the task in which that tries a term; empty: the default
 };
 
-// Where a runtime's libraries lie within a folder of packages, and how to tell its build.
+// Where a runtime's libraries are within a package folder, and how to identify its build.
 struct RuntimeFiles {
   sdk::Texts libraries;    // none: the system's loader finds them
-  std::string mark, text;  // a file, and what it holds in this build alone
-  std::string source;      // for people
+  std::string mark, text;  // a file, and text in it that identifies this build
+  std::string source;      // shown in messages
   std::string umbrella;    // a library that loads all of the runtime's parts; may be empty
 };
 
@@ -46,7 +46,7 @@ struct PluginManifest {
   bool works_with(const std::string& other_runtime) const {
     return runtime.empty() || other_runtime.empty() || runtime == other_runtime;
   }
-  // Its own, and those of what it was built against, by name.
+  // The plugin's version and those of its dependencies, by name.
   Json versions() const;
 };
 
@@ -68,12 +68,12 @@ class Catalog {
   const std::vector<PluginManifest>& plugins() const { return plugins_; }
   // In search order, broken plugins included.
   std::vector<Provider> providers(const std::string& kind) const;
-  // The sound ones, from the highest priority down to `lowest`. What is wrong with the broken ones
-  // is added to `skip_reasons`.
+  // The usable providers, from the highest priority down to `lowest`. The problems of broken ones
+  // are added to `skip_reasons`.
   std::vector<Provider> ranked(const std::string& kind, sdk::Texts& skip_reasons,
                                int lowest = INT_MIN) const;
 
-  // The first sound provider of `name`, in any letter case, that works with `runtime`, preferring
+  // The first usable provider of `name` (case-insensitive) that works with `runtime`, preferring
   // one whose own runtime is installed. Failing that, rejects `key` of `settings` with the reason.
   Provider select(const std::string& kind, const std::string& name, const sdk::Settings& settings,
                   const char* key, const std::string& runtime = "") const;
@@ -91,7 +91,7 @@ std::filesystem::path installation_folder();
 // working directory, is left out.
 sdk::Texts folders_in(const char* variable);
 
-// The host's, as in "1.0".
+// The host's ABI version, as in "1.0".
 std::string abi_version();
 // Empty if the host can run a plugin built for this ABI version.
 std::string abi_problem(int major, int minor);

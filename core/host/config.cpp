@@ -9,7 +9,7 @@
 namespace tandem {
 namespace {
 
-// How many keys of `path` lead somewhere in `json`, and where.
+// The length of the longest prefix of `path` in `json`, and the node that it reaches.
 std::pair<size_t, const Json*> descend(const Json& json, const KeyPath& path) {
   const Json* node = &json;
   size_t depth = 0;

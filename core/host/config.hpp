@@ -11,7 +11,7 @@
 
 namespace tandem {
 
-// By a path as settings write it, the copy to read in its place.
+// Maps a path, as settings write it, to the copy to read instead.
 using FileCopies = std::map<std::string, std::filesystem::path>;
 
 // A setting that names a file or folder.
@@ -63,7 +63,7 @@ class Config {
   const std::vector<NamedFile>& named_files() const { return named_files_; }
 
  private:
-  // The last layer that has the most of `path`.
+  // The last layer that contains the longest prefix of `path`.
   const Layer* source(const KeyPath& path) const;
 
   std::vector<Layer> layers_;

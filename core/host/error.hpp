@@ -12,7 +12,7 @@ namespace tandem {
 
 using sdk::Error;
 
-// Something the user can mend. The message names the file, the field and the fix.
+// An error that the user can fix. The message names the file, the field and the fix.
 template <class... Args>
 Error bad_input(fmt::format_string<Args...> format, Args&&... args) {
   return {TANDEM_BAD_INPUT, fmt::format(format, std::forward<Args>(args)...)};
@@ -28,7 +28,7 @@ inline int exit_status(TandemStatus status) {
   return status == TANDEM_BAD_INPUT || status == TANDEM_UNSUPPORTED ? 2 : 1;
 }
 
-// Without the control characters that would act on a terminal.
+// Replaces control characters other than newline with '?'.
 std::string printable(std::string text);
 
 // Prints to standard error, once for each distinct message. Any thread.

@@ -1,4 +1,4 @@
-// Files that are whole or absent. Every failure throws with the path and the system's reason.
+// File access with atomic writes. Every failure throws with the path and the system's reason.
 #pragma once
 
 #include <filesystem>
@@ -19,7 +19,7 @@ class File {
   ~File();
 
   void write(std::string_view bytes) const;
-  // Returns when what was written would survive a power cut.
+  // fsync(2): returns once the data is on disk.
   void sync() const;
   // False if another process holds the lock. Closing the file, or dying, releases it.
   bool try_lock() const;

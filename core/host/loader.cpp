@@ -43,7 +43,7 @@ TandemPlugin load_library(const PluginManifest& plugin, boost::dll::shared_libra
   return table;
 }
 
-// Enters each library once, however many kinds it offers.
+// Loads each library once, however many kinds it offers.
 TandemPlugin entry_of(const PluginManifest& plugin) {
   struct Loaded {
     boost::dll::shared_library library;

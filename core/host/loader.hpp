@@ -23,8 +23,8 @@ TandemWriterApi load_writer(const Provider& provider);
 TandemViewerApi load_viewer(const Provider& provider);
 TandemCommApi load_comm(const Provider& provider);
 
-// Loads everything that the plugin provides, and probes for its devices, by `run_in_child`. The
-// status is TANDEM_UNSUPPORTED if it is sound but lacks something here, such as a device.
+// Loads everything that the plugin provides and probes its devices, in a child process. The status
+// is TANDEM_UNSUPPORTED if the plugin is valid but lacks something here, such as a device.
 Outcome try_in_child(const PluginManifest& plugin);
 
 // Owns an object of a plugin's.

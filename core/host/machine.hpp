@@ -1,4 +1,4 @@
-// What this machine has to give.
+// This machine's CPU and memory limits.
 #pragma once
 
 #include <filesystem>
@@ -6,11 +6,10 @@
 
 namespace tandem {
 
-// Its host name.
+// The host name.
 std::string machine_name();
 
-// The cores' worth of time that a container or scheduler allows, from the kernel's files under
-// `root`. Infinite if there is no limit.
+// The cgroup CPU quota in cores, from the kernel's files under `root`. Infinite if unlimited.
 double cpu_quota(const std::filesystem::path& root);
 
 // The cores that this process may run on, within that quota.

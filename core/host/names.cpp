@@ -49,7 +49,7 @@ std::string suggest(std::string_view name, std::vector<std::string> choices) {
   choices.erase(std::unique(choices.begin(), choices.end()), choices.end());
   if (choices.empty()) return "there are none to choose from here";
 
-  // An abbreviation such as "go2" is nearer to its full name than edits would say.
+  // A prefix such as "go2" counts as one edit from the full name.
   const auto distance = [name](const std::string& choice) {
     const bool abbreviates = name.size() >= 3 && choice.starts_with(name);
     return std::pair(abbreviates ? 1 : edit_distance(name, choice), edit_distance(name, choice));

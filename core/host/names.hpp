@@ -1,4 +1,4 @@
-// Helping with names that a user mistyped.
+// Suggestions for mistyped names.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@ namespace tandem {
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
-// Insertions, deletions, substitutions and swaps of neighbours, ignoring case.
+// Optimal string alignment distance (Levenshtein with adjacent transpositions), ignoring case.
 size_t edit_distance(std::string_view a, std::string_view b);
 
 // As in: did you mean "seed"? Choices: envs, seed

@@ -79,8 +79,8 @@ Error not_found(const PluginManifest& plugin) {
                   own_runtime_folder(plugin).string())};
 }
 
-// By default an idle GNU OpenMP thread spins 300,000 times before it sleeps. Beside busy processes,
-// it so takes the core from the thread that it waits for. The library reads this when it is loaded.
+// By default an idle GNU OpenMP thread spins 300,000 times before it sleeps. On a busy machine that
+// starves the thread that it waits for. libgomp reads the variable when it is loaded.
 class SpinLimit {
  public:
   SpinLimit() {
@@ -112,8 +112,8 @@ void load_files(const PluginManifest& plugin) {
         plugin.path.string(), files.source, folder->string());
   }
   std::vector<std::string> libraries = files.libraries;
-  // LibTorch looks for its GPU libraries once. Were they absent then, a program that embeds Tandem
-  // could not use its GPU afterwards.
+  // LibTorch looks for its GPU libraries only once. Load them all, so that a program that embeds
+  // Tandem can still use its GPU.
   if (!files.umbrella.empty() && !owns_process) libraries.insert(libraries.begin(), files.umbrella);
   for (const std::string& library : libraries) {
     if (::dlopen(fs::absolute(*folder / library).c_str(), RTLD_LAZY) != nullptr) continue;

@@ -1,4 +1,4 @@
-// Finding the libraries, such as a LibTorch build, that a plugin expects and does not carry.
+// Finding and loading the runtime, such as a LibTorch build, that a plugin needs but does not ship.
 #pragma once
 
 #include "host/catalog.hpp"

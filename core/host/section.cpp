@@ -217,7 +217,7 @@ std::string Section::lazy_path(const char* key) const {
 }
 
 void Section::check_format(int newest) const {
-  // Files without the key stay at format 1 for good.
+  // A file without the key is always format 1.
   if (const int format = integer("format", 1, {1}); format > newest) {
     reject("format",
            fmt::format("is {}, and this release reads up to {}; upgrade Tandem", format, newest));

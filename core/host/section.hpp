@@ -28,7 +28,7 @@ class Section : public sdk::Settings {
   std::string lazy_path(const char* key) const;
   // Refuses a file whose "format" is newer than this release reads.
   void check_format(int newest) const;
-  // Records a choice that was made for the user, in place of what was read.
+  // Records a resolved value, such as the engine that "auto" chose, in place of what was read.
   void set_resolved(const std::string& key, const std::string& value) const;
   void set_resolved(const std::string& key, int64_t value) const;
 

@@ -1,4 +1,4 @@
-// Abandoning work on request.
+// Cooperative cancellation.
 #pragma once
 
 #include <atomic>

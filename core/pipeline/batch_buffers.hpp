@@ -1,4 +1,4 @@
-// The rows that one update takes from replay, on their way to the device.
+// Host and device buffers for the rows that one update takes from replay.
 #pragma once
 
 #include "pipeline/columns.hpp"
@@ -21,7 +21,7 @@ struct BatchBuffers {
 
   Columns on_host;
   std::optional<Columns> on_device;
-  // Where in replay each row's first step lies, then where each row's last does.
+  // The replay index of each row's first step, then of each row's last step (for n-step returns).
   Buffer sources;
   std::optional<Buffer> sources_on_device;
 };

@@ -25,7 +25,7 @@ class Collector {
   VectorEnv& env() { return env_; }
   PolicyRunner& runner() { return runner_; }
 
-  // Fills the rollout, exploring. With no `inference`, each shard runs the network itself.
+  // Fills the rollout, exploring. With no `inference`, each shard runs the network on the CPU.
   void collect(const TandemPolicy& policy, const Columns& rollout, Inference* inference,
                const StopFlag& stop);
   // Acts as the exported policy would.

@@ -10,7 +10,7 @@
 
 namespace tandem {
 
-// Which of a schema's columns are meant.
+// Selects some of a schema's columns.
 using ColumnFilter = bool (*)(const ColumnSpec&);
 inline bool all_columns(const ColumnSpec& /*column*/) { return true; }
 inline bool vector_columns(const ColumnSpec& column) { return !column.is_scalar(); }
@@ -43,7 +43,7 @@ class Columns {
     return data<Element>(schema_.find(quantity, group));
   }
 
-  // The first rows of each column that this has.
+  // Copies the first `rows` of each column that this has.
   void copy_to(const Columns& other, int64_t rows, TandemStream* stream) const;
   // The first rows as [outer, inner]. It is valid until the next call.
   const TandemExperience& view(int64_t outer, int64_t inner);

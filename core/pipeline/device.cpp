@@ -9,7 +9,7 @@
 namespace tandem {
 namespace {
 
-// By the plugin's manifest.
+// Keyed by the path of the plugin's manifest.
 std::map<std::filesystem::path, Outcome> early_probes;
 
 Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& skip_reasons) {

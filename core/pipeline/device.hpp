@@ -13,12 +13,12 @@ class Device {
  public:
   // `accelerator` is the run manifest's section.
   Device(const Provider& provider, const Section& accelerator);
-  // "auto" probes in child processes, so no runtime may have started its threads yet. It passes
-  // over the `taken` devices that other ranks on this machine use.
+  // "auto" probes in child processes, so no runtime may have started its threads yet. It skips the
+  // `taken` devices that other ranks on this machine use.
   Device(const Catalog& catalog, const Section& accelerator, int taken = 0);
 
   const Provider& provider() const { return provider_; }
-  // The plugins that "auto" would have preferred, each with the reason why it did not take it.
+  // Why "auto" skipped each plugin of higher priority.
   const sdk::Texts& skip_reasons() const { return skip_reasons_; }
   const TandemAcceleratorApi& api() const { return api_; }
   const TandemDeviceInfo& info() const { return info_; }
@@ -27,7 +27,7 @@ class Device {
   bool shares_host_memory() const { return info_.shares_host_memory != 0; }
   bool needs_one_thread() const { return info_.needs_one_thread != 0; }
 
-  // Makes the calling thread the learner's.
+  // Binds the calling thread, which is the learner's, to the device's stream.
   void bind(int threads) const { sdk::call(api_.bind_thread, stream(), threads); }
   Handle<TandemStream> create_stream() const {
     return create(api_.destroy_stream, api_.create_stream, handle());
@@ -40,7 +40,7 @@ class Device {
   }
   // Blocks until the stream's work is done.
   void synchronize() const;
-  // The same before memory is freed, when a failure of the device is known already.
+  // `synchronize` that ignores errors, for use before memory is freed.
   void drain() const noexcept;
 
  private:

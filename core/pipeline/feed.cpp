@@ -24,7 +24,7 @@ FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const Schem
     const bool is_off_policy = plan.schedule == TANDEM_SCHEDULE_OFF_POLICY;
     batch_rows = is_off_policy ? int64_t{plan.batches} * plan.batch_rows
                                : plan.staged_rollouts * rollout_rows();
-    // The last iteration's rows must outlast the next one, which may be abandoned.
+    // Spare rows keep the last iteration's replay intact, in case the next one is abandoned.
     replay = {.envs = plan.envs,
               .steps = plan.steps,
               .capacity = is_off_policy ? int64_t{plan.replay_steps} * plan.envs : batch_rows,

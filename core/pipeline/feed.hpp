@@ -1,4 +1,4 @@
-// Turning each rollout into what the learner's schedule asks for, ready on the device.
+// Turns each rollout into the learner's input on the device: the rollout, or rows from replay.
 #pragma once
 
 #include "pipeline/learner.hpp"
@@ -23,15 +23,15 @@ struct FeedLayout {
   bool learner_reads_rollouts;  // the learner reads each rollout as it was collected
   int64_t batch_rows = 0;  // 0: there is no replay
   ReplayShape replay{};
-  double host_bytes = 0, device_bytes = 0;  // with the learner's own
+  double host_bytes = 0, device_bytes = 0;  // including the learner's
 };
 
 // One cycle's experience. The collector fills one while the learner reads another.
 struct ExperienceSlot {
   ExperienceSlot(const Device& device, const FeedLayout& layout);
 
-  // Once it has arrived, gives it to the learner, and waits for the device's last read of it.
-  // Returns the update's metrics, if there was one.
+  // Call it once `arrived` is complete. Runs the learner on the slot and waits for the device.
+  // Returns the update's metrics, if there was an update.
   std::optional<Metrics> run_update(Learner& learner, const Device& device,
                                     const StopFlag& stop) const;
 

@@ -15,12 +15,12 @@ class Inference {
   // environment.
   void begin(const TandemPolicy& policy, int group, TandemRange rows, const float* observations,
              const float* state);
-  // Blocks until the group's rows of `outputs` are there.
+  // Blocks until the group's rows of `outputs` are ready.
   void finish(int group) const;
   const float* outputs() const { return sdk::elements<float>(output_.on_host.tensor()); }
 
  private:
-  // The same rows on both sides.
+  // A host buffer and its copy on the device.
   struct Staged {
     Staged(const Device& device, int rows, int width);
     Buffer on_host, on_device;

@@ -37,7 +37,7 @@ int32_t shape(void* context, const char* name, const int64_t** extents) {
   return static_cast<int32_t>(stored.size());
 }
 
-// What is wrong with a plan, or nothing.
+// Why the plan is invalid. Empty if it is valid.
 std::string plan_problem(const TandemPlan& plan, const TandemAlgorithmApi& api,
                          const Spaces& spaces) {
   for (const TandemValue& list : {plan.stores, plan.stores_next}) {
@@ -56,7 +56,7 @@ std::string plan_problem(const TandemPlan& plan, const TandemAlgorithmApi& api,
       (plan.inference_width > 0 && api.infer == nullptr)) {
     return "lacks a function that its plan needs";
   }
-  // Far above any memory, and low enough that counts of rows cannot overflow.
+  // More than any memory holds, and low enough that row counts cannot overflow.
   constexpr double kMaxRows = 1e15;
   if (plan.envs < 1 || plan.steps < 1) return "plans no steps";
   if (1.0 * plan.envs * plan.steps * (1.0 * plan.cycles + plan.staged_rollouts) > kMaxRows) {

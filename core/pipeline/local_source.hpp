@@ -27,7 +27,7 @@ class LocalSource : public Source {
   const Learner& learner_;
   Collector collector_;
   std::optional<Inference> inference_;
-  // After the memory that it uses, so that its work ends first. Unused without overlap.
+  // Declared last, so that its work ends before the buffers are freed. Unused without overlap.
   Handle<TandemStream> inference_stream_{nullptr, nullptr};
 };
 

@@ -1,4 +1,4 @@
-// Whole, versioned snapshots on their way from the learner to the collector.
+// Passes versioned policy snapshots from the learner to the collector.
 #pragma once
 
 #include <condition_variable>
@@ -19,8 +19,7 @@ class Mailbox {
     changed_.notify_all();
   }
 
-  // Waits for exactly this version, so that what acts does not depend on timing, and forgets the
-  // older ones.
+  // Waits for exactly this version, so that results do not depend on timing, and drops older ones.
   std::shared_ptr<const Snapshot> take(int64_t version) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return closed_ || snapshots_.contains(version); });

@@ -58,7 +58,7 @@ void Peers::sum_through_host(const DLTensor& tensor) {
   }
   const auto count = static_cast<int64_t>(sdk::byte_size(tensor) / sizeof(float));
   if (!staging_ || staging_->tensor().shape[0] < count) {
-    device_.synchronize();  // the last sum may still be on its way back
+    device_.synchronize();  // the previous sum's copy may still be in flight
     staging_.emplace(device_, TANDEM_MEMORY_HOST, tensor.dtype, std::vector{count});
   }
   const sdk::TensorView on_host(staging_->tensor().data, tensor.dtype, sdk::shape_of(tensor));

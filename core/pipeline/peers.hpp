@@ -1,4 +1,4 @@
-// The sums that a learner makes with the learners of other ranks.
+// All-reduce among the learners of several ranks.
 #pragma once
 
 #include <utility>
@@ -8,7 +8,7 @@
 
 namespace tandem {
 
-// What summing cost.
+// The cost of the all-reduces.
 struct SumCost {
   double calls = 0, bytes = 0;
   double seconds = 0;  // on the host, waiting for the slowest rank included
@@ -24,7 +24,7 @@ class Peers {
   // Null if the learner is alone.
   const TandemPeers* table() const { return learners_.ranks() > 1 ? &table_ : nullptr; }
   bool sums_on_device() const { return team_ != nullptr; }
-  // Since the last call.
+  // The cost since the last call.
   SumCost take_cost() { return std::exchange(cost_, {}); }
 
  private:

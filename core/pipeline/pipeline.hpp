@@ -1,6 +1,7 @@
-// The data path of every schedule. In cycle c the collector acts with the weights of version
-// c - lag and feeds its rollout through the ring; the learner updates from that and publishes
-// version c + 1. Timing decides only who waits, so overlap does not change a run's bits.
+// The data path of every schedule. In cycle c the collector acts with the weights of version c -
+// lag and passes its rollout through the ring buffer; the learner updates from it and publishes
+// version c + 1. Timing only decides which side waits, so results are bit-identical with and
+// without overlap.
 #pragma once
 
 #include <thread>
@@ -36,18 +37,18 @@ class Pipeline {
   void start(const StopFlag& stop);
   void restore(const Archive& archive, int64_t iteration);
 
-  // If this is stopped or fails, the state is no iteration's, and only `halt` may follow.
+  // If this is stopped or fails, the state is mid-iteration, and only `halt` may follow.
   Metrics iterate(const StopFlag& stop);
-  // With other ranks, call it after the last iteration. Each then collects all that the last
-  // weights allow, so that none is left waiting for another, and no message is left on its way.
+  // With several ranks, call it after the last iteration. It consumes the rollouts that the
+  // published weights still allow, so that no rank is left waiting and no message in flight.
   void drain();
-  // Ends the collector's thread for good.
+  // Stops the collector thread permanently.
   void halt();
 
   // Marks the present state, between iterations, as the one to save. If the next iteration may be
   // abandoned, this copies the learner; otherwise `save` must come before that iteration.
   void snapshot(bool may_abandon);
-  // The snapshot, apart from replay. The collector may be ahead of it.
+  // Writes the snapshot, which excludes replay. The collector may be ahead of it.
   void save(Archive& archive) const;
   // After an abandoned iteration, gives the learner its state in the snapshot.
   void roll_back_learner() { learner_.load(*snapshot_.learner, TANDEM_PART_ALL); }
@@ -103,7 +104,7 @@ class Pipeline {
   int64_t cycle_ = 0;
   bool all_are_warm_ = false;
   Archive collector_state_;
-  Policies earlier_policies_;  // those that have yet to act
+  Policies earlier_policies_;  // older versions that the collector still needs
   Snapshot snapshot_;
   Archive spare_learner_state_;  // swapped with the snapshot's, so that buffers are reused
   Timings timings_;

@@ -9,7 +9,7 @@ namespace tandem {
 namespace {
 
 constexpr int kMaxLag = 16;
-// Not measured: the products of a default update are small, and should gain little from more.
+// An estimate: a default update's matrix products are too small to gain much from more threads.
 constexpr int kMaxDefaultLearnerThreads = 8;
 
 }  // namespace
@@ -31,7 +31,7 @@ PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learn
            : place == "device" ? ReplayPlace::kDevice
                                : ReplayPlace::kHost;
 
-  // 0 stays on record where the results do not depend on it, for a resume on the CPU.
+  // On a GPU the manifest keeps 0 (automatic), so that a resume on the CPU chooses its own count.
   learner_threads = learner.integer("threads", 0, {0, Shards::kMaxThreads});
   if (device.shares_host_memory()) {
     const int share = std::min(threads, available_cores()) / (overlap && !has_collectors ? 2 : 1);

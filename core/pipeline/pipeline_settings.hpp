@@ -8,7 +8,8 @@
 namespace tandem {
 
 struct PipelineSettings {
-  // `threads` is the budget for both sides, or all the learner's if it `has_collectors`.
+  // `threads` is the budget for collector and learner together, or for the learner alone if it
+  // `has_collectors`.
   PipelineSettings(const Section& pipeline, const Section& learner, int threads,
                    const TandemPlan& plan, const Device& device, bool has_collectors);
 

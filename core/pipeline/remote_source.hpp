@@ -4,8 +4,8 @@
 //                          to end
 //   collector to learner   its state; each cycle's rollout; after an iteration's last, its result
 //
-// A collector acts with exactly the version that its cycle calls for, and waits for that. So it is
-// never more than `lag` + 1 rollouts ahead of its learner, and neither side needs an answer.
+// A collector waits for exactly the policy version that its cycle needs. It is therefore at most
+// `lag` + 1 rollouts ahead of its learner, and no acknowledgements are needed.
 #pragma once
 
 #include "cluster/roles.hpp"

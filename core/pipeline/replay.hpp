@@ -1,5 +1,5 @@
-// Recent experience, stored once. Rows are numbered from the start of the run, step by step, so the
-// next step of row r is row r + envs.
+// The replay buffer. Rows are numbered from the start of the run, step by step, so the next step of
+// row r is row r + envs.
 //
 // One thread appends and fills batches. Another may `save` rows meanwhile, if their transfer is
 // complete and fewer than `spare` rows have been appended since they were among the live ones.
@@ -44,14 +44,15 @@ class Replay {
   // Stores a rollout from host memory as rows `first` and on.
   void append(int64_t first, const Columns& rollout, TandemStream* stream);
 
-  // Fills the batch with `rows` uniform draws that did not diverge. Each sums its rewards over
-  // `return_steps`, or as many as its episode and replay hold.
+  // Samples `rows` transitions uniformly, skipping diverged ones. Each gets the n-step return sum_k
+  // gamma^k r_k and the discount gamma^n. n is `return_steps`, or less at the end of an episode or
+  // of the buffer.
   void sample(sdk::Random random, int64_t rows, int return_steps, double gamma,
               const BatchBuffers& batch, TandemStream* stream) const;
   // Fills the batch with up to `rollouts` of the newest rollouts side by side. Returns how many.
   int64_t stage(int64_t rollouts, const BatchBuffers& batch, TandemStream* stream) const;
 
-  // Both use the device's own stream. Load spans oldest first; those left out are never drawn.
+  // Both use the device's own stream. Load spans oldest first; missing spans are never sampled.
   Archive save(RowSpan rows) const;
   void load(RowSpan rows, const Archive& archive);
 
@@ -70,7 +71,7 @@ class Replay {
   const Schema& schema_;
   const ReplayShape shape_;
   Columns vectors_;
-  Columns scalars_;  // always on the host, which follows episodes through them
+  Columns scalars_;  // on the host, which computes n-step returns from them
   std::deque<RowSpan> live_;
 };
 

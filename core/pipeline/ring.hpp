@@ -1,5 +1,4 @@
-// Slots that one writer fills and one reader empties, in order. A slot is never overwritten before
-// it has been read: a writer that is a whole ring ahead waits.
+// A blocking single-producer, single-consumer ring buffer. The writer waits while it is full.
 #pragma once
 
 #include <chrono>
@@ -32,7 +31,7 @@ class Ring {
   // The reader has the slot until `end_read`. It gets every slot that was written, and then what
   // the ring was closed with.
   Slot& begin_read(const StopFlag& stop) {
-    // A signal handler cannot notify.
+    // Polls `stop`, since a signal handler cannot notify a condition variable.
     constexpr std::chrono::milliseconds kPoll(20);
     std::unique_lock lock(mutex_);
     do {
@@ -43,7 +42,7 @@ class Ring {
   }
   void end_read() { advance(read_); }
 
-  // Either side. The first reason stands.
+  // Either side may call it. Only the first reason is kept.
   void close(const std::exception_ptr& reason) {
     const std::lock_guard lock(mutex_);
     if (!closed_) closed_ = reason;

@@ -7,8 +7,8 @@
 namespace tandem {
 namespace {
 
-// Calls `sent(bytes, size)` on each stretch of the share's rows that a message holds, in order, and
-// `implied(bytes, source, size)` on each that it leaves out.
+// Calls `sent(bytes, size)` on each run of the slice's rows that a message holds, in order, and
+// `implied(bytes, source, size)` on each next observation that it omits.
 template <class Sent, class Implied>
 void walk(const Columns& rollout, int64_t steps, int64_t envs, const EnvSlice& slice, Sent sent,
           Implied implied) {

@@ -10,7 +10,7 @@ namespace tandem {
 // `rollout` is [steps, envs], in host memory.
 std::string pack_rollout(const Columns& rollout, int64_t steps, int64_t envs);
 
-// Fills the share's environments of `rollout`, which is [steps, envs].
+// Fills the slice's environments of `rollout`, which is [steps, envs].
 void unpack_rollout(std::string_view bytes, const Columns& rollout, int64_t steps, int64_t envs,
                     const EnvSlice& slice);
 

@@ -1,5 +1,5 @@
-// The saved state of some environments, cut from or joined to that of all. So a checkpoint does not
-// depend on how many ranks stepped them, apart from the engine's own state, which cannot be cut.
+// Slicing and concatenating saved environment state, so that a checkpoint does not depend on the
+// number of collectors. The engine's internal state is the exception: it cannot be sliced.
 #pragma once
 
 #include "cluster/roles.hpp"
@@ -10,7 +10,7 @@ namespace tandem {
 // It lacks the engine's state unless exactly these environments were saved together.
 Archive slice_rows(const Archive& whole, const EnvSlice& slice, int envs);
 
-// Call it for each share in order.
+// Call it for each slice in order.
 void append_rows(Archive& whole, const Archive& part, const EnvSlice& slice, int envs);
 
 }  // namespace tandem

@@ -48,11 +48,11 @@ class Schema {
   // The actor's observations come first.
   const std::vector<ColumnSpec>& columns() const { return columns_; }
   const std::vector<GroupColumns>& groups() const { return groups_; }
-  // Its index, or -1.
+  // The column's index, or -1.
   int find(Quantity quantity, int group = kActorGroup) const;
   // The groups that the environments must compute.
   std::vector<int> stored_groups() const;
-  // Of one step in all columns.
+  // The bytes of one step, over all columns.
   double row_bytes() const;
 
  private:

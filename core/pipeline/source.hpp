@@ -11,7 +11,7 @@ struct IterationResult {
   Archive state;  // of the environments
 };
 
-// Between a learner and its collectors.
+// Network traffic between a learner and its collectors.
 struct Traffic {
   double policies, policy_bytes, rollout_bytes;
 };
@@ -25,8 +25,8 @@ class Source {
   virtual Archive start(const StopFlag& stop) = 0;
   virtual Archive restore(const Archive& archive, int64_t cycle) = 0;
 
-  // Takes the learner's present weights as the next version. Gives what `collect` needs to act with
-  // them, which may be nothing.
+  // Publishes the learner's current weights as the next version. Returns the policy for `collect`,
+  // or null if other ranks act with it.
   virtual std::shared_ptr<const TandemPolicy> publish() = 0;
 
   // Readies a thread other than the learner's to collect.
@@ -34,14 +34,14 @@ class Source {
   // Fills the next cycle's rollout and, unless it is null, `result`.
   virtual void collect(const TandemPolicy* policy, const Columns& rollout, IterationResult* result,
                        const StopFlag& stop) = 0;
-  // Says that no further version will come. All that the published ones allow has been collected.
+  // Signals that no more versions will come. Call it once every rollout has been collected.
   virtual void shutdown() {}
 
-  // Since the last call; none if the rollouts do not travel.
+  // The traffic since the last call; none for a local source.
   virtual std::optional<Traffic> take_traffic() { return std::nullopt; }
 };
 
-// The weights that act in a cycle.
+// The policy version that acts in a cycle.
 inline int64_t acting_version(int64_t cycle, int lag) { return std::max<int64_t>(cycle - lag, 0); }
 
 }  // namespace tandem

@@ -21,7 +21,7 @@ struct GroupSpace {
 
 struct Spaces {
   static Spaces of(const Task& task);
-  // Its index, or -1.
+  // The group's index, or -1.
   int find_group(const std::string& name) const;
 
   std::vector<GroupSpace> groups;  // the actor's, the critic's, then others
@@ -30,7 +30,7 @@ struct Spaces {
   std::string mirror_problem{};  // empty if the actor, the critic and the action have mirrors
 };
 
-// Lends groups to the ABI. They outlive this.
+// An ABI view of `groups`, which must outlive it.
 class GroupList {
  public:
   explicit GroupList(const std::vector<GroupSpace>& groups);

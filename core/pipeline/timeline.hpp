@@ -16,7 +16,7 @@ class Timeline {
  public:
   ~Timeline();
 
-  // Refuses a place for the trace without writing to it. `run` is a folder that is yet to be made.
+  // Throws if `path` is not writable; writes nothing. The `run` folder may not exist yet.
   static void check(const std::filesystem::path& path, const std::filesystem::path& run);
   // Call it before any other thread uses the timeline.
   void write_to(const std::filesystem::path& path);

@@ -28,7 +28,7 @@ typedef struct TandemTeam TandemTeam;
 
 typedef struct TandemDeviceInfo {
   size_t struct_size;
-  const char* description;    /* for people */
+  const char* description;    /* shown to the user */
   const char* runtime_device; /* the device's name in the manifest's runtime, such as "cpu" */
   DLDevice device;
   int32_t shares_host_memory; /* 1: it computes on TANDEM_MEMORY_HOST as is; copies are needless */
@@ -105,7 +105,7 @@ typedef struct TandemAcceleratorApi {
   TandemStatus (*replay)(TandemStream* stream, TandemGraph* graph, TandemError* error);
   void (*destroy_graph)(TandemGraph* graph);
 
-  /* Optional, all four or none. A team is the devices of several ranks, which sum without the host.
+  /* Optional, all four or none. A team is the devices of several ranks, which all-reduce directly.
    * Rank 0 makes a key, and then all join with it at once. If either gives TANDEM_UNSUPPORTED,
    * the host sums for them. */
   TandemStatus (*make_team_key)(TandemDevice* device, TandemTeamKey* key, TandemError* error);

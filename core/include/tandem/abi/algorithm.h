@@ -56,7 +56,7 @@ typedef int32_t TandemSchedule;
 enum {
   TANDEM_SCHEDULE_ON_POLICY = 0,       /* a rollout by the newest policy, then an update */
   TANDEM_SCHEDULE_ASYNC_ON_POLICY = 1, /* rollouts by recent policies, collected during updates */
-  TANDEM_SCHEDULE_OFF_POLICY = 2       /* updates on rows drawn from replay */
+  TANDEM_SCHEDULE_OFF_POLICY = 2       /* updates on rows sampled from replay */
 };
 
 /* Bits of a plan's `capabilities`. */
@@ -84,7 +84,7 @@ typedef struct TandemPlan {
 
   /* Off-policy only. */
   int32_t replay_steps, warmup_steps; /* for each environment */
-  int32_t batches, batch_rows;        /* drawn for an update */
+  int32_t batches, batch_rows;        /* sampled for an update */
   int32_t return_steps;               /* the n of n-step returns, discounted by `gamma` */
   double gamma;
 
@@ -131,8 +131,8 @@ typedef struct TandemGroupTensors {
 } TandemGroupTensors;
 
 /* Compact, read-only device tensors, float32 unless stated, ready in the learner's stream. The
- * first two axes are [steps, envs] for a rollout and [batches, batch_rows] for draws from replay.
- * No draw has diverged. Observations are raw. */
+ * first two axes are [steps, envs] for a rollout and [batches, batch_rows] for replay samples.
+ * No sample is a diverged step. Observations are raw. */
 typedef struct TandemExperience {
   size_t struct_size;
   DLTensor observation, critic_observation;
@@ -141,7 +141,7 @@ typedef struct TandemExperience {
   DLTensor reward;
   DLTensor end;                                       /* uint8: TANDEM_END_* */
   DLTensor next_observation, next_critic_observation; /* before any reset */
-  DLTensor discount; /* draws only: gamma to the number of steps that `reward` sums */
+  DLTensor discount; /* replay only: gamma to the number of steps that `reward` sums */
 
   /* Since 1.1. */
   size_t group_count;
@@ -175,7 +175,7 @@ typedef struct TandemActArgs {
   float* extra;
   float* state;          /* zero at first; kept and checkpointed by the host */
   float* scratch;        /* range.count * scratch_width floats, for this call alone */
-  const float* inferred; /* what `infer` made of the observations; NULL: it was not called */
+  const float* inferred; /* the output of `infer`; NULL: it was not called */
 } TandemActArgs;
 
 /* Compact float32 device tensors, in the stream that the calling thread is bound to. */

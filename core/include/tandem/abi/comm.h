@@ -1,4 +1,4 @@
-/* Comm plugins: sums and messages between the ranks of a job, which a launcher has started.
+/* Comm plugins: all-reduce, broadcast and messages between the ranks that a launcher started.
  *
  * Every function after `join` may be called from any thread. Those marked as collective are called
  * by every rank of the group, in the same order, and by one thread at a time. A call that waits

@@ -28,7 +28,7 @@ typedef int32_t TandemStatus;
 enum {
   TANDEM_OK = 0,
   TANDEM_FAILED = 1,
-  TANDEM_BAD_INPUT = 2,     /* the user can mend it: a file, a name, a setting */
+  TANDEM_BAD_INPUT = 2,     /* the user can fix it: a file, a name, a setting */
   TANDEM_UNSUPPORTED = 3,   /* valid, but beyond this plugin */
   TANDEM_OUT_OF_MEMORY = 4, /* on the host or on a device */
   TANDEM_STOPPED = 5        /* abandoned because the host asked */
@@ -76,9 +76,9 @@ typedef struct TandemSettings {
   void* context;
   TandemStatus (*read)(void* context, const TandemSetting* setting, TandemValue* value,
                        TandemError* error);
-  /* Words `problem` with the key's file and field, and returns TANDEM_BAD_INPUT. */
+  /* Formats `problem` with the key's file and field, and returns TANDEM_BAD_INPUT. */
   TandemStatus (*reject)(void* context, const char* key, const char* problem, TandemError* error);
-  /* Since 1.1. Words `problem` likewise, and shows it as a warning. */
+  /* Since 1.1. Formats `problem` likewise, and shows it as a warning. */
   void (*warn)(void* context, const char* key, const char* problem);
   /* Since 1.1. The object under `key`, which reads as empty if it is absent. It is as long valid as
    * this one, and its keys are checked with this one's. */

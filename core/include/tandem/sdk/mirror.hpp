@@ -13,13 +13,13 @@ struct Mirror {
   std::vector<int32_t> source{};
   std::vector<float> sign{};
 
-  // Every value keeps its place.
+  // The identity permutation, with the given signs.
   static Mirror in_place(std::vector<float> signs) {
     Mirror mirror{std::vector<int32_t>(signs.size()), std::move(signs)};
     std::iota(mirror.source.begin(), mirror.source.end(), 0);
     return mirror;
   }
-  // Of `width` values from `first` on. Empty unless they come from among themselves.
+  // The mirror of `width` values from `first` on. Empty if any has its source outside that range.
   static Mirror part_of(TandemMirror whole, int first, int width) {
     Mirror part;
     for (int i = first; whole.source != nullptr && i < first + width; ++i) {

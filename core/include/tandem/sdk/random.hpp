@@ -38,7 +38,7 @@ class Random {
   // In [0, count).
   int64_t below(int64_t count) { return static_cast<int64_t>(bits() % count); }
 
-  // Box and Muller's transform gives two deviates at a time.
+  // The Box-Muller transform, which gives two samples at a time.
   float normal() {
     has_spare_ = !has_spare_;
     if (!has_spare_) return spare_;

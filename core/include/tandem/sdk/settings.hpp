@@ -26,7 +26,7 @@ inline constexpr Bounds kFraction{0, 1};
 using Numbers = std::vector<double>;
 using Texts = std::vector<std::string>;
 
-// Lends texts to the ABI.
+// Owns strings, and exposes them as a TandemValue.
 class TextList {
  public:
   explicit TextList(Texts texts = {}) : texts_(std::move(texts)) {
@@ -93,14 +93,14 @@ class Settings {
     call(since_1_1(upgrade(table_).section), table_->context, key, &found);
     return Settings(found);
   }
-  // Those that the user gave, in the order of the file.
+  // The keys that the user gave, in the order of the file.
   Texts keys() const {
     TandemValue found{};
     call(since_1_1(upgrade(table_).keys), table_->context, &found);
     return {found.texts, found.texts + found.count};
   }
 
-  // An empty key blames the whole section.
+  // Throws an error at `key`, or at the whole section if `key` is empty.
   [[noreturn]] void reject(const char* key, const std::string& problem) const {
     TandemError error{};
     const TandemStatus status = table_->reject(table_->context, key, problem.c_str(), &error);

@@ -38,7 +38,7 @@ Element* elements(const DLTensor& tensor) {
   return reinterpret_cast<Element*>(static_cast<std::byte*>(tensor.data) + tensor.byte_offset);
 }
 
-// Describes memory that someone else owns.
+// A non-owning view of a tensor.
 class TensorView {
  public:
   TensorView(const void* data, DLDataType dtype, std::vector<int64_t> shape,
