@@ -1,4 +1,4 @@
-// A copy of a normaliser and a network that training does not change, for acting and for export.
+// An immutable copy of a normaliser and a network, for acting and for export.
 #pragma once
 
 #include <functional>
@@ -13,14 +13,14 @@ struct FrozenNetwork {
   // then the next hidden state, side by side.
   using OnDevice = std::function<Tensor(const Tensor& observation, const Tensor& hidden)>;
 
-  // For each row, where no layer or input is wider than `widest`.
+  // Scratch floats per row, if no layer or input is wider than `widest`.
   static int scratch_width(int widest) { return 4 * static_cast<int>(DenseLayer::padded(widest)); }
 
   // The range's outputs, in the scratch memory. The hidden state advances in `args.state`, whose
   // rows are `hidden_width` wide if that is not 0.
   CpuRows run(const TandemActArgs& args) const;
-  // The whole graph, from "obs" to "action". With a `squash_scale`, the action is that times the
-  // tanh of as many of the outputs. The last op is a DenseOp with no activation.
+  // Writes the whole graph, from "obs" to "action". With a `squash_scale` of A values, action =
+  // squash_scale * tanh(outputs[:A]). The last op must be a DenseOp with no activation.
   void write_onnx(const TandemOnnxBuilder& builder,
                   const std::vector<float>& squash_scale = {}) const;
 

@@ -19,7 +19,7 @@ class OnnxGraph {
   std::string next_name(const std::string& prefix) {
     return prefix + std::to_string(counts_[prefix]++);
   }
-  // The last of those.
+  // The name that `next_name` last returned.
   std::string last_name(const std::string& prefix) const {
     return prefix + std::to_string(counts_.at(prefix) - 1);
   }
@@ -32,7 +32,7 @@ class OnnxGraph {
                    const std::vector<TandemOnnxAttribute>& attributes = {}) const;
   // The columns of `x` in `count` equal parts.
   sdk::Texts split(const std::string& x, int count) const;
-  // The ports of a hidden state. This gives NAME_in, and a later node must write NAME_out.
+  // Declares a hidden state and returns its input, NAME_in. A later node must write NAME_out.
   std::string state(const std::string& name, size_t width) const;
 
  private:

@@ -1,4 +1,4 @@
-// The stages of a frozen network. Each acts on the CPU without LibTorch, and exports itself.
+// The operations of a frozen network. Each runs on the CPU without LibTorch, and exports to ONNX.
 #pragma once
 
 #include <array>
@@ -10,9 +10,9 @@
 
 namespace tandem::algos {
 
-// Rows on their way through a network. Each buffer holds `count` rows of the widest layer, padded.
+// The activations of a forward pass. Each buffer holds `count` rows of the widest layer, padded.
 struct CpuRows {
-  // The values are now those that were written to `spare[0]`.
+  // Makes `spare[0]`, which an op has just written, the current values.
   void advance(size_t new_stride) {
     std::swap(values, spare[0]);
     stride = new_stride;
@@ -47,7 +47,7 @@ class DenseOp : public Op {
   const DenseLayer& layer() const { return layer_; }
   void run_cpu(CpuRows& rows) const override;
   std::string write_onnx(OnnxGraph& graph, const std::string& x) const override;
-  // The first `outputs`, before the activation. The constants' names begin with `name`.
+  // Exports the first `outputs` of x W^T + b. The constants' names begin with `name`.
   std::string write_linear(const OnnxGraph& graph, const std::string& x, size_t outputs,
                            const std::string& name, const std::string& output) const;
 

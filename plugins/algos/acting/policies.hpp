@@ -1,4 +1,4 @@
-// The ways of exploring around a frozen network's output. Each explores on the CPU.
+// Exploration policies over a frozen network's output. Noise is sampled on the CPU.
 #pragma once
 
 #include "acting/frozen_network.hpp"
@@ -24,12 +24,12 @@ class NetworkPolicy : public TandemPolicy {
   mutable FrozenNetwork::OnDevice on_device_;
 };
 
-// An unsquashed Gaussian with a state-independent deviation.
+// action ~ N(mean, sigma^2), with a state-independent sigma (PPO, APPO, distillation).
 class GaussianPolicy : public NetworkPolicy {
  public:
   GaussianPolicy(FrozenNetwork mean, std::vector<float> sigma);
 
-  // Stored with each step: the mean, then the log-density of the action.
+  // Stored with each step: the mean, then the action's log-probability.
   static int extra_width(int actions) { return actions + 1; }
   void act(const TandemActArgs& args) const override;
 
@@ -38,10 +38,12 @@ class GaussianPolicy : public NetworkPolicy {
   float log_prob_at_mean_ = 0;
 };
 
-// scale * tanh(mean + sigma * noise). The network gives the means, then the raw deviations.
+// SAC's squashed Gaussian: scale * tanh(mean + sigma * noise). The network outputs the means, then
+// values that a tanh maps to log sigma within the `log_sigma` bounds.
 class SquashedPolicy : public NetworkPolicy {
  public:
-  // Noise is held for k steps of 1 to `max_noise_repeat`, with a chance proportional to 1 / k^2.
+  // Each noise sample is repeated for k steps, with P(k) proportional to 1 / k^2 for k = 1 to
+  // `max_noise_repeat`.
   SquashedPolicy(FrozenNetwork network, std::vector<float> scale, sdk::Bounds log_sigma,
                  int max_noise_repeat);
 
@@ -55,7 +57,8 @@ class SquashedPolicy : public NetworkPolicy {
   std::vector<double> hold_cdf_;  // cumulative
 };
 
-// scale * clip(tanh(output) + deviation * noise), with a deviation drawn for each episode.
+// TD3's exploration: scale * clip(tanh(output) + deviation * noise, -1, 1). The standard deviation
+// is sampled uniformly for each episode.
 class NoisyPolicy : public NetworkPolicy {
  public:
   NoisyPolicy(FrozenNetwork network, std::vector<float> scale, sdk::Bounds deviation)

@@ -7,13 +7,13 @@ namespace {
 
 // Libraries choose kernels and make workspaces in their first calls, which a capture forbids.
 constexpr int kEagerRuns = 2;
-// Diverged steps give minibatches of other sizes, which seldom come again.
+// An LRU limit: diverged steps give minibatches of odd sizes, which seldom recur.
 constexpr size_t kMaxRecordings = 6;
 
 }  // namespace
 
 Graphs::Graphs(const TandemStartArgs& args) : stream_(args.stream) {
-  // A sum over peers may pass through the host.
+  // No capture with several learners, since their all-reduce may pass through the host.
   if (args.accelerator != nullptr && args.peers == nullptr) api_ = sdk::upgrade(args.accelerator);
 }
 

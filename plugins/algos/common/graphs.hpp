@@ -1,5 +1,5 @@
-// A learner's step is hundreds of small operations, and launching them takes a device longer than
-// running them. Where the accelerator can, a step that recurs is captured once and then replayed.
+// Graph capture, as in CUDA Graphs. A gradient step is hundreds of small kernels, so launch
+// overhead dominates. Where supported, a recurring step is captured once and then replayed.
 #pragma once
 
 #include <functional>
@@ -12,13 +12,14 @@ namespace tandem::algos {
 
 class Graphs {
  public:
-  // It runs every step as it comes.
+  // Runs every step eagerly.
   Graphs() = default;
   explicit Graphs(const TandemStartArgs& args);
 
-  // Does what `step` does. The step reads `inputs`, which may be pointed at copies first, and
-  // tensors that last as long as this object. It leaves its results in such tensors, in place, and
-  // reads nothing back. Its operations depend on `variant` and the inputs' shapes alone.
+  // Runs or replays `step`. To be capturable, it must read only `inputs` (which may be redirected
+  // to copies) and tensors that live as long as this object, write its results in place into such
+  // tensors, and copy nothing back to the host. The operations that it runs may depend only on
+  // `variant` and on the inputs' shapes.
   void run(int variant, const std::vector<Tensor*>& inputs, const std::function<void()>& step);
 
  private:
@@ -34,7 +35,7 @@ class Graphs {
 
   TandemAcceleratorApi api_{};
   TandemStream* stream_ = nullptr;
-  std::list<Recording> recordings_;  // the latest used first
+  std::list<Recording> recordings_;  // most recently used first
 };
 
 }  // namespace tandem::algos

@@ -1,4 +1,4 @@
-// Mirror images of observations and actions.
+// Left-right reflections of observations and actions, for symmetry augmentation and losses.
 #pragma once
 
 #include <ATen/TensorOperators.h>
@@ -20,7 +20,7 @@ class SignedPermutation {
   Tensor operator()(const Tensor& rows) const {
     return rows.gather(-1, source_.expand_as(rows)).mul_(sign_);
   }
-  // The rows, followed by their images if there is a mirror.
+  // The rows, followed by their reflections if there is a mirror.
   Tensor append(const Tensor& rows) const {
     return source_.numel() == 0 ? rows : at::cat({rows, (*this)(rows)}, -2);
   }

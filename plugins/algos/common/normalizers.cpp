@@ -25,7 +25,7 @@ Tensor Normalizer::operator()(const Tensor& rows) const {
   return (rows - mean().to(device_)).mul_(scale().to(device_));
 }
 
-// The parallel update of Chan et al., in which w is the batch's share of all rows so far.
+// The parallel variance update of Chan et al., with w = batch count / total count.
 void Normalizer::update(const Tensor& rows, const Peers& peers) {
   if (!enabled_) return;
   const Moments batch = moments(rows, peers);
@@ -37,8 +37,8 @@ void Normalizer::update(const Tensor& rows, const Peers& peers) {
 }
 
 void Normalizer::list(const std::string& name, NamedTensors& tensors) const {
-  // A disabled one has its own names, so weights never load into a run that would scale
-  // differently.
+  // A disabled normaliser has different tensor names, so weights cannot load into a run that scales
+  // its inputs differently.
   const std::string prefix = name + (enabled_ ? "/normalizer/" : "/no_normalizer/");
   const Growth growth{Growth::kInputs};
   tensors.emplace_back(prefix + "count", count_, growth);

@@ -23,10 +23,10 @@ class Normalizer {
   bool enabled_;
   at::Device device_;
   Tensor count_, mean_,
-      variance_;  // of each column; one that a warm start adds has seen fewer rows
+      variance_;  // per column; a column added by a warm start has a lower count
 };
 
-// What to divide rewards by, so that discounted returns have deviation 1 and stay within `limit`.
+// Reward normalisation by the running discounted return G: divisor = max(std(G), max|G| / limit).
 class RewardScale {
  public:
   RewardScale(int envs, double gamma, double limit);

@@ -1,5 +1,5 @@
-// A network's parameters in one flat tensor, and their optimiser. Clipping, averaging between
-// peers, a step and a target's update are then one operation each.
+// A network's parameters in one flat tensor, and their optimiser. Gradient clipping, all-reduce,
+// the Adam step and the target update are then one operation each.
 #pragma once
 
 #include <initializer_list>
@@ -13,9 +13,9 @@ class Parameters {
   // `initial` names each part and gives its first value.
   Parameters(const NamedTensors& initial, at::Device device);
 
-  // It collects gradients.
+  // The leaf tensor that accumulates gradients.
   const Tensor& flat() const { return flat_; }
-  // The parts of `flat`: this one, this one detached, or a target's copy.
+  // A view of each parameter in `flat`, which is `flat()`, a detached view or a target's copy.
   std::vector<Tensor> parts(const Tensor& flat) const;
   void list(const std::string& name, NamedTensors& tensors) const;
 
@@ -32,12 +32,12 @@ struct AdamOptions {
   double weight_decay = 0;  // decoupled, as in AdamW
 };
 
-// Adam's fused step. It reads nothing back from the device.
+// Fused AdamW, with no synchronisation with the host.
 class Adam {
  public:
   explicit Adam(Tensor parameters, AdamOptions options = {});
 
-  // Limits the gradients' joint norm unless `max_norm` is 0, steps, and clears them.
+  // Clips the gradients' global norm to `max_norm` (0: no clipping), steps, and clears them.
   static void step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm);
   void step(const Tensor& rate, double max_norm) { step({this}, rate, max_norm); }
 

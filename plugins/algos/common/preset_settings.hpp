@@ -51,7 +51,7 @@ class PresetSettings : public sdk::Settings {
     return widths;
   }
 
-  // If the task lacks it, this rejects `key`, the setting that needs it.
+  // The named observation group. If the task lacks it, rejects `key`, the setting that needs it.
   const TandemObservationGroup& group(const char* key, const std::string& name) const {
     for (size_t i = 0; i < args_.group_count; ++i) {
       if (args_.groups[i]->name == name) return *args_.groups[i];
@@ -67,7 +67,7 @@ class PresetSettings : public sdk::Settings {
            "\"" + memory + "\" cannot work with " + reason + "; use --algo ppo or distill");
   }
 
-  // If the task has none, this rejects `key`, the setting that needs them.
+  // The task's mirrors. If it has none, rejects `key`, the setting that needs them.
   TaskMirrors mirrors(const char* key) const {
     if (args_.mirror_problem != nullptr) {
       reject(key, std::string(args_.mirror_problem) + ", or turn this setting off");

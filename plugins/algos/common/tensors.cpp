@@ -92,7 +92,7 @@ float Peers::largest(float mine) const {
 }
 
 Moments moments(const Tensor& rows, const Peers& peers) {
-  // Deviations from the local mean are summed on the device, where float32 holds them well.
+  // Squared deviations are taken from the local mean, which keeps their float32 sum accurate.
   const auto count = static_cast<double>(rows.size(0));
   const Tensor local_mean = rows.mean(0);
   const Tensor squares = (rows - local_mean).square_().sum(0).cpu().to(at::kDouble);

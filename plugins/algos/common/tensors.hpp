@@ -1,4 +1,4 @@
-// LibTorch tensors at the C ABI: experience coming in, state going out, sums between learners.
+// LibTorch tensors at the C ABI: experience, checkpoints and all-reduce.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -19,8 +19,8 @@ namespace tandem::algos {
 using at::Tensor;
 using sdk::borrow;
 
-// The accelerator may have LibTorch cast matrix products to fewer bits. That suits the networks'
-// forward passes; this turns it off for a scope.
+// Disables autocast (mixed precision) for a scope. The accelerator may enable it for the networks'
+// forward passes.
 class FullPrecision {
   c10::impl::ExcludeDispatchKeyGuard no_casts_{c10::autocast_dispatch_keyset};
 };
@@ -42,7 +42,7 @@ Tensor generate(at::IntArrayRef shape, Next next) {
   return tensor;
 }
 
-// The ways in which a tensor may be larger than the stored one that a warm start fills it from.
+// The axes along which a warm start may fill this tensor from a smaller stored one.
 struct Growth {
   enum Axis {
     kFixed,
@@ -55,7 +55,7 @@ struct Growth {
   bool gains_rows = false;  // the first axis of a matrix has hidden units
 };
 
-// What a learner stores.
+// A tensor in a learner's checkpoint.
 struct NamedTensor {
   NamedTensor(std::string name, Tensor tensor, Growth growth = {})
       : name(std::move(name)), tensor(std::move(tensor)), growth(growth) {}
@@ -66,13 +66,13 @@ struct NamedTensor {
 };
 using NamedTensors = std::vector<NamedTensor>;
 void save_tensors(const NamedTensors& tensors, const TandemArchive& archive);
-// A stored scalar fills a tensor that has a value for each input.
+// A stored scalar is broadcast to a tensor that has a value for each input.
 void load_tensors(const NamedTensors& tensors, const TandemArchive& archive);
 // None if the archive lacks the name.
 std::optional<std::vector<int64_t>> stored_shape(const TandemArchive& archive,
                                                  const std::string& name);
 
-// The other learners of the same weights. With none, every call leaves its tensor as it is.
+// All-reduce among data-parallel learners. With one learner, every call is the identity.
 class Peers {
  public:
   Peers() = default;
@@ -80,9 +80,9 @@ class Peers {
 
   int rank() const { return peers_.rank; }
   void sum(const Tensor& tensor) const;
-  // In place, and in one flat buffer.
+  // Averages in place, with a single all-reduce.
   void average(const std::vector<Tensor>& tensors) const;
-  // Of values that are not negative.
+  // The maximum over learners.
   float largest(float mine) const;
 
  private:
@@ -90,7 +90,7 @@ class Peers {
   DLDevice device_{};
 };
 
-// Of each column, over the rows of all peers. They are float64, so they live on the CPU.
+// The mean and variance of each column over all learners' rows, in float64 on the CPU.
 struct Moments {
   double count;
   Tensor mean, variance;  // biased

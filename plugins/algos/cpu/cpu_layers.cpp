@@ -13,7 +13,7 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-// Some rows of one member.
+// A block of rows of one ensemble member.
 struct Block {
   int64_t index;
   size_t rows;
@@ -98,12 +98,12 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
             relu};
   }
 
-  // Writes each column's mean and biased variance, and moves the running ones.
+  // Writes each column's batch mean and biased variance, and updates the running statistics.
   static void batch_moments(const Tensor& x, const RunningMoments& running, float* mean,
                             float* variance) {
     const Blocks blocks(x);
     const Tensor sums = blocks.zero_sums();
-    // Deviations from a member's first row keep the sums of squares accurate.
+    // Shifting by the member's first row avoids cancellation in the sum of squares.
     const auto origin = [&](int64_t per_member) { return floats(x) + per_member * blocks.rows; };
     blocks.for_each([&](const Block& block) {
       sum_deviations(block.rows, blocks.width, floats(x) + block.first, origin(block.per_member),
@@ -184,7 +184,7 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
 
     Tensor dx;
     if (context->needs_input_grad(0)) {
-      // What reaches a row through the batch's mean and variance.
+      // The gradient through the batch mean and variance, which is zero with running statistics.
       const double inverse_rows = by_batch ? 1.0 / static_cast<double>(blocks.rows) : 0;
       const Tensor slope = d_gain.mul(inverse).mul_(inverse_rows);
       const Tensor offset = d_bias.mul(inverse_rows);

@@ -20,8 +20,8 @@ DenseLayer empty_layer(size_t inputs, size_t outputs, Activation activation) {
           std::vector<float>(padded(outputs)), activation};
 }
 
-// Calls `work(share, first row, rows)` for blocks of rows. The shares, each of which is one
-// thread's at a time, depend on the rows alone, and so do sums over them.
+// Splits rows into chunks, one parallel task each, and calls `work(chunk, first row, rows)` on each
+// block of a chunk. The split depends only on the row count, so sums do not depend on the threads.
 class RowChunks {
  public:
   static constexpr int64_t kBlockRows = 66;
@@ -89,7 +89,7 @@ struct EluMlp : torch::autograd::Function<EluMlp> {
     // d_input = d_output W, which is a layer whose weight is W as it is stored.
     std::vector<DenseLayer> shapes;
     std::vector<DenseLayer> reversed;
-    std::vector<int64_t> offsets{0};  // in a share's sums
+    std::vector<int64_t> offsets{0};  // in a chunk's sums
     const float* parameter = floats(flat);
     for (size_t i = 0; i < depth; ++i) {
       const auto inputs = static_cast<size_t>(widths[i]);

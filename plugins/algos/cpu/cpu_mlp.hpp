@@ -1,6 +1,7 @@
 // A whole network of linear layers and ELUs as one differentiable operation, on the CPU.
 //
-// A few rows go through every layer while they are in cache, and the threads meet once each way.
+// Each block of rows passes through all layers while it is in cache. Threads synchronise once in
+// the forward pass and once in the backward pass.
 #pragma once
 
 #include <vector>
@@ -9,7 +10,7 @@
 
 namespace tandem::algos {
 
-// Rows of float32 on the CPU, outside autocast.
+// Whether `input` is a float32 matrix on the CPU, with autocast off.
 bool can_use_cpu_mlp(const Tensor& input);
 
 // `flat` starts with each layer's weight [outputs, inputs] and bias.

@@ -1,4 +1,4 @@
-// For operations that work on a CPU tensor's memory themselves.
+// Helpers for custom operations that access a CPU tensor's memory directly.
 #pragma once
 
 #include <ATen/TensorIterator.h>
@@ -12,8 +12,8 @@ namespace tandem::algos {
 
 inline float* floats(const Tensor& tensor) { return tensor.data_ptr<float>(); }
 
-// On LibTorch's own threads, which at::parallel_for would reach only if this were built with the
-// same OpenMP.
+// Runs on LibTorch's thread pool. at::parallel_for would use it only if this plugin were built with
+// the same OpenMP.
 inline void parallel_for(int64_t tasks, const std::function<void(int64_t)>& work) {
   const Tensor indices = at::arange(tasks);
   const auto run = [&](char** data, const int64_t* strides, int64_t count, int64_t /*one*/) {

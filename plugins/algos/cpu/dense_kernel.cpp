@@ -3,7 +3,7 @@
 #include "cpu/norm_kernels.hpp"
 
 // Highway compiles this file once for each instruction set, by including it again.
-// Those of unknown width cannot be an array's elements.
+// Scalable vectors (SVE, RVV) have no size at compile time, so they cannot be array elements.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/dense_kernel.cpp"
@@ -39,10 +39,10 @@ HWY_INLINE Floats activate(Activation activation, Floats sum) {
   return hn::IfThenElse(hn::Lt(sum, zero), hn::Expm1(tag, negative), sum);
 }
 
-// Six rows of two vectors keep the multipliers busy and fit in 16 registers.
+// A tile of 6 rows by 2 vectors keeps the FMA units busy and fits in 16 registers.
 constexpr size_t kTileRows = 6;
 
-// Past the last row, that row is computed again.
+// A partial tile repeats its last row.
 template <size_t kVectors>
 HWY_INLINE void multiply_tile(const Product& p, size_t first_row, size_t column) {
   const Tag tag;

@@ -41,8 +41,8 @@ HWY_INLINE float row_mean(size_t width, Term term) {
   return sum / static_cast<float>(width);
 }
 
-// 1 / (1 + 2^t), where 2^t is a power of two times a series in the remainder. The limits on t spare
-// it a general exponential's special cases.
+// sigmoid(x) = 1 / (1 + 2^t) with t = -x log2(e). 2^t is 2^round(t) times a degree-6 Taylor series
+// in the remainder. Clamping t avoids a general exponential's special cases.
 template <class Tag, class Floats>
 HWY_INLINE Floats sigmoid(Tag tag, Floats x) {
   const hn::RebindToSigned<Tag> integers;
@@ -62,7 +62,7 @@ HWY_INLINE Floats sigmoid(Tag tag, Floats x) {
   return hn::Div(hn::Set(tag, 1), hn::MulAdd(series, power, hn::Set(tag, 1)));
 }
 
-// One row, and what takes it to mean 0 and variance 1.
+// One row, with the mean and inverse standard deviation that standardise it.
 struct StandardRow {
   HWY_INLINE StandardRow(const float* values, size_t width) : x(values) {
     mean = row_mean(width, [&](auto tag, size_t i) HWY_ATTR { return hn::LoadU(tag, x + i); });

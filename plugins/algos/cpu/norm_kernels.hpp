@@ -13,7 +13,7 @@ struct NormRows {
 
 // y = SiLU(gain * LayerNorm(x) + bias)
 void norm_silu_forward(const NormRows& shape, const float* x, float* y);
-// From the gradient `dy` of that. It adds to `d_gain` and `d_bias`.
+// Its backward pass. Writes `dx`, and adds to `d_gain` and `d_bias`.
 void norm_silu_backward(const NormRows& shape, const float* x, const float* dy, float* dx,
                         float* d_gain, float* d_bias);
 

@@ -1,4 +1,5 @@
-// Layers for M networks at once. Activations are [M, B, width]; gains and biases are [M, 1, width].
+// Layers for an ensemble of M networks. Activations are [M, B, width]. Normalisation gains and all
+// biases are [M, 1, width].
 #pragma once
 
 #include "common/tensors.hpp"
@@ -20,12 +21,12 @@ struct RunningMoments {
 };
 enum class NormMode {
   kRunning,  // by the running statistics
-  kBatch     // by those of the rows, which the running ones then move toward
+  kBatch     // by the batch's statistics, which also update the running ones
 };
 Tensor batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
                   const RunningMoments& running, NormMode mode, bool then_relu);
 
-// The same from LibTorch's operations, which is how they run on devices other than the CPU.
+// The same, composed of LibTorch operations. Used unless the input is float32 on the CPU.
 Tensor composed_layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias);
 Tensor composed_batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
                            const RunningMoments& running, NormMode mode, bool then_relu);

@@ -62,7 +62,7 @@ class Mlp : public Network {
   size_t depth() const { return shape_.widths.size() - 1; }
   bool has_norm() const { return shape_.activation == Activation::kNormSilu; }
 
-  // With LibTorch's default distribution, uniform within 1 / sqrt(inputs).
+  // PyTorch's default initialisation: U(-1 / sqrt(inputs), 1 / sqrt(inputs)).
   void declare_layer(size_t layer) {
     const int64_t inputs = shape_.widths[layer - 1];
     const int64_t outputs = shape_.widths[layer];

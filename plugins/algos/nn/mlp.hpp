@@ -8,10 +8,10 @@ namespace tandem::algos {
 struct MlpShape {
   std::vector<int> widths;  // inputs, hidden layers, outputs
   Activation activation = Activation::kElu;
-  // Networks that share their input and nothing else. Several give [members, B, outputs], and
+  // Ensemble size. Members share only their input. An ensemble outputs [members, B, outputs], and
   // cannot be frozen.
   int members = 1;
-  // If given, the last weights are normal with this deviation, and the last biases are 0.
+  // If given, the output layer starts with weights from N(0, head_std^2) and zero biases.
   std::optional<double> head_std{};
 };
 

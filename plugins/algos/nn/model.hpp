@@ -10,11 +10,11 @@ namespace tandem::algos {
 
 class Model {
  public:
-  // `extra` are free parameters after the network's, such as a policy's deviations.
+  // `extra` are free parameters after the network's, such as a policy's standard deviations.
   Model(NetworkPtr network, sdk::Random random, at::Device device,
         const std::vector<float>& extra = {});
 
-  // `flat` stands in for the parameters: those detached, or a target's copy.
+  // Runs with `flat` as the parameters: a detached view, or a target network's copy.
   Tensor operator()(const Tensor& rows, const Tensor& flat, Memory& memory) const {
     return network_->forward(rows, flat, memory).to(flat.scalar_type());
   }

@@ -20,7 +20,7 @@ struct Parameter {
 
   std::string name;
   std::vector<int64_t> shape;
-  Initializer init;  // an initial value. It is drawn here, so that all devices start alike.
+  Initializer init;  // sampled on the host, so that all devices start from the same weights
   Growth growth{};
 };
 
@@ -35,7 +35,7 @@ class Memory {
       : initial_(std::move(initial)), continues_(std::move(continues)) {}
 
   const Tensor& continues() const { return continues_; }
-  // Each recurrent layer takes its columns of the initial state, and then gives their successor.
+  // Each recurrent layer takes its columns of the initial state, and gives back its final state.
   Tensor take(int64_t width) {
     return initial_.narrow(1, std::exchange(taken_, taken_ + width), width);
   }
@@ -53,15 +53,14 @@ class Network {
  public:
   struct Sizes {
     int outputs = 0;
-    int widest = 0;          // of its inputs and of any row that its ops write
+    int widest = 0;          // the widest of its input and its ops' outputs
     int hidden_width = 0;    // the floats of state that it keeps between steps
-    double activations = 0;  // the floats that one row leaves for the backward pass
+    double activations = 0;  // floats saved per row for the backward pass
   };
 
   virtual ~Network() = default;
 
-  // `rows` is [B, inputs], and `flat` begins with the parameters. It keeps the rules of
-  // Graphs::run.
+  // `rows` is [B, inputs]; `flat` begins with the parameters. Must be capturable (Graphs::run).
   virtual Tensor forward(const Tensor& rows, const Tensor& flat, Memory& memory) const = 0;
   // Appends the same function for acting and export. `flat` is on the CPU.
   virtual void freeze(const Tensor& flat, Ops& ops) const = 0;

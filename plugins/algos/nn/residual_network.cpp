@@ -17,7 +17,7 @@ Tensor orthogonal(int64_t members, int64_t outputs, int64_t inputs, sdk::Random&
   const Tensor tall = generate({members, std::max(outputs, inputs), std::min(outputs, inputs)},
                                [&] { return random.normal(); });
   const auto [q, r] = at::linalg_qr(tall);
-  // The signs make the distribution uniform.
+  // Multiplying by the signs of R's diagonal makes Q Haar-distributed.
   const Tensor columns = q * r.diagonal(0, 1, 2).sign().unsqueeze(1);
   return outputs >= inputs ? columns : columns.mT();
 }
@@ -125,7 +125,7 @@ Tensor ResidualNetwork::operator()(const Tensor& input, const State& state, Norm
     x = x + apply(layout.stages[i + 1], apply(layout.stages[i], x));
   }
   if (rows < x.size(1)) x = x.narrow(1, first, rows);
-  // The gain goes on the weight, which is smaller than the rows.
+  // The gain is folded into the weight, which is smaller than the activations.
   return batched_linear(at::rms_norm(x, {shape_.width}, {}, kRmsEpsilon),
                         layout.head_weight * layout.final_gain, layout.head_bias)
       .to(state.flat.scalar_type());
@@ -150,7 +150,7 @@ FrozenNetwork ResidualNetwork::freeze() const {
   };
   const State state{copy(parameters()), copy(statistics_)};
   const Layout layout = unflatten(state);
-  // By its running statistics, a batch normalisation is affine, and folds into the layer beside it.
+  // With running statistics, batch normalisation is affine and folds into the adjacent layer.
   const auto scale = [](const Stage& stage) {
     return (stage.gain * (stage.running.variance + kNormEpsilon).rsqrt()).flatten();
   };

@@ -1,4 +1,4 @@
-// FlashSAC's network: residual blocks with batch normalisation, and weights of unit length.
+// FlashSAC's network: residual blocks with batch normalisation, and weight rows of unit norm.
 #pragma once
 
 #include "acting/frozen_network.hpp"
@@ -12,12 +12,12 @@ struct ResidualShape {
   static constexpr int kExpansion = 4;
 
   int inputs, width, blocks, outputs;
-  int members;  // networks that share their input and nothing else
+  int members;  // ensemble size
   float norm_momentum = 0.01F;
 
   int widest() const { return std::max({inputs, kExpansion * width, outputs}); }
   double parameter_count() const;
-  // The floats that one row leaves for the backward pass.
+  // Floats saved per row for the backward pass.
   double activation_count() const;
 };
 
@@ -25,13 +25,13 @@ class ResidualNetwork {
  public:
   ResidualNetwork(const ResidualShape& shape, sdk::Random random, at::Device device);
 
-  // What one copy of the network runs on.
+  // The parameters and running statistics of one copy of the network, online or target.
   struct State {
     Tensor flat;
     Tensor statistics;  // batch normalisation's: each mean and variance, flat too
   };
   State online() const { return {parameters(), statistics_}; }
-  // It passes gradients to its input alone.
+  // Detached parameters: gradients reach only the input.
   State frozen() const { return {parameters().detach(), statistics_}; }
 
   // All rows of `input` [B, inputs] are normalised together. Gives [M, rows, outputs] for `rows` of
@@ -42,12 +42,12 @@ class ResidualNetwork {
     return (*this)(input, state, mode, 0, input.size(0));
   }
 
-  // Call it after each optimiser step.
+  // Projects the weights back onto their norm constraints. Call it after each optimiser step.
   void normalize_weights() const;
 
   const Tensor& parameters() const { return parameters_.flat(); }
   const Tensor& statistics() const { return statistics_; }
-  // For one member, by its running statistics.
+  // For a single member, using its running statistics.
   FrozenNetwork freeze() const;
   void list(const std::string& name, NamedTensors& tensors) const;
 
@@ -70,7 +70,7 @@ class ResidualNetwork {
   Tensor statistics_;
 };
 
-// Rescales both, together, to a squared length equal to their width.
+// Rescales both so that |gain|^2 + |bias|^2 = width.
 void normalize_gain_and_bias(const Tensor& gain, const Tensor& bias);
 
 }  // namespace tandem::algos

@@ -104,7 +104,7 @@ class FastTd3 : public OffPolicyLearner {
       const Tensor logits = critics(state_action(batch.critic_observation, output.tanh()),
                                     critics.parameters().detach());
       Tensor loss = -combine_critics(support_->value(logits), settings_.clipped_double_q).mean();
-      // No entropy holds this actor back from the ends of its tanh, where it stops learning.
+      // With no entropy bonus, the tanh can saturate and lose its gradient, so penalise its input.
       if (saturation_weight_ > 0) loss = loss + saturation_weight_ * output.square().sum(1).mean();
       step_actor(loss, networks_->actor_optimizer);
     }

@@ -37,7 +37,7 @@ const OffPolicySettings kFlashSacOnCpu = tuned_for_cpu({.iterations = 360,
 const OffPolicySettings kFlashSacOnGpu =
     resized_for_gpu(kFlashSacOnCpu, {.iterations = 96, .decay_iterations = 80, .batch_rows = 512});
 
-// Of a Gaussian with this deviation in each action.
+// The entropy of N(0, sigma^2 I) in `actions` dimensions.
 double isotropic_entropy(double sigma, int actions) {
   return actions * std::log(2 * std::numbers::pi * std::numbers::e * sigma * sigma) / 2;
 }
@@ -103,7 +103,7 @@ class FlashSac : public OffPolicyLearner {
     networks_->update_target(settings_.tau);
   }
 
-  // Present and next rows pass together, so that batch normalisation treats them alike.
+  // Current and next transitions form one batch, so that they share batch normalisation statistics.
   void update_critics(const Batch& batch) {
     const ResidualNetwork& actor = networks_->actor;
     const ResidualNetwork& critics = networks_->critics;
@@ -160,7 +160,7 @@ class FlashSac : public OffPolicyLearner {
   const int max_noise_repeat_;
   const double cloning_weight_;
   std::optional<ActorCritics<ResidualNetwork>> networks_;
-  Tensor target_statistics_;  // its own, never copied from the critics
+  Tensor target_statistics_;  // the target's own running statistics
   std::optional<Temperature> temperature_;
 };
 

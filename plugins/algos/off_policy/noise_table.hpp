@@ -1,5 +1,5 @@
-// Standard normal noise for a learner's steps: windows, at random places, onto numbers that were
-// drawn once. A window costs no operation, and is the same on every device.
+// Standard normal noise for updates, as views at random offsets into a table that is sampled once.
+// A view launches no kernel, and has the same values on every device.
 #pragma once
 
 #include "common/tensors.hpp"
@@ -9,7 +9,7 @@ namespace tandem::algos {
 
 class NoiseTable {
  public:
-  // No window has more than `largest` values.
+  // No view has more than `largest` values.
   NoiseTable(int64_t largest, sdk::Random random, at::Device device)
       : values_(generate({kOffsets + largest}, [&] { return random.normal(); }).to(device)) {}
 

@@ -27,7 +27,7 @@ class OffPolicyLearner : public TorchLearner {
     Tensor observation, next_observation;                // [B, width]
     Tensor critic_observation, next_critic_observation;  // [B, width]
     Tensor action;                                       // [B, A]
-    Tensor reward, discount;                             // [B]; no discount after a termination
+    Tensor reward, discount;                             // [B]; discount is 0 after a termination
     Tensor noise{}, next_noise{};                        // [B, A], standard normal
 
     std::vector<Tensor*> columns() {
@@ -47,28 +47,29 @@ class OffPolicyLearner : public TorchLearner {
   void complete_plan(const Needs& needs);
   // Makes the networks.
   virtual void build() = 0;
-  // It may be captured, so it keeps the rules of Graphs::run.
+  // One gradient step. Must be capturable; see Graphs::run.
   virtual void step(const Batch& batch, bool with_actor) = 0;
   virtual void list_networks(TandemPart part, NamedTensors& tensors) const = 0;
   virtual FrozenNetwork frozen_actor() const = 0;
   virtual void require_finite_weights() const = 0;
-  // What steps take from this learner's own batches, other than by gradients.
+  // Running batch normalisation statistics, which are averaged over learners after each update.
   virtual std::vector<Tensor> batch_statistics() const { return {}; }
 
-  // The distribution that the critics learn, from the target critics' logits [2, B, K] at the next
-  // step. `bonus` [B], if defined, is added to the next step's return.
+  // The categorical Bellman target: the projection of reward + discount * (bonus + Z'). Z' comes
+  // from the target critics' logits [2, B, K] at the next step. `bonus` [B] is SAC's entropy term,
+  // -alpha log pi(a' | s'), and is undefined for TD3.
   Tensor critic_target(const Tensor& next_logits, const Batch& batch, const Tensor& bonus);
   // One step of the optimiser on the loss.
   void step_critics(const Tensor& loss, Adam& optimizer);
   void step_actor(const Tensor& loss, Adam& optimizer);
-  // The soft actor's loss, from the critics' logits at its actions.
+  // SAC's actor loss, mean(alpha log pi - Q), from the critics' logits at the sampled actions.
   Tensor soft_actor_loss(const Tensor& logits, const Tensor& log_prob,
                          const Temperature& temperature) const;
   void step_temperature(Temperature& temperature, const Tensor& log_prob);
 
   const OffPolicySettings settings_;
   const int observation_width_, critic_observation_width_, action_width_;
-  double log_scale_ = 0;  // summed over actions
+  double log_scale_ = 0;  // sum of log(action_scale)
   std::optional<Support> support_;
   std::optional<Normalizer> actor_normalizer_, critic_normalizer_;
 

@@ -52,8 +52,8 @@ Tensor Support::project(const Tensor& probs, const Tensor& reward, const Tensor&
   const Tensor position = at::addcmul(((reward - range_.low) * per_unit).unsqueeze(1),
                                       (discount * per_unit).unsqueeze(1), atoms_)
                               .clamp_(0, last);
-  // The top atom is reached from below, so that the upper neighbour always exists. A NaN gets an
-  // index too, and goes on to show in the loss.
+  // The lower index is at most K - 2, so that the upper neighbour exists. A NaN gets a valid index,
+  // and propagates to the loss.
   const Tensor below = position.floor().nan_to_num_().clamp_max_(last - 1);
   const Tensor index = below.to(at::kLong).expand_as(probs);
   const Tensor upper_mass = probs * (position - below);
@@ -77,7 +77,7 @@ Temperature::Temperature(double initial, double target_entropy, AdamOptions opti
       optimizer_(log_alpha_, options) {}
 
 void Temperature::step(const Tensor& entropy, const Tensor& rate, const Peers& peers) {
-  // The loss alpha * (entropy - target) is its own derivative by ln alpha.
+  // With loss = alpha * (entropy - target), d loss / d ln(alpha) equals the loss.
   log_alpha_.mutable_grad() = value() * (entropy - target_entropy_);
   peers.average({optimizer_.gradient()});
   optimizer_.step(rate, 0);

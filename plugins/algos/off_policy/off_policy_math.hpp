@@ -8,28 +8,29 @@ namespace tandem::algos {
 
 struct SquashedSample {
   Tensor action;    // [B, A], within [-1, 1]
-  Tensor log_prob;  // [B], of the action once scaled
+  Tensor log_prob;  // [B], of the scaled action
 };
-// `output` is [B, 2 A]: the means, then the raw deviations. `log_scale` sums over the actions.
+// A reparameterised sample tanh(mean + sigma * noise). `output` is [B, 2 A]: the means, then values
+// that a tanh maps to log sigma within `log_sigma`. `log_scale` is the sum of log(action_scale).
 SquashedSample sample_squashed(const Tensor& output, const Tensor& noise, sdk::Bounds log_sigma,
                                double log_scale);
-// ln(1 - tanh(u)^2), without its rounding to ln 0.
+// ln(1 - tanh(u)^2), in the stable form 2 (ln 2 - u - softplus(-2 u)).
 Tensor tanh_log_jacobian(const Tensor& u);
 
-// TD3's target action, from the actor's within [-1, 1].
+// TD3's target policy smoothing: clip(action + clip(deviation * noise, -limit, limit), -1, 1).
 Tensor smooth_action(const Tensor& action, const Tensor& noise, double deviation, double limit);
 
-// The evenly spaced returns that a categorical critic gives probs to.
+// The support of a categorical (C51) critic: K evenly spaced atoms.
 class Support {
  public:
   Support(sdk::Bounds range, int atoms, at::Device device);
 
-  // [..., K] gives [...].
+  // The expected value: [..., K] gives [...].
   Tensor mean(const Tensor& probs) const;
   Tensor value(const Tensor& logits) const { return mean(logits.softmax(-1)); }
-  // Of [2, B, K], each row's whole distribution with the lower mean.
+  // Clipped double Q on distributions [2, B, K]: for each row, the one with the lower mean.
   Tensor min_by_mean(const Tensor& probs) const;
-  // The distribution of reward + discount * Z, where Z has `probs` [..., B, K].
+  // Projects reward + discount * Z onto the support, where Z has `probs` [..., B, K].
   Tensor project(const Tensor& probs, const Tensor& reward, const Tensor& discount) const;
 
  private:
@@ -43,7 +44,7 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& target);
 // From `values` [2, B]: their minimum if `clipped`, or else their mean.
 Tensor combine_critics(const Tensor& values, bool clipped);
 
-// The weight of entropy, learned so that entropy meets a target.
+// SAC's temperature alpha, tuned so that the policy's entropy meets a target.
 class Temperature {
  public:
   Temperature(double initial, double target_entropy, AdamOptions options, at::Device device);
@@ -59,7 +60,7 @@ class Temperature {
   Adam optimizer_;
 };
 
-// Half a cosine from `first` to `last` over `length` steps, and then `last`.
+// Cosine annealing from `first` to `last` over `length` steps, then constant.
 Tensor cosine_schedule(const Tensor& steps, double first, double last, double length);
 
 }  // namespace tandem::algos

@@ -28,7 +28,7 @@ OffPolicySettings tuned_for_cpu(const CpuTuning& own) {
           .normalize_reward = true};
 }
 
-// Physics then limits a run, so the steps stay about as few, and the batches and networks grow.
+// With a GPU, physics is the bottleneck, so the step count stays similar and the batches grow.
 OffPolicySettings resized_for_gpu(OffPolicySettings settings, const GpuTuning& own) {
   settings.envs = 512;
   settings.steps = 1;

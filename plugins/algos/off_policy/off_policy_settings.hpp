@@ -5,7 +5,8 @@
 
 namespace tandem::algos {
 
-// Each algorithm states its defaults as one of these. Those given here are published for all.
+// Each algorithm states its defaults as one of these. The initialisers are the published values,
+// unless an algorithm overrides them.
 struct OffPolicySettings {
   int envs;
   int steps = 1, cycles = 1;
@@ -29,14 +30,14 @@ struct OffPolicySettings {
   bool symmetry() const { return !mirrors.action.empty(); }
 };
 
-// Where the algorithms' defaults for a few CPU cores differ.
+// The defaults for a few CPU cores that differ between the algorithms.
 struct CpuTuning {
   int iterations, decay_iterations, updates;
   double tau, learning_rate, actor_rate_share, weight_decay;
 };
 OffPolicySettings tuned_for_cpu(const CpuTuning& own);
 
-// Likewise for a GPU beside about 16 cores.
+// The same for a GPU with about 16 CPU cores.
 struct GpuTuning {
   int iterations, decay_iterations, batch_rows;
 };

@@ -19,7 +19,7 @@ class Appo : public OnPolicyLearner {
 
   void load(const TandemArchive& archive, TandemPart part) override {
     OnPolicyLearner::load(archive, part);
-    // The target is not among the weights, so that PPO's can be loaded.
+    // TANDEM_PART_WEIGHTS excludes the target actor, so that PPO's weights can be loaded.
     if (part == TANDEM_PART_WEIGHTS) target_.copy_(weights_->actor.model.parameters().detach());
   }
 

@@ -86,7 +86,7 @@ class Distillation : public TorchLearner {
     loss_sum_.zero_();
   }
 
-  // The deviation is a setting, whatever run the weights come from.
+  // sigma is a setting, so it overrides the loaded value.
   void load(const TandemArchive& archive, TandemPart part) override {
     TorchLearner::load(archive, part);
     reset_sigma();
@@ -115,7 +115,7 @@ class Distillation : public TorchLearner {
     student_->model.extra(student_->model.parameters().detach()).fill_(sigma_);
   }
 
-  // It may be captured, so it keeps the rules of Graphs::run.
+  // One gradient step. Must be capturable; see Graphs::run.
   void learn(const Window& window) {
     const Model& student = student_->model;
     Memory memory(hidden_, window.continues);

@@ -24,7 +24,7 @@ class Extension {
     const Mirrors& mirrors;
     const Peers& peers;
   };
-  // The actor's mean actions [B, A] for a minibatch's rows, and for their images if there are any.
+  // The actor's mean actions [B, A] for a minibatch's rows, and for any mirrored rows.
   struct ActorOutputs {
     Tensor mean, mirrored_mean;
   };
@@ -45,10 +45,10 @@ class Extension {
   // Adds to `rows.named` what `loss` reads, for the steps whose indices t N + n are given.
   virtual void add_columns(const TandemExperience& /*experience*/, const Tensor& /*steps*/,
                            Rows& /*rows*/) {}
-  // For one minibatch. It keeps the rules of Graphs::run.
+  // The loss on one minibatch. Must be capturable; see Graphs::run.
   virtual Loss loss(const Rows& rows, const ActorOutputs& actor) = 0;
-  // Those of its own parameters, all of which `loss` reaches. The learner averages their gradients
-  // over all ranks, and steps them at its own learning rate.
+  // The optimisers of its own parameters, all of which must get a gradient from `loss`. The learner
+  // averages the gradients over ranks, and steps them at the learner's learning rate.
   virtual std::vector<Adam*> optimizers() { return {}; }
   // What a checkpoint holds, apart from the policy.
   virtual void list(TandemPart /*part*/, NamedTensors& /*tensors*/) const {}

@@ -1,5 +1,6 @@
-// The policy that PPO, APPO and distillation train: a Gaussian whose mean a network gives, and
-// whose deviations are free parameters. All three store it alike, so each can start from another's.
+// The policy of PPO, APPO and distillation: a Gaussian with the network's output as its mean and
+// learned, state-independent standard deviations. All three store it alike, so each can start from
+// another's checkpoint.
 #pragma once
 
 #include "acting/policies.hpp"
@@ -14,7 +15,7 @@ struct GaussianActor {
   // Sets the widths that acting needs.
   static void plan_acting(const Network& network, TandemPlan& plan);
 
-  // From the parameters, those detached, or a target's copy.
+  // The standard deviations in `flat`: the parameters, a detached view or a target's copy.
   Tensor sigma(const Tensor& flat) const;
   Tensor sigma() const { return sigma(model.parameters().detach()); }
   std::unique_ptr<TandemPolicy> snapshot() const;

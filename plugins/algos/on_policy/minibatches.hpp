@@ -10,7 +10,7 @@
 
 namespace tandem::algos {
 
-// Some steps that did not diverge. Observations are normalised.
+// A batch of transitions, none diverged. Observations are normalised.
 struct Rows {
   Tensor observation, critic_observation;             // [B, width]
   Tensor action, old_mean;                            // [B, A]
@@ -18,7 +18,7 @@ struct Rows {
   Tensor mirrored_observation{}, mirrored_critic_observation{};
   std::map<std::string, Tensor> named{};  // [B, ...], for extensions
 
-  // Those that are defined.
+  // The tensors that are defined.
   std::vector<Tensor*> columns();
   Rows map(const std::function<Tensor(const Tensor&)>& change) const;
 };
@@ -29,21 +29,21 @@ struct Sequences {
   Tensor observation;     // [T, S, width], normalised
   Tensor initial_hidden;  // [S, hidden_width]
   Tensor continues;       // [T, S]: 0 where the step ended its episode, otherwise 1
-  Tensor loss_steps;      // the steps that are the minibatch's rows, then their images
+  Tensor loss_steps;      // indices of the minibatch's rows, then of their mirror images
 };
 
 struct Minibatch {
   Rows rows;
   Sequences sequences{};  // undefined for a feed-forward actor
 
-  // Those that are defined.
+  // The tensors that are defined.
   std::vector<Tensor*> tensors();
 };
 
 // A Fisher-Yates shuffle of a vector of indices on the CPU.
 Tensor shuffled(const Tensor& indices, sdk::Random random);
 
-// Consecutive slices, which cost no copy.
+// Splits into `count` consecutive views, without copying.
 std::vector<Minibatch> split_rows(const Rows& rows, int count);
 
 // Which environments and steps each minibatch of a recurrent actor has.
@@ -54,7 +54,8 @@ class SequenceSplit {
 
   // The steps that did not diverge, minibatch by minibatch, on the CPU.
   Tensor steps() const;
-  // `rows` follow `steps`. `all` has every environment, and then any images, and no `loss_steps`.
+  // `rows` are in the order of `steps()`. `all` holds every environment, then any mirror images;
+  // its `loss_steps` is unused.
   std::vector<Minibatch> split(const Rows& rows, const Sequences& all) const;
 
  private:
@@ -67,7 +68,7 @@ class SequenceSplit {
   std::vector<Part> parts_;
 };
 
-// What an update throws if divergence leaves a minibatch without rows.
+// The error for a minibatch that divergence has left without rows.
 sdk::Error too_few_steps();
 
 }  // namespace tandem::algos

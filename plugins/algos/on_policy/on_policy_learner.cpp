@@ -107,7 +107,7 @@ void OnPolicyLearner::save(const TandemArchive& archive, TandemPart part) {
   save_tensors({{kConfiguredRate, at::full({}, settings_.learning_rate, at::kFloat)}}, archive);
 }
 
-// The stored learning rate has adapted from the configured one. If that was edited, it starts anew.
+// Keeps the stored adaptive learning rate, unless the configured rate changed or adaptation is off.
 void OnPolicyLearner::load(const TandemArchive& archive, TandemPart part) {
   TorchLearner::load(archive, part);
   if (part != TANDEM_PART_ALL) return;
@@ -156,7 +156,7 @@ OnPolicyLearner::Values OnPolicyLearner::values(const TandemExperience& experien
       normalizer(borrow(experience.critic_observation, device_).flatten(0, 1));
   const Tensor value = value_of(observation).view_as(end);
 
-  // The next step's value serves, except after a time limit and after the last step.
+  // V(s') is the next step's V(s), except at a truncation and at the rollout's last step.
   const Tensor needs_next_value = end == int{TANDEM_END_TRUNCATED};
   needs_next_value[-1].fill_(true);
   const Tensor steps = needs_next_value.flatten().nonzero().flatten();

@@ -39,7 +39,7 @@ class OnPolicyLearner : public TorchLearner {
   };
 
   NamedTensors list(TandemPart part) const override;
-  // Steps both optimisers. The gradients are there, and `kl` is from the policy before the update.
+  // Steps both optimisers on the computed gradients. `kl` is KL(old policy || current policy).
   virtual void optimize(const Tensor& kl) = 0;
   void adapt_learning_rate(const Tensor& kl, RateRule rule);
 
@@ -47,9 +47,9 @@ class OnPolicyLearner : public TorchLearner {
   Tensor gather_steps(const DLTensor& column, const Tensor& steps) const;
   // The indices of the steps that did not diverge, on the CPU.
   Tensor valid_steps(const TandemExperience& experience) const;
-  // The random numbers that order an epoch of this update.
+  // The generator that shuffles one epoch of this update.
   sdk::Random shuffle_random(int epoch) const;
-  // A network's output, in pieces that take no more memory or time between polls than a minibatch.
+  // Runs a network in minibatch-sized chunks, which bounds memory and the time between stop checks.
   Tensor evaluate(const Model& network, const Tensor& flat, const Tensor& input,
                   const TandemUpdateArgs& args) const;
   Values values(const TandemExperience& experience, const TandemUpdateArgs& args) const;
@@ -58,7 +58,7 @@ class OnPolicyLearner : public TorchLearner {
   // Adds mirror images and the extensions' columns.
   void complete_rows(const TandemExperience& experience, const Tensor& steps, Rows& rows) const;
   void update_normalizers(const TandemExperience& experience, const Tensor& steps);
-  // An optimiser step on each minibatch. Each adds its share of the metrics.
+  // One optimiser step on each minibatch, accumulating the metrics.
   void run_epoch(const std::vector<Minibatch>& minibatches, const Tensor& old_sigma,
                  const TandemUpdateArgs& args);
   void finish_update(const TandemUpdateArgs& args);
@@ -69,10 +69,10 @@ class OnPolicyLearner : public TorchLearner {
  private:
   // [B, A] for the rows, followed by the same for any mirror images.
   Tensor actor_means(const Minibatch& minibatch) const;
-  // It may be captured, so it keeps the rules of Graphs::run.
+  // One gradient step. Must be capturable; see Graphs::run.
   void learn(const Minibatch& minibatch, const Tensor& old_sigma);
 
-  sdk::TextList metric_names_, stored_groups_, stored_next_groups_;  // lent to the plan
+  sdk::TextList metric_names_, stored_groups_, stored_next_groups_;  // the plan points to these
   std::vector<Adam*> extension_optimizers_;
   Tensor metric_sums_;  // over an update's minibatches
 };

@@ -11,7 +11,7 @@ namespace {
 
 const double kHalfLogTwoPi = std::log(2 * std::numbers::pi) / 2;
 
-// The one-step errors, which are 0 where the step diverged.
+// delta = r + gamma V(s') - V(s), with V(s') = 0 at a termination. It is 0 for a diverged step.
 Tensor td_errors(const Tensor& reward, const Tensor& end, const Tensor& value,
                  const Tensor& next_value, double gamma) {
   const Tensor bootstrap = at::where(end == int{TANDEM_END_TERMINATED}, 0.0, next_value);

@@ -51,7 +51,7 @@ class Ppo : public OnPolicyLearner {
     }
     const Tensor old_sigma = weights_->actor.sigma();
     for (int epoch = 0; epoch < settings_.epochs; ++epoch) run_epoch(minibatches, old_sigma, args);
-    // The normalisers move only now, so that the update saw what the policy saw when it acted.
+    // Normalisers are updated last, so that the update uses the statistics the policy acted with.
     update_normalizers(experience, order);
     finish_update(args);
   }
@@ -65,8 +65,8 @@ class Ppo : public OnPolicyLearner {
     weights_->critic_optimizer.step(weights_->rate, settings_.max_gradient_norm);
   }
 
-  // A hidden state has no mirror image. So the actor runs on the mirrored observations as it would
-  // have in a mirrored environment, and this carries that state from one rollout to the next.
+  // A hidden state cannot be mirrored. The actor instead runs on the mirrored observations with a
+  // second hidden state, which is carried from one rollout to the next.
   Sequences sequences(const TandemExperience& experience) {
     const GaussianActor& actor = weights_->actor;
     const Tensor raw = borrow(experience.observation, device_);
