@@ -40,7 +40,7 @@ def train_metrics(
 
 
 def ratio_quartiles(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:
-    """Of each round's ratio."""
+    """Quartiles of the per-round ratios."""
     return statistics.quantiles([a / b for a, b in zip(ours, theirs, strict=True)])
 
 

@@ -20,7 +20,7 @@ def main() -> None:
     for model in args.models:
         flags = ["--model", model, "--envs", args.envs, "--threads", args.threads]
         rates: dict[str, list[float]] = {"motrix": [], "from Python": [], "mujoco": []}
-        # Taking turns spreads the machine's noise over all runners.
+        # Interleaved rounds spread timing noise evenly over the runners.
         for _ in range(args.repeats):
             for sim in ("motrix", "mujoco"):
                 rates[sim].append(tandem("bench", "physics", *flags, "--sim", sim)["steps_per_s"])

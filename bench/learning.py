@@ -10,7 +10,7 @@ from pathlib import Path
 import walking
 from common import GO2, tandem
 
-# By `tandem eval`: the least share that survives, a score, and whether that score is good enough.
+# By `tandem eval`: the minimum survival rate, a score's name, and the test for that score.
 THRESHOLDS: dict[str, tuple[float, str, Callable[[float], bool]]] = {
     "go2_joystick_rough": (0.8, "linear_error", lambda error: error <= 0.25),
     "g1_motion_tracking": (0.9, "body_error", lambda error: error <= 0.05),

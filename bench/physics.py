@@ -13,7 +13,7 @@ PEERS = Path(__file__).with_name("peers.py")
 
 
 def largest_difference(path: Path) -> float:
-    """Between the mujoco engine's final states and those of mj_step under the same controls."""
+    """The mujoco engine's final-state error against mj_step under the same controls."""
     result = tandem(
         "bench", "physics", "--model", path, "--sim=mujoco", "--envs=16", "--trajectories"
     )
@@ -32,7 +32,7 @@ def largest_difference(path: Path) -> float:
 def measure(
     model: Path, envs: int, threads: int, repeats: int, pythons: dict[str, str | None]
 ) -> dict[str, list[float]]:
-    """Each runner's steps a second in each round. Taking turns spreads the machine's noise."""
+    """Each runner's steps per second in each round. Interleaving spreads timing noise."""
     size = ["--envs", envs, "--threads", threads]
     rates: dict[str, list[float]] = {"simd": [], "mujoco": []}
     for _ in range(repeats):

@@ -128,7 +128,7 @@ def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> list[
         [python, "-Wignore", BENCH / "unilab_parts.py", checkpoints[0].parent], check=True
     )
     described = json.loads((run / "export/policy.json").read_text())
-    del described["observations"][-1]["at_zero_command"]  # its clock never rests
+    del described["observations"][-1]["at_zero_command"]  # its gait clock never stops
     for checkpoint in checkpoints:
         export = checkpoint.with_suffix("")
         (export / "policy.json").write_text(json.dumps(described))

@@ -24,7 +24,7 @@ class Controller {
       const nlohmann::json& term = description["observations"][i];
       const Numbers frame = measure(term, robot, command);
       const size_t width = frame.size() * term.value("history", 1);
-      // The oldest frame comes first, and the first frame stands for those before it.
+      // History is oldest first. At the start, the first frame fills it.
       std::vector<float>& history = histories_[i];
       do {
         for (const double value : frame)
@@ -52,7 +52,7 @@ class Controller {
     return read;
   }
 
-  // Within the joint's NAME_low and NAME_high, where policy.json has them.
+  // Clamps to the joint's NAME_low and NAME_high, where policy.json has them.
   double limited(const std::string& name, size_t i, double value) const {
     const auto end = [&](const std::string& key, double none) {
       const bool is_given = description.contains(key) && !description[key].at(i).is_null();

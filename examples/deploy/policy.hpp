@@ -18,7 +18,7 @@ class Policy {
  public:
   using Floats = std::vector<float>;
 
-  // Refuses to run unless it gives the actions that training gave. `memory` is that of policy.json.
+  // Throws unless the network reproduces test_vectors.json. `memory` is that of policy.json.
   Policy(const std::filesystem::path& folder, const nlohmann::json& memory)
       : session_(runtime_, (folder / "policy.onnx").c_str(), one_thread()) {
     for (const nlohmann::json& state : memory) {
@@ -39,7 +39,7 @@ class Policy {
     reset();
   }
 
-  // Forgets the past, as at the start of an episode.
+  // Zeroes the hidden state, as at the start of an episode.
   void reset() {
     for (Port& port : ports_) std::fill(port.values.begin(), port.values.end(), 0.0F);
   }

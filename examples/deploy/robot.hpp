@@ -12,7 +12,7 @@
 
 using Numbers = std::vector<double>;
 
-// A body in the world's axes, but for the velocities, which are in its own.
+// A body's pose in the world frame, and its velocities in the body frame.
 struct Body {
   std::array<double, 3> position, angular_velocity, linear_velocity;
   std::array<double, 4> quaternion;  // wxyz
@@ -42,7 +42,7 @@ class Robot {
   double position(size_t joint) const { return d_->qpos[m_->jnt_qposadr[joints_[joint]]]; }
   double velocity(size_t joint) const { return d_->qvel[m_->jnt_dofadr[joints_[joint]]]; }
 
-  // With no name, the base.
+  // An empty name means the base.
   Body body(const std::string& name = "") const {
     const int id =
         name.empty() ? m_->body_rootid[m_->jnt_bodyid[joints_[0]]] : find(mjOBJ_BODY, name);

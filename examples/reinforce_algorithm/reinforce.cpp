@@ -60,7 +60,7 @@ struct TandemLearner {
     plan.metrics = metrics.value();
   }
 
-  // Each step's discounted return, less the mean of that step over the environments.
+  // Advantage: each step's discounted return minus a baseline, its mean over the environments.
   std::vector<double> advantages(const TandemExperience& rollout) const {
     const float* reward = elements<float>(rollout.reward);
     const uint8_t* end = elements<uint8_t>(rollout.end);

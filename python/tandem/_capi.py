@@ -45,7 +45,7 @@ class Names(ctypes.Structure):
 
 
 class ModelInfo(Sized):
-    """Its first fields."""
+    """Only the leading fields of the C struct."""
 
     _fields_ = (
         ("timestep", c_double),

@@ -10,7 +10,7 @@ PROGRAM = PREFIX / "bin/tandem"
 
 
 def environment() -> dict[str, str]:
-    """Has the program use this Python's LibTorch and MotrixSim."""
+    """Makes the program use this Python's LibTorch and MotrixSim."""
     variables = {"TANDEM_PYTHON": sys.executable, **os.environ}
     torch = find_spec("torch")
     if torch is not None and torch.origin is not None:

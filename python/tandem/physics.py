@@ -93,7 +93,7 @@ class Physics:
         return self._read_only(self._diverged)
 
     def set_state(self, qpos: ArrayLike, qvel: ArrayLike, mask: ArrayLike | None = None) -> None:
-        """Starts afresh from these rows, in every environment or where `mask` is true."""
+        """Resets to this state, in every environment or where `mask` is true."""
         qpos = _arguments.rows("qpos", qpos, self._qpos.shape)
         qvel = _arguments.rows("qvel", qvel, self._qvel.shape)
         chosen = np.ones_like(self._diverged)

@@ -46,7 +46,7 @@ def _relay(lines: Iterable[str], quiet: bool) -> str:
 
 
 def _run(arguments: list[str | bytes], quiet: bool) -> Any:
-    # In a session of its own, the program gets each interrupt once: from here.
+    # The child has its own session, so it gets each interrupt once, forwarded from here.
     with (
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
@@ -54,7 +54,7 @@ def _run(arguments: list[str | bytes], quiet: bool) -> Any:
             stdout=output,
             stderr=subprocess.PIPE,
             errors="replace",
-            # Under a launcher too, it is one run. It saves and stops if this process is killed.
+            # A single rank, even under a launcher. It saves and stops if this process is killed.
             env=environment() | {"TANDEM_COMM": "none", "TANDEM_PARENT": str(os.getpid())},
             start_new_session=True,
         ) as process,
