@@ -12,7 +12,7 @@ namespace {
 
 Json examine(const Catalog& catalog) {
   Json report{{"version", TANDEM_VERSION},     {"abi", abi_version()},
-              {"cores", available_cores()},    {"memory", memory_in_words(available_memory())},
+              {"cores", available_cores()},    {"memory", format_bytes(available_memory())},
               {"searched", catalog.folders()}, {"plugins", Json::array()},
               {"missing", Json::array()}};
   std::vector<std::string> working;
@@ -63,7 +63,7 @@ void print_report(const Json& report) {
 
 }  // namespace
 
-// A broken plugin harms only the runs that select it, so it alone is no failure.
+// Fails only if a required kind of plugin is missing. Other broken plugins are just reported.
 int doctor(const Arguments& arguments) {
   const Json report = examine(Catalog());
   if (arguments.json) {

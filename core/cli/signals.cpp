@@ -18,8 +18,8 @@ void on_signal(int number) {
   if (stop.exchange(true)) again = true;
 }
 
-// A timer, and not a thread, because the device probe forks afterwards.
-void stop_without(pid_t process) {
+// Polls with a timer rather than a thread, because the device probe forks later.
+void stop_when_parent_exits(pid_t process) {
   static pid_t parent = process;
   std::signal(SIGALRM, [](int /*number*/) {
     if (::getppid() != parent && !stop) on_signal(SIGHUP);
@@ -33,14 +33,14 @@ void stop_without(pid_t process) {
 const StopFlag& stop_on_signals() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
-  // mpirun passes this one on, where it follows the others with a kill.
+  // mpirun forwards SIGUSR1 as it is, but follows the other signals with a kill.
   std::signal(SIGUSR1, on_signal);
-  // Under nohup, a hang-up is meant to pass unnoticed.
+  // Under nohup, SIGHUP stays ignored.
   if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   if (const char* parent = std::getenv("TANDEM_PARENT")) {
-    stop_without(static_cast<pid_t>(std::strtol(parent, nullptr, 10)));
+    stop_when_parent_exits(static_cast<pid_t>(std::strtol(parent, nullptr, 10)));
   }
   return stop;
 }

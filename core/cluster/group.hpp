@@ -1,4 +1,4 @@
-// Sums and messages among some ranks, through the comm plugin.
+// Collectives and point-to-point messages in a group of ranks, through the comm plugin.
 #pragma once
 
 #include <optional>
@@ -11,14 +11,14 @@
 namespace tandem {
 
 // Messages on one channel keep their order, and never wait behind another channel's.
-enum class Channel { kWatch, kPolicies, kRollouts, kStorage };
+enum class Channel { kWatchdog, kPolicies, kRollouts, kStorage };
 
 struct Message {
   int from;
   std::string bytes;
 };
 
-// A copy stands for the same group. tandem/abi/comm.h says which calls are collective.
+// Copies refer to the same group. tandem/abi/comm.h says which calls are collective.
 class Group {
  public:
   // This process alone, with no plugin. It sends and receives nothing.
@@ -32,13 +32,13 @@ class Group {
 
   void sum(const DLTensor& tensor) const;
   void sum(std::span<double> values) const;
-  // Whether it holds on any rank.
+  // Logical OR over all ranks.
   bool any(bool holds) const;
-  // Each rank's value, by rank.
+  // All-gather: each rank's value, indexed by rank.
   std::vector<double> gather(double value) const;
-  // Rank 0's.
+  // Returns rank 0's bytes on every rank.
   std::string broadcast(std::string bytes) const;
-  void wait_for_all() const { any(false); }
+  void barrier() const { any(false); }
 
   void send(int to, Channel channel, std::string_view bytes) const;
   std::string receive(int from, Channel channel) const { return fetch(from, channel, true)->bytes; }

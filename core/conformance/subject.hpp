@@ -1,4 +1,4 @@
-// A learner under test, and the path by which invented experience reaches it.
+// A learner under test, and the feed that gives it synthetic experience.
 #pragma once
 
 #include "host/config.hpp"
@@ -17,7 +17,7 @@ struct Acting {
 
 struct Subject {
   static constexpr int kEnvs = 256, kObservations = 11, kCriticObservations = 14, kActions = 3;
-  static constexpr TandemRange kEveryone{0, kEnvs, 0};
+  static constexpr TandemRange kAllEnvs{0, kEnvs, 0};
 
   // `algorithm` is the run manifest's section.
   Subject(const Provider& provider, const Section& algorithm, const Device& device);
@@ -26,8 +26,8 @@ struct Subject {
   ~Subject() { device.drain(); }
 
   // Fills the slot with random observations, and rewards that the policy's actions can raise.
-  void invent_rollout(int64_t cycle) const;
-  // From the slot's rollout. Returns whether there was an update.
+  void fill_random_rollout(int64_t cycle) const;
+  // Runs one cycle on the slot's rollout. Returns whether there was an update.
   bool learn(int64_t cycle);
   Archive state() const;
 

@@ -10,7 +10,9 @@ class Observations {
   // Only the `wanted` groups, and those that they include, are computed.
   Observations(const Task& task, int envs, const std::vector<int>& wanted);
 
-  const Table<float>& operator[](int group) const { return tables_[task_.groups[group].values_of]; }
+  const Table<float>& operator[](int group) const {
+    return tables_[task_.groups[group].source_group];
+  }
 
   // Calls the terms' `reset`.
   void reset(TermRunner& terms, TandemRange range, uint64_t step) const;
@@ -19,14 +21,14 @@ class Observations {
 
   // Whether all values are within the task's divergence limit.
   bool is_valid(int env) const;
-  // The first term whose values are not, or null.
+  // The first term with a value beyond that limit, or null.
   const Term* invalid_term(int env) const;
 
   NamedViews saved_state() const;
 
  private:
   const Task& task_;
-  std::vector<int> computed_;         // each after those that it includes
+  std::vector<int> computed_;         // in dependency order
   std::vector<Table<float>> tables_;  // by group; empty unless it is computed
 };
 

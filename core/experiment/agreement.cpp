@@ -18,11 +18,11 @@ void require_equal(const Json& first, const Json& own) {
   const std::vector<Change> changes = find_changes(first, own);
   if (changes.empty()) return;
   const auto& [field, theirs, ours] = changes.front();
-  throw bad_input("{} is {} here and {} on rank 0; give every rank the same {}", field, spelt(ours),
-                  spelt(theirs),
+  throw bad_input("{} is {} here and {} on rank 0; give every rank the same {}", field,
+                  format_setting(ours), format_setting(theirs),
                   field.starts_with("versions.")
                       ? "plugins and model"
-                      : std::string("manifest and flags, or ") + kTrainApart);
+                      : std::string("manifest and flags, or ") + kIndependentRunsHint);
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ void require_same_run(Json first, Json own, bool learns) {
   if (!learns) {
     own["accelerator"] = first["accelerator"];
     own["learner"] = first["learner"];
-    // What rank 0 alone has loaded is its accelerator, and what this rank alone has is the CPU's.
+    // Compare only the plugins that both ranks loaded. The others are their accelerators.
     Json common;
     for (const auto& [name, version] : own["versions"].items()) {
       if (name != "runtime" && first["versions"].contains(name)) common[name] = version;

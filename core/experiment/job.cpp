@@ -44,7 +44,7 @@ Job::Job(Cluster& cluster, Request request, const std::optional<fs::path>& resum
     check_session();
   }
   open_teacher(std::move(teacher));
-  if (!roles_.is_first()) return;
+  if (!roles_.is_root()) return;
   warn_of_unread_groups();
   const ClusterSettings& settings = session_->settings.cluster;
   const int ranks = roles_.all.ranks();
@@ -77,7 +77,7 @@ void Job::take_recorded_manifest(Request& request, const fs::path& resumed) {
   const Group& all = cluster_.all();
   if (all.rank() == 0) folder_.emplace(RunFolder::open(resumed));
   Json& manifest = request.recorded.emplace(share_manifest(resumed)).values;
-  // A time limit belongs to the command that gave it, and threads to the ranks that shared them.
+  // Drop the recorded time limit, and the thread counts if the number of ranks has changed.
   manifest.erase("max_seconds");
   const Json::json_pointer ranks("/cluster/ranks");
   if ((manifest.contains(ranks) ? manifest.at(ranks) : Json(1)) != all.ranks()) {
@@ -158,7 +158,7 @@ void Job::assign_roles(const Request& request) {
   RunConfig config(request);
   const Section section = config.root().section("cluster");
   const ClusterSettings settings(section);
-  cluster_.watch()->set_silence_limit(settings.silence_seconds);
+  cluster_.watchdog()->set_silence_limit(settings.silence_seconds);
   require_same_request(all, *config.given({}));
 
   const int learners =
@@ -173,18 +173,19 @@ void Job::assign_roles(const Request& request) {
 }
 
 void Job::open_session(Request request) {
-  const std::vector<int>& neighbours = cluster_.neighbours();
-  const auto before = std::find(neighbours.begin(), neighbours.end(), roles_.all.rank());
+  const std::vector<int>& local_ranks = cluster_.local_ranks();
+  const auto before = std::find(local_ranks.begin(), local_ranks.end(), roles_.all.rank());
   if (roles_.learns()) {
-    // Learners go at the slowest one's pace, and on the CPU their bits depend on their threads.
+    // All learners use the smallest core count: the slowest sets the pace, and CPU results depend
+    // on the number of threads.
     const std::vector<double> cores = roles_.learning.gather(cluster_.cores());
     session_.emplace(
         request,
         RankResources{.cores = static_cast<int>(*std::min_element(cores.begin(), cores.end())),
-                      .devices_taken = static_cast<int>(before - neighbours.begin()),
+                      .devices_taken = static_cast<int>(before - local_ranks.begin()),
                       .has_collectors = roles_.collectors() > 0});
   }
-  const std::string first = roles_.all.broadcast(roles_.is_first() ? one_line(manifest()) : "");
+  const std::string first = roles_.all.broadcast(roles_.is_root() ? one_line(manifest()) : "");
   if (!roles_.learns()) {
     for (const Layer& layer : collector_layers(Json::parse(first))) request.flags.push_back(layer);
     session_.emplace(request, RankResources{.cores = cluster_.cores()});
@@ -201,7 +202,7 @@ void Job::check_session() {
                 fmt::format("\"{}\" cannot share its learning between ranks; use --learners 1",
                             session_->learner.provider().offer->name));
   }
-  if (const auto collectors = std::ssize(roles_.shares(plan.envs)); collectors > plan.envs) {
+  if (const auto collectors = std::ssize(roles_.slices(plan.envs)); collectors > plan.envs) {
     session_->config.root().reject(
         "envs", fmt::format("{} are too few for a learner's {} collectors; raise it", plan.envs,
                             collectors));
@@ -212,7 +213,7 @@ Json Job::manifest() const {
   Json manifest = session_->manifest();
   manifest["cluster"]["ranks"] = roles_.all.ranks();
   manifest["versions"].update(cluster_.versions());
-  // Each rank found its own share of its machine.
+  // Each rank chose its own thread count, so none is recorded.
   if (roles_.all.ranks() > 1 && session_->config.given({"threads"}) == nullptr) {
     manifest.erase("threads");
   }
@@ -226,12 +227,12 @@ uint64_t Job::seed(int first) const {
 }
 
 EnvOptions Job::env_options() const {
-  const Share share = roles_.own_share(session_->settings.envs);
+  const EnvSlice slice = roles_.own_slice(session_->settings.envs);
   std::vector<int> groups = session_->learner.schema().stored_groups();
   if (teacher_) groups.push_back(teacher_->policy().group);
-  return {.envs = share.count,
+  return {.envs = slice.count,
           .threads = session_->pipeline.collector_threads,
-          .seed = seed(share.first),
+          .seed = seed(slice.first),
           .stagger = true,
           .collector_group = roles_.collecting,
           .groups = groups};
@@ -249,14 +250,14 @@ std::unique_ptr<Source> Job::make_source() const {
 void Job::collect() {
   Session& session = *session_;
   const EnvOptions options = env_options();
-  // A rollout, and its copies on the way out.
+  // One rollout, plus its copies in send buffers.
   const double rows = (session.pipeline.lag + 3.0) * options.envs * session.learner.plan().steps;
   require_memory(
       VectorEnv::bytes(session.task, options) + rows * session.learner.schema().row_bytes(),
       "lower envs, or start more collectors");
   session.learner.start();
   const std::unique_ptr<Source> source = make_source();
-  roles_.all.wait_for_all();
+  roles_.all.barrier();
   serve_learner(roles_, *source, session.learner, session.device, session.pipeline.lag);
 }
 

@@ -12,7 +12,7 @@ namespace tandem {
 namespace {
 
 constexpr const char* kDefaultTask = "go2_joystick_flat";
-constexpr size_t kLongestChain = 16;
+constexpr size_t kMaxFromDepth = 16;
 
 // The task file that the section's "from" names: a path, or an installed task.
 Layer read_task_file(const Catalog& catalog, const Section& section) {
@@ -26,15 +26,15 @@ Layer read_task_file(const Catalog& catalog, const Section& section) {
   return {file, file.parent_path(), std::move(values), {"task"}};
 }
 
-// The file, after those that it takes from. `depth` counts the files that take from it.
+// The layers of the file's "from" bases, then its own. `depth` counts the files derived from it.
 std::vector<Layer> with_bases(const Catalog& catalog, Layer task, size_t depth) {
   Config file({task.origin, task.folder, task.values});
   const auto bases_of = [&](const Section& section) {
-    if (depth + 1 >= kLongestChain) {
+    if (depth + 1 >= kMaxFromDepth) {
       section.reject(
           "from",
           fmt::format("leads in a circle, or through more than {} files; remove one \"from\"",
-                      kLongestChain));
+                      kMaxFromDepth));
     }
     return with_bases(catalog, read_task_file(catalog, section), depth + 1);
   };
@@ -99,7 +99,7 @@ bool is_whole_task(const Json& task) {
 
 TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
   const Section task = chosen.root().section("task");
-  // A whole task in a manifest has its preset applied already, whatever that was called.
+  // A complete task in a manifest already has its preset applied, so any preset name is accepted.
   if (!task.has("from") && task.has("robot") && is_whole_task(*chosen.find({"task"}))) {
     return {chosen.root().text("preset", "default"), {}};
   }

@@ -41,7 +41,7 @@ void check_fit(const Session& session, const Archive& teacher, int group) {
         "the teacher {} does not fit the task: it was trained with another {}; set it as it was, "
         "or "
         "give the teacher's task with --task.\n  teacher: {}\n  now:     {}",
-        teacher.origin, name, spelt(then), spelt(now));
+        teacher.origin, name, format_setting(then), format_setting(now));
   }
   const Signature signature(session.task, theirs.at("algorithm"),
                             session.task.groups[group].layout);
@@ -54,13 +54,13 @@ void check_fit(const Session& session, const Archive& teacher, int group) {
   }
 }
 
-// As the teacher's own run had them, as far as its policy depends on them.
+// The spaces of the teacher's own run, as far as its policy depends on them.
 Spaces teacher_spaces(const Session& session, const Archive& teacher, int group) {
   check_fit(session, teacher, group);
   const Spaces own = Spaces::of(session.task);
   Spaces spaces{{own.groups[group]}, own.action};
   spaces.groups[kActorGroup].name = "actor";
-  spaces.groups[kActorGroup].values_of = kActorGroup;
+  spaces.groups[kActorGroup].source_group = kActorGroup;
   const Json widths = Json::parse(teacher.at(kGroupWidths).bytes);
   for (const auto& [name, width] : widths.items()) {
     spaces.groups.push_back({name, width, static_cast<int>(spaces.groups.size())});
@@ -90,7 +90,7 @@ std::string read_teacher(const fs::path& source) {
   Archive kept = Signature::stored_in(archive);
   kept.put_text(kManifest, one_line(manifest));
 
-  // A group that only repeats another, or that was not computed, has no stored values.
+  // A group that aliases another, or that was not computed, has no stored values.
   Json widths{{"critic", archive.width("env/" + stored_group_name("actor"))}};
   for (const auto& [name, terms] : manifest.at("task").at("observations").items()) {
     const std::string values = "env/" + stored_group_name(name);

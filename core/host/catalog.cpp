@@ -26,7 +26,7 @@ void read_offers(Config& config, PluginManifest& plugin) {
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
       plugin.offers.back().example_task = entry.text("example_task", "");
       if (!entry.has("example")) continue;
-      entry.section("example");  // refuses what is no object
+      entry.section("example");  // throws unless it is an object
       plugin.offers.back().example = *config.find({"provides", kind, name, "example"});
     }
   }
@@ -148,21 +148,21 @@ std::vector<Provider> Catalog::providers(const std::string& kind) const {
   return found;
 }
 
-std::vector<Provider> Catalog::ranked(const std::string& kind, sdk::Texts& passed_over,
+std::vector<Provider> Catalog::ranked(const std::string& kind, sdk::Texts& skip_reasons,
                                       int lowest) const {
-  std::vector<Provider> sound;
+  std::vector<Provider> usable;
   for (const Provider& provider : providers(kind)) {
     if (provider.plugin->priority < lowest) continue;
     if (provider.plugin->problem.empty()) {
-      sound.push_back(provider);
+      usable.push_back(provider);
     } else {
-      passed_over.push_back(provider.offer->name + ": " + provider.plugin->problem);
+      skip_reasons.push_back(provider.offer->name + ": " + provider.plugin->problem);
     }
   }
-  std::stable_sort(sound.begin(), sound.end(), [](const Provider& a, const Provider& b) {
+  std::stable_sort(usable.begin(), usable.end(), [](const Provider& a, const Provider& b) {
     return a.plugin->priority > b.plugin->priority;
   });
-  return sound;
+  return usable;
 }
 
 Provider Catalog::select(const std::string& kind, const std::string& name,
@@ -187,7 +187,7 @@ Provider Catalog::select(const std::string& kind, const std::string& name,
       return provider;
     }
   }
-  // Loading it says what to install.
+  // Loading it fails with a message that says what to install.
   if (lacks_runtime) return *lacks_runtime;
   if (!obstacle.empty()) {
     settings.reject(key, fmt::format("\"{}\" cannot be used: {}", name, obstacle));

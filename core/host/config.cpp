@@ -9,7 +9,7 @@
 namespace tandem {
 namespace {
 
-// How many keys of `path` lead somewhere in `json`, and where.
+// The length of the longest prefix of `path` in `json`, and the node that it reaches.
 std::pair<size_t, const Json*> descend(const Json& json, const KeyPath& path) {
   const Json* node = &json;
   size_t depth = 0;
@@ -54,7 +54,7 @@ Json& Config::record(const KeyPath& path) {
   return *node;
 }
 
-std::vector<std::string> Config::removed_in_vain(const KeyPath& path) const {
+std::vector<std::string> Config::unmatched_nulls(const KeyPath& path) const {
   std::map<std::string, bool> has_value;
   for (const Layer& layer : layers_) {
     const auto [depth, node] = descend(layer.values, path);

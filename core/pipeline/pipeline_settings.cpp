@@ -9,7 +9,7 @@ namespace tandem {
 namespace {
 
 constexpr int kMaxLag = 16;
-// Not measured: the products of a default update are small, and should gain little from more.
+// An estimate: a default update's matrix products are too small to gain much from more threads.
 constexpr int kMaxDefaultLearnerThreads = 8;
 
 }  // namespace
@@ -31,12 +31,12 @@ PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learn
            : place == "device" ? ReplayPlace::kDevice
                                : ReplayPlace::kHost;
 
-  // 0 stays on record where the results do not depend on it, for a resume on the CPU.
+  // On a GPU the manifest keeps 0 (automatic), so that a resume on the CPU chooses its own count.
   learner_threads = learner.integer("threads", 0, {0, Shards::kMaxThreads});
   if (device.shares_host_memory()) {
     const int share = std::min(threads, available_cores()) / (overlap && !has_collectors ? 2 : 1);
     if (learner_threads == 0) learner_threads = std::clamp(share, 1, kMaxDefaultLearnerThreads);
-    learner.settle("threads", learner_threads);
+    learner.set_resolved("threads", learner_threads);
   } else {
     learner_threads = 1;
   }

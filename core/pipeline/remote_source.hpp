@@ -4,8 +4,8 @@
 //                          to end
 //   collector to learner   its state; each cycle's rollout; after an iteration's last, its result
 //
-// A collector acts with exactly the version that its cycle calls for, and waits for that. So it is
-// never more than `lag` + 1 rollouts ahead of its learner, and neither side needs an answer.
+// A collector waits for exactly the policy version that its cycle needs. It is therefore at most
+// `lag` + 1 rollouts ahead of its learner, and no acknowledgements are needed.
 #pragma once
 
 #include "cluster/roles.hpp"
@@ -28,13 +28,13 @@ class RemoteSource : public Source {
  private:
   Archive open(const Archive& state, int64_t cycle);
   void send_to_all(const std::string& bytes);
-  std::string receive(const Share& share);
+  std::string receive(const EnvSlice& slice);
   IterationResult receive_result();
 
   const Group all_;
   const Task& task_;
   const Learner& learner_;
-  const std::vector<Share> shares_;
+  const std::vector<EnvSlice> slices_;
   double messages_sent_ = 0, bytes_sent_ = 0;
   std::atomic<double> bytes_received_ = 0;
 };

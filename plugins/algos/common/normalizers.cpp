@@ -25,7 +25,7 @@ Tensor Normalizer::operator()(const Tensor& rows) const {
   return (rows - mean().to(device_)).mul_(scale().to(device_));
 }
 
-// The parallel update of Chan et al., in which w is the batch's share of all rows so far.
+// The parallel variance update of Chan et al., with w = batch count / total count.
 void Normalizer::update(const Tensor& rows, const Peers& peers) {
   if (!enabled_) return;
   const Moments batch = moments(rows, peers);
@@ -37,8 +37,8 @@ void Normalizer::update(const Tensor& rows, const Peers& peers) {
 }
 
 void Normalizer::list(const std::string& name, NamedTensors& tensors) const {
-  // A disabled one has its own names, so weights never load into a run that would scale
-  // differently.
+  // A disabled normaliser has different tensor names, so weights cannot load into a run that scales
+  // its inputs differently.
   const std::string prefix = name + (enabled_ ? "/normalizer/" : "/no_normalizer/");
   const Growth growth{Growth::kInputs};
   tensors.emplace_back(prefix + "count", count_, growth);
@@ -50,7 +50,7 @@ RewardScale::RewardScale(int envs, double gamma, double limit)
     : gamma_(gamma),
       limit_(limit),
       returns_(at::zeros({envs})),
-      largest_(at::zeros({})),
+      max_abs_return_(at::zeros({})),
       moments_(1, true, at::kCPU) {}
 
 void RewardScale::observe(const Tensor& reward, const Tensor& end, const Peers& peers) {
@@ -65,17 +65,17 @@ void RewardScale::observe(const Tensor& reward, const Tensor& end, const Peers& 
   }
   const Tensor returns = at::tensor(seen, at::kFloat);
   moments_.update(returns.unsqueeze(1), peers);
-  largest_.clamp_min_(peers.largest(returns.abs().max().item<float>()));
+  max_abs_return_.clamp_min_(peers.largest(returns.abs().max().item<float>()));
 }
 
 double RewardScale::divisor() const {
   return std::max(std::sqrt(moments_.variance().item<double>() + 1e-8),
-                  largest_.item<double>() / limit_);
+                  max_abs_return_.item<double>() / limit_);
 }
 
 void RewardScale::list(TandemPart part, NamedTensors& tensors) const {
   moments_.list("return", tensors);
-  tensors.emplace_back("return/largest", largest_);
+  tensors.emplace_back("return/largest", max_abs_return_);
   if (part == TANDEM_PART_ALL) tensors.emplace_back("return/running", returns_);
 }
 

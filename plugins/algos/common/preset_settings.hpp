@@ -11,7 +11,7 @@
 namespace tandem::algos {
 
 inline constexpr int kMaxLayers = 16;
-inline constexpr double kWidestLayer = 16384;
+inline constexpr double kMaxLayerWidth = 16384;
 
 // All empty unless the algorithm uses them.
 struct TaskMirrors {
@@ -42,7 +42,7 @@ class PresetSettings : public sdk::Settings {
   // The inputs, the hidden layers that `key` lists, and the outputs.
   std::vector<int> widths(const char* key, const sdk::Numbers& fallback, int inputs,
                           int outputs) const {
-    std::vector<int> widths = integers(key, fallback, {1, kWidestLayer});
+    std::vector<int> widths = integers(key, fallback, {1, kMaxLayerWidth});
     if (std::ssize(widths) > kMaxLayers) {
       reject(key, "has more than the limit of " + std::to_string(kMaxLayers) + " layers");
     }
@@ -51,7 +51,7 @@ class PresetSettings : public sdk::Settings {
     return widths;
   }
 
-  // If the task lacks it, this rejects `key`, the setting that needs it.
+  // The named observation group. If the task lacks it, rejects `key`, the setting that needs it.
   const TandemObservationGroup& group(const char* key, const std::string& name) const {
     for (size_t i = 0; i < args_.group_count; ++i) {
       if (args_.groups[i]->name == name) return *args_.groups[i];
@@ -67,7 +67,7 @@ class PresetSettings : public sdk::Settings {
            "\"" + memory + "\" cannot work with " + reason + "; use --algo ppo or distill");
   }
 
-  // If the task has none, this rejects `key`, the setting that needs them.
+  // The task's mirrors. If it has none, rejects `key`, the setting that needs them.
   TaskMirrors mirrors(const char* key) const {
     if (args_.mirror_problem != nullptr) {
       reject(key, std::string(args_.mirror_problem) + ", or turn this setting off");

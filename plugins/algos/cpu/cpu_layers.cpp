@@ -13,7 +13,7 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-// Some rows of one member.
+// A block of rows of one ensemble member.
 struct Block {
   int64_t index;
   size_t rows;
@@ -34,7 +34,7 @@ class Blocks {
   }
 
   void for_each(const std::function<void(const Block&)>& work) const {
-    in_parallel(members * each_, [&](int64_t index) {
+    parallel_for(members * each_, [&](int64_t index) {
       const int64_t member = index / each_;
       const int64_t row = index % each_ * kRows;
       work({index, static_cast<size_t>(std::min(kRows, rows - row)), (member * rows + row) * width,
@@ -98,12 +98,12 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
             relu};
   }
 
-  // Writes each column's mean and biased variance, and moves the running ones.
-  static void measure(const Tensor& x, const RunningMoments& running, float* mean,
-                      float* variance) {
+  // Writes each column's batch mean and biased variance, and updates the running statistics.
+  static void batch_moments(const Tensor& x, const RunningMoments& running, float* mean,
+                            float* variance) {
     const Blocks blocks(x);
     const Tensor sums = blocks.zero_sums();
-    // Deviations from a member's first row keep the sums of squares accurate.
+    // Shifting by the member's first row avoids cancellation in the sum of squares.
     const auto origin = [&](int64_t per_member) { return floats(x) + per_member * blocks.rows; };
     blocks.for_each([&](const Block& block) {
       sum_deviations(block.rows, blocks.width, floats(x) + block.first, origin(block.per_member),
@@ -136,7 +136,7 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
     float* mean = factor(factors, kMean);
     float* inverse = factor(factors, kInverseDeviation);
     if (by_batch) {
-      measure(x, running, mean, inverse);
+      batch_moments(x, running, mean, inverse);
     } else {
       std::copy_n(floats(running.mean), count, mean);
       std::copy_n(floats(running.variance), count, inverse);
@@ -184,10 +184,10 @@ struct BatchNorm : torch::autograd::Function<BatchNorm> {
 
     Tensor dx;
     if (context->needs_input_grad(0)) {
-      // What reaches a row through the batch's mean and variance.
-      const double share = by_batch ? 1.0 / static_cast<double>(blocks.rows) : 0;
-      const Tensor slope = d_gain.mul(inverse).mul_(share);
-      const Tensor offset = d_bias.mul(share);
+      // The gradient through the batch mean and variance, which is zero with running statistics.
+      const double inverse_rows = by_batch ? 1.0 / static_cast<double>(blocks.rows) : 0;
+      const Tensor slope = d_gain.mul(inverse).mul_(inverse_rows);
+      const Tensor offset = d_bias.mul(inverse_rows);
       dx = at::empty_like(x);
       blocks.for_each([&](const Block& block) {
         scale_backward(rows_of(block, factors, relu), floats(x) + block.first,

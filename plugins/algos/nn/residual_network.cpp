@@ -17,7 +17,7 @@ Tensor orthogonal(int64_t members, int64_t outputs, int64_t inputs, sdk::Random&
   const Tensor tall = generate({members, std::max(outputs, inputs), std::min(outputs, inputs)},
                                [&] { return random.normal(); });
   const auto [q, r] = at::linalg_qr(tall);
-  // The signs make the distribution uniform.
+  // Multiplying by the signs of R's diagonal makes Q Haar-distributed.
   const Tensor columns = q * r.diagonal(0, 1, 2).sign().unsqueeze(1);
   return outputs >= inputs ? columns : columns.mT();
 }
@@ -84,7 +84,7 @@ ResidualNetwork::ResidualNetwork(const ResidualShape& shape, sdk::Random random,
   normalize_weights();
 }
 
-ResidualNetwork::Layout ResidualNetwork::lay_out(const State& state) const {
+ResidualNetwork::Layout ResidualNetwork::unflatten(const State& state) const {
   const std::vector<Tensor> parts = parameters_.parts(state.flat);
   const Tensor* part = parts.data();
   int64_t offset = 0;
@@ -113,7 +113,7 @@ ResidualNetwork::Layout ResidualNetwork::lay_out(const State& state) const {
 
 Tensor ResidualNetwork::operator()(const Tensor& input, const State& state, NormMode mode,
                                    int64_t first, int64_t rows) const {
-  const Layout layout = lay_out(state);
+  const Layout layout = unflatten(state);
   const auto apply = [&](const Stage& stage, const Tensor& x) {
     return batch_norm(batched_linear(x, stage.weight), stage.gain, stage.bias, stage.running, mode,
                       /*then_relu=*/true);
@@ -125,14 +125,14 @@ Tensor ResidualNetwork::operator()(const Tensor& input, const State& state, Norm
     x = x + apply(layout.stages[i + 1], apply(layout.stages[i], x));
   }
   if (rows < x.size(1)) x = x.narrow(1, first, rows);
-  // The gain goes on the weight, which is smaller than the rows.
+  // The gain is folded into the weight, which is smaller than the activations.
   return batched_linear(at::rms_norm(x, {shape_.width}, {}, kRmsEpsilon),
                         layout.head_weight * layout.final_gain, layout.head_bias)
       .to(state.flat.scalar_type());
 }
 
 void ResidualNetwork::normalize_weights() const {
-  const Layout layout = lay_out(frozen());
+  const Layout layout = unflatten(frozen());
   normalize_gain_and_bias(layout.input.gain, layout.input.bias);
   rescale_rows(layout.embedding, 1);
   for (const Stage& stage : layout.stages) {
@@ -149,8 +149,8 @@ FrozenNetwork ResidualNetwork::freeze() const {
     return tensor.detach().to(at::kCPU, at::kFloat, false, /*copy=*/true);
   };
   const State state{copy(parameters()), copy(statistics_)};
-  const Layout layout = lay_out(state);
-  // By its running statistics, a batch normalisation is affine, and folds into the layer beside it.
+  const Layout layout = unflatten(state);
+  // With running statistics, batch normalisation is affine and folds into the adjacent layer.
   const auto scale = [](const Stage& stage) {
     return (stage.gain * (stage.running.variance + kNormEpsilon).rsqrt()).flatten();
   };

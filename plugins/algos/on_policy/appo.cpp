@@ -19,7 +19,7 @@ class Appo : public OnPolicyLearner {
 
   void load(const TandemArchive& archive, TandemPart part) override {
     OnPolicyLearner::load(archive, part);
-    // The target is not among the weights, so that PPO's can be loaded.
+    // TANDEM_PART_WEIGHTS excludes the target actor, so that PPO's weights can be loaded.
     if (part == TANDEM_PART_WEIGHTS) target_.copy_(weights_->actor.model.parameters().detach());
   }
 
@@ -77,7 +77,7 @@ class Appo : public OnPolicyLearner {
                    .critic_observation = estimate.observation,
                    .action = action,
                    .old_mean = target_mean,
-                   .old_log_prob = impact_baseline(behaviour_log_prob, target_log_prob),
+                   .old_log_prob = impact_log_denominator(behaviour_log_prob, target_log_prob),
                    .old_value = estimate.value.flatten(),
                    .advantage = trace.advantage.flatten(),
                    .target = trace.target.flatten()};

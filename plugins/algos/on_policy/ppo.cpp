@@ -51,7 +51,7 @@ class Ppo : public OnPolicyLearner {
     }
     const Tensor old_sigma = weights_->actor.sigma();
     for (int epoch = 0; epoch < settings_.epochs; ++epoch) run_epoch(minibatches, old_sigma, args);
-    // The normalisers move only now, so that the update saw what the policy saw when it acted.
+    // Normalisers are updated last, so that the update uses the statistics the policy acted with.
     update_normalizers(experience, order);
     finish_update(args);
   }
@@ -65,8 +65,8 @@ class Ppo : public OnPolicyLearner {
     weights_->critic_optimizer.step(weights_->rate, settings_.max_gradient_norm);
   }
 
-  // A hidden state has no mirror image. So the actor runs on the mirrored observations as it would
-  // have in a mirrored environment, and this carries that state from one rollout to the next.
+  // A hidden state cannot be mirrored. The actor instead runs on the mirrored observations with a
+  // second hidden state, which is carried from one rollout to the next.
   Sequences sequences(const TandemExperience& experience) {
     const GaussianActor& actor = weights_->actor;
     const Tensor raw = borrow(experience.observation, device_);
@@ -96,15 +96,16 @@ class Ppo : public OnPolicyLearner {
         ordered(compute_gae(rewards(experience), borrow(experience.end, device_), estimate.value,
                             estimate.next_value, settings_.gamma, settings_.lambda));
     const Tensor old_value = ordered(estimate.value);
-    const Tensor extra = pick(experience.extra, order);
-    Rows rows{.observation = weights_->actor.normalizer(pick(experience.observation, order)),
-              .critic_observation = estimate.observation.index_select(0, order),
-              .action = pick(experience.action, order),
-              .old_mean = extra.slice(1, 0, -1).contiguous(),
-              .old_log_prob = extra.select(1, -1).contiguous(),
-              .old_value = old_value,
-              .advantage = standardize(advantage, peers_),
-              .target = advantage + old_value};
+    const Tensor extra = gather_steps(experience.extra, order);
+    Rows rows{
+        .observation = weights_->actor.normalizer(gather_steps(experience.observation, order)),
+        .critic_observation = estimate.observation.index_select(0, order),
+        .action = gather_steps(experience.action, order),
+        .old_mean = extra.slice(1, 0, -1).contiguous(),
+        .old_log_prob = extra.select(1, -1).contiguous(),
+        .old_value = old_value,
+        .advantage = standardize(advantage, peers_),
+        .target = advantage + old_value};
     complete_rows(experience, order, rows);
     return rows;
   }
