@@ -19,7 +19,7 @@ std::string place_of(const ObservationGroup::PlacedTerm& placed) {
 
 std::string input_order(const Signature::Layout& layout) {
   std::string order;
-  for (const auto& placed : layout) order += " " + place_of(placed);
+  for (const auto& placed : layout) order.append(" ").append(place_of(placed));
   return order;
 }
 

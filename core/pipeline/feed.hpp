@@ -21,7 +21,7 @@ struct FeedLayout {
   const Schema& schema;
   int slots;
   bool learner_reads_rollouts;  // the learner reads each rollout as it was collected
-  int64_t batch_rows = 0;  // 0: there is no replay
+  int64_t batch_rows = 0;       // 0: there is no replay
   ReplayShape replay{};
   double host_bytes = 0, device_bytes = 0;  // including the learner's
 };

@@ -109,7 +109,9 @@ def assert_test_vectors_hold(run):
     onnx.checker.check_model(onnx.load_from_string(policy(run)), full_check=True)
     vectors = json.loads(Path(run, "export/test_vectors.json").read_text())
     session = onnxruntime.InferenceSession(policy(run))
-    outputs = session.run(None, {one.name: np.float32(vectors[one.name]) for one in session.get_inputs()})
+    outputs = session.run(
+        None, {one.name: np.float32(vectors[one.name]) for one in session.get_inputs()}
+    )
     for port, values in zip(session.get_outputs(), outputs, strict=True):
         assert values == pytest.approx(np.array(vectors[port.name]), abs=1e-5)
     return vectors

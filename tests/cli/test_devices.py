@@ -107,7 +107,8 @@ def test_graphs_replay_and_threads_change_no_bit(algorithm):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "memory"), [("ppo", "none"), ("flashsac", "none"), ("ppo", "gru"), ("ppo", "lstm")]
+    ("algorithm", "memory"),
+    [("ppo", "none"), ("flashsac", "none"), ("ppo", "gru"), ("ppo", "lstm")],
 )
 def test_inference_on_the_device_collects_what_the_cpu_would(algorithm, memory):
     flags = ["train", *small(algorithm), *ON_GPU, "--iterations", 2]

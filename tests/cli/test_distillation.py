@@ -26,7 +26,9 @@ SEES_VELOCITY = "--set=task.observations.actor.base_lin_vel={}"
 
 
 def distill(teacher, *flags, **options):
-    return tandem("train", "--algo", "distill", "--teacher", teacher, "--envs", 32, *flags, **options)
+    return tandem(
+        "train", "--algo", "distill", "--teacher", teacher, "--envs", 32, *flags, **options
+    )
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +81,9 @@ def test_the_students_folder_stands_alone(teacher):
 
 
 def test_a_resume_carries_the_state_of_a_teacher_with_memory():
-    tandem("train", *small("ppo"), "--set=algorithm.memory=gru", "--iterations", 1, "--out", "teacher")
+    tandem(
+        "train", *small("ppo"), "--set=algorithm.memory=gru", "--iterations", 1, "--out", "teacher"
+    )
     flags = settings(algorithm__memory="lstm")
     distill("teacher", *flags, "--iterations", 4, "--out", "whole")
     distill("teacher", *flags, "--iterations", 2, "--out", "run")
@@ -89,13 +93,26 @@ def test_a_resume_carries_the_state_of_a_teacher_with_memory():
 
 def test_a_released_run_can_teach():
     stored = RELEASES[0] / "runs/fastsac"
-    tandem("train", stored / "manifest.json", "--algo", "distill", "--teacher", stored, "--iterations", 20, "--out", "run")
+    tandem(
+        "train",
+        stored / "manifest.json",
+        "--algo",
+        "distill",
+        "--teacher",
+        stored,
+        "--iterations",
+        20,
+        "--out",
+        "run",
+    )
     losses = [line["learner/imitation_loss"] for line in metrics("run")]
     assert losses[-1] < losses[0] / 2
 
 
 def test_python_takes_a_teacher(teacher):
-    result = train_from_python(algo="distill", teacher=teacher, num_envs=8, iterations=1, quiet=True)
+    result = train_from_python(
+        algo="distill", teacher=teacher, num_envs=8, iterations=1, quiet=True
+    )
     assert result.metrics()[0]["learner/imitation_loss"] > 0
 
 
@@ -105,7 +122,10 @@ def test_python_takes_a_teacher(teacher):
         ("--task=g1_walk_flat", "task.robot.joints"),
         ("--set=task.control_dt=0.04", "task.control_dt"),
         ("--set=task.action.scale=0.5", "task.action.scale"),
-        ("--set=task.robot.default_pos=[0,1,-1.5,0,1,-1.5,0,1,-1.5,0,1,-1.5]", "task.robot.default_pos"),
+        (
+            "--set=task.robot.default_pos=[0,1,-1.5,0,1,-1.5,0,1,-1.5,0,1,-1.5]",
+            "task.robot.default_pos",
+        ),
         ("--set=task.commands.gait.frequency=3", "frequency"),
     ],
 )

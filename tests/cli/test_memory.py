@@ -43,14 +43,25 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one_at_any_threads(memory):
 @pytest.mark.parametrize(("memory", "states"), [("gru", "h"), ("lstm", "hc")])
 def test_the_export_has_ports_for_the_state(memory, states):
     flags = settings(algorithm__memory=memory, algorithm__memory_width=21)
-    tandem("train", *small("ppo"), *flags, "--set=task.episode_seconds=1", "--iterations", 2, "--out", "run")
+    tandem(
+        "train",
+        *small("ppo"),
+        *flags,
+        "--set=task.episode_seconds=1",
+        "--iterations",
+        2,
+        "--out",
+        "run",
+    )
     described = json.loads(Path("run/export/policy.json").read_text())
     assert described["format"] == 2
     assert described["memory"] == [
         {"input": f"{name}_in", "output": f"{name}_out", "width": 21} for name in states
     ]
     inputs = onnxruntime.InferenceSession(policy("run")).get_inputs()
-    assert {one.name: one.shape[1] for one in inputs} == {"obs": 49} | {f"{name}_in": 21 for name in states}
+    assert {one.name: one.shape[1] for one in inputs} == {"obs": 49} | {
+        f"{name}_in": 21 for name in states
+    }
     vectors = assert_test_vectors_hold("run")
     for name in states:
         before, after = np.array(vectors[f"{name}_in"]), np.array(vectors[f"{name}_out"])

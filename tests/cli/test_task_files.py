@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import toy
-from conftest import read_checkpoint, tandem as run
+from conftest import read_checkpoint
+from conftest import tandem as run
+from conftest import tandem_json as run_json
 
 import tandem
 
@@ -14,13 +16,13 @@ DRAWER = (
     '<body name="base"',
     """<body name="chest" pos="2 0 1"><geom size="0.1"/><body name="drawer">
     <joint name="slide" type="slide" axis="1 0 0" ref="0.25"/><geom size="0.05"/></body></body>
-    <body name="ball" pos="4 0 1"><freejoint name="loose"/><geom size="0.1"/></body><body name="base"""",
+    <body name="ball" pos="4 0 1"><freejoint name="loose"/><geom size="0.1"/></body><body name="base" """,
 )
 
 
 def resolved(task, *flags):
-    run("train", "--task", task, "--iterations", 0, *flags, "--out", out := Path(f"run{len(list(Path().iterdir()))}"))
-    return json.loads((out / "manifest.json").read_text())
+    folder = run_json("train", "--task", task, "--iterations", 0, *flags)["run"]
+    return json.loads(Path(folder, "manifest.json").read_text())
 
 
 def write(path, **task):
@@ -36,8 +38,14 @@ def test_a_group_repeats_the_groups_that_it_names_with_their_noise():
         "both": {"projected_gravity": {}, "actor": {}},
     }
     env, _ = toy.make(envs=3, observations=groups, episode_seconds=0.04)
-    assert {name: space.shape for name, space in env.single_group_spaces.items()} == {"legs": (8,), "both": (14,)}
-    assert [entry["term"] for entry in env.policy_description["observations"]] == ["joint_pos", "position"]
+    assert {name: space.shape for name, space in env.single_group_spaces.items()} == {
+        "legs": (8,),
+        "both": (14,),
+    }
+    assert [entry["term"] for entry in env.policy_description["observations"]] == [
+        "joint_pos",
+        "position",
+    ]
     for _ in range(2):
         obs, _, _, truncated, info = env.step(np.zeros((3, 8), np.float32))
         assert np.array_equal(info["groups"]["legs"], obs[:, :8])
@@ -64,10 +72,15 @@ def test_wrong_groups_are_refused(groups, message):
 
 def test_training_reports_a_group_that_nothing_reads_and_stores_no_copy_of_the_actors():
     task = toy.write(observations={"actor": {"joint_pos": {}}, "extra": {"position": {}}})
-    said = run("train", "--task", task, "--algo", "fastsac", "--envs", 4, "--iterations", 1, "--out", "run").stderr
+    said = run(
+        "train", "--task", task, "--algo", "fastsac", "--envs", 4, "--iterations", 1, "--out", "run"
+    ).stderr
     assert "observations.extra" in said and "no effect" in said
     columns = read_checkpoint(next(Path("run/replay").glob("*.rows")))
-    assert {name for name in columns if "observation" in name} == {"observation", "next_observation"}
+    assert {name for name in columns if "observation" in name} == {
+        "observation",
+        "next_observation",
+    }
 
 
 def test_a_term_is_told_of_the_entity_that_it_names(test_plugins):
@@ -89,7 +102,9 @@ def test_a_term_is_told_of_the_entity_that_it_names(test_plugins):
 )
 def test_wrong_entities_are_refused(test_plugins, entities, message):
     with pytest.raises(tandem.InputError, match=message):
-        toy.make(DRAWER, entities=entities, observations={"actor": {"entity_state": {"entity": "box"}}})
+        toy.make(
+            DRAWER, entities=entities, observations={"actor": {"entity_state": {"entity": "box"}}}
+        )
 
 
 def test_a_plugin_reads_nested_settings_in_the_files_order(test_plugins):
@@ -105,8 +120,12 @@ def test_a_plugin_reads_nested_settings_in_the_files_order(test_plugins):
 def test_a_task_file_changes_the_one_that_it_is_from():
     presets = {"default": {"ppo": {"envs": 12, "algorithm": {"gamma": 0.5}}}}
     toy.write(folder="base", presets=presets, events={"mass": {"add": 1}})
-    write("middle/task.json", **{"from": "../base/toy.json"}, episode_seconds=3, events={"mass": None})
-    last = write("last.json", **{"from": "middle/task.json"}, presets={"default": {"*": {"envs": 8}}})
+    write(
+        "middle/task.json", **{"from": "../base/toy.json"}, episode_seconds=3, events={"mass": None}
+    )
+    last = write(
+        "last.json", **{"from": "middle/task.json"}, presets={"default": {"*": {"envs": 8}}}
+    )
     found = resolved(last)
     assert (found["envs"], found["algorithm"]["gamma"]) == (8, 0.5)
     assert (found["task"]["name"], found["task"]["episode_seconds"]) == ("last", 3)
@@ -115,7 +134,12 @@ def test_a_task_file_changes_the_one_that_it_is_from():
 
 def test_a_robot_is_taken_from_another_task_alone():
     robot = {"from": "go2_joystick_flat", "kp": 20}
-    task = write("task.json", robot=robot, rewards={"alive": {"weight": 1}}, observations={"actor": {"joint_pos": {}}})
+    task = write(
+        "task.json",
+        robot=robot,
+        rewards={"alive": {"weight": 1}},
+        observations={"actor": {"joint_pos": {}}},
+    )
     found = resolved(task)
     assert found["task"]["robot"]["kp"] == [20] * 12 and list(found["task"]["rewards"]) == ["alive"]
     assert found["algorithm"]["symmetry"] is False
@@ -141,7 +165,9 @@ def test_a_step_is_scored_on_the_command_that_the_policy_saw():
     velocity = {"x": [-1, 1], "y": [-1, 1], "yaw": 0, "resample_seconds": 0.04}
     observations = {"actor": {"command": {}, "base_lin_vel": {}}}
     rewards = {"linear_error": {"weight": 50}}
-    env, _ = toy.make(envs=4, commands={"velocity": velocity}, rewards=rewards, observations=observations)
+    env, _ = toy.make(
+        envs=4, commands={"velocity": velocity}, rewards=rewards, observations=observations
+    )
     seen = env.reset(seed=1)[0]
     for step in range(1, 7):
         obs, reward, *_ = env.step(np.zeros((4, 8), np.float32))

@@ -12,7 +12,13 @@ from conftest import ALGORITHMS, RELEASES, metrics, policy, read_checkpoint, set
 
 OLD = {"joint_pos": {}, "projected_gravity": {}}
 # New inputs before, between and after the old.
-NEW = {"base_ang_vel": {}, "joint_pos": {}, "joint_vel": {}, "projected_gravity": {}, "position": {}}
+NEW = {
+    "base_ang_vel": {},
+    "joint_pos": {},
+    "joint_vel": {},
+    "projected_gravity": {},
+    "position": {},
+}
 OLD_COLUMNS = [*range(3, 11), *range(19, 22)]
 
 
@@ -24,7 +30,10 @@ def train(actor, out, iterations, *flags, critic="base_lin_vel", **options):
 
 def act(run, obs):
     session = onnxruntime.InferenceSession(policy(run))
-    hidden = {one.name: np.full((len(obs), one.shape[1]), 0.1, np.float32) for one in session.get_inputs()[1:]}
+    hidden = {
+        one.name: np.full((len(obs), one.shape[1]), 0.1, np.float32)
+        for one in session.get_inputs()[1:]
+    }
     return session.run(["action"], {"obs": obs, **hidden})[0]
 
 
@@ -34,10 +43,14 @@ def random_rows(width):
 
 def critic_of(run):
     state = read_checkpoint(max(Path(run, "checkpoints").iterdir()))
-    return [value.tolist() for name, value in state.items() if name.startswith("learner/critic/layer")]
+    return [
+        value.tolist() for name, value in state.items() if name.startswith("learner/critic/layer")
+    ]
 
 
-@pytest.mark.parametrize("choice", [*(f"--algo={name}" for name in ALGORITHMS), "--set=algorithm.memory=lstm"])
+@pytest.mark.parametrize(
+    "choice", [*(f"--algo={name}" for name in ALGORITHMS), "--set=algorithm.memory=lstm"]
+)
 def test_new_inputs_change_nothing_at_first_and_are_then_learned(choice):
     train(OLD, "first", 2, choice)
     said = train(NEW, "next", 0, choice, "--init-from", "first").stdout

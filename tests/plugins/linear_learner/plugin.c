@@ -152,9 +152,9 @@ static TandemStatus export_onnx(TandemLearner* learner, const TandemOnnxBuilder*
   return status;
 }
 
-static const TandemAlgorithmApi kApi = {sizeof(kApi), create, destroy,  plan,       start,
-                                        update,       NULL,   snapshot, release,    act,
-                                        NULL,         save,   load,     export_onnx};
+static const TandemAlgorithmApi kApi = {sizeof(kApi), create, destroy,  plan,        start,
+                                        update,       NULL,   snapshot, release,     act,
+                                        NULL,         save,   load,     export_onnx, NULL};
 
 static const void* find(const char* kind, const char* name) { return &kApi; }
 

@@ -29,15 +29,16 @@ Term recall_error(const Setup& setup) {
 // The root body and the free body, then each joint's actuator and position.
 Term entity_state(const Setup& setup) {
   const TandemRobot* entity = &setup.entity();
-  return {.width = 2 + 2 * entity->joint_count, .run = for_each_env([=](const Env& env) {
-                                                  float* output = env.output();
-                                                  *output++ = static_cast<float>(entity->root_body);
-                                                  *output++ = static_cast<float>(entity->base_body);
-                                                  for (int i = 0; i < entity->joint_count; ++i) {
-                                                    *output++ = static_cast<float>(entity->actuators[i]);
-                                                    *output++ = static_cast<float>(env.qpos()[entity->qpos[i]]);
-                                                  }
-                                                })};
+  return {.width = 2 + 2 * entity->joint_count,
+          .run = for_each_env([=](const Env& env) {
+            float* output = env.output();
+            *output++ = static_cast<float>(entity->root_body);
+            *output++ = static_cast<float>(entity->base_body);
+            for (int i = 0; i < entity->joint_count; ++i) {
+              *output++ = static_cast<float>(entity->actuators[i]);
+              *output++ = static_cast<float>(env.qpos()[entity->qpos[i]]);
+            }
+          })};
 }
 
 // The numbers in the object `values`, but for one named "unread".
@@ -45,7 +46,8 @@ Term constants(const Setup& setup) {
   const Settings section = setup.section("values");
   std::vector<float> values;
   for (const std::string& key : section.keys()) {
-    if (key != "unread") values.push_back(static_cast<float>(section.number(key.c_str(), kRequired)));
+    if (key != "unread")
+      values.push_back(static_cast<float>(section.number(key.c_str(), kRequired)));
   }
   const auto copy = [=](const Env& env) { std::copy(values.begin(), values.end(), env.output()); };
   return {.width = static_cast<int>(values.size()), .run = for_each_env(copy)};
