@@ -91,9 +91,15 @@ void Job::take_recorded_manifest(Request& request, const fs::path& resumed) {
 void Job::inherit_task(Request& request) {
   Config config;
   for (const Layer& layer : user_layers(request)) config.add(layer);
-  const std::string own = names_task(config) ? "" : config.root().lazy_path("init_from");
-  const std::string source = cluster_.all().broadcast(own);
+  const Group& all = cluster_.all();
+  const std::string source = all.broadcast(config.root().lazy_path("init_from"));
   if (source.empty()) return;
+  if (!all.broadcast(names_task(config) ? "named" : "").empty()) {
+    const Json manifest =
+        all.rank() == 0 ? read_json_object(RunFolder::open(source).manifest()) : Json::object();
+    request.initial_task = Json::parse(all.broadcast(one_line(manifest.value("task", Json()))));
+    return;
+  }
   Layer& layer = request.recorded.emplace(share_manifest(source));
   Json inherited = Json::object();
   for (const char* key :

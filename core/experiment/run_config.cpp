@@ -136,6 +136,11 @@ RunConfig::RunConfig(const Request& request) {
   TaskLayers task = read_task_layers(catalog(), chosen);
   preset_ = task.preset;
   for (Layer& layer : task.layers) config_.add(std::move(layer));
+  if (task.is_installed) {
+    const Json kept = policy_interface(request.initial_task, *config_.find({"task"}));
+    keeps_initial_interface_ = !kept.is_null();
+    if (keeps_initial_interface_) config_.add({"--init-from", "", kept, {"task"}, {"task"}});
+  }
   for (const Layer& layer : layers) config_.add(layer);
 
   root().check_format(kManifestFormat);

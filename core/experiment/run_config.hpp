@@ -18,6 +18,7 @@ struct Request {
   std::optional<std::filesystem::path> manifest{};
   std::vector<Layer> flags{};
   std::optional<Layer> recorded{};  // a stored run's settings; the manifest and flags override them
+  Json initial_task{};              // the task of the run that `init_from` names
 
   // A flag such as `--seed 3` for the dotted `field`. `value` is JSON, or else text.
   void set(const std::string& origin, const std::string& field, const std::string& value);
@@ -46,6 +47,8 @@ class RunConfig {
   const Catalog& catalog() const { return *catalog_; }
   Section root() { return config_.root(); }
   const std::string& preset() const { return preset_; }
+  // Whether the initial task's action scale and observation settings replace an installed task's.
+  bool keeps_initial_interface() const { return keeps_initial_interface_; }
   // The merged value as it was given, or null.
   const Json* given(const KeyPath& path) const { return config_.find(path); }
   const std::vector<NamedFile>& named_files() const { return config_.named_files(); }
@@ -57,6 +60,7 @@ class RunConfig {
   std::optional<Catalog> catalog_;
   Config config_;
   std::string preset_;
+  bool keeps_initial_interface_ = false;
 };
 
 }  // namespace tandem

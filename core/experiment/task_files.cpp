@@ -14,13 +14,13 @@ namespace {
 constexpr const char* kDefaultTask = "go2_joystick_flat";
 constexpr size_t kMaxFromDepth = 16;
 
+bool is_path(const fs::path& name) { return name.has_parent_path() || name.has_extension(); }
+
 // The task file that the section's "from" names: a path, or an installed task.
 Layer read_task_file(const Catalog& catalog, const Section& section) {
   const std::string name = section.text("from", kDefaultTask);
-  const fs::path as_path = name;
-  const bool is_file = as_path.has_parent_path() || as_path.has_extension();
-  const fs::path file = is_file ? fs::path(section.path("from", sdk::kRequired))
-                                : catalog.select("task", name, section, "from").offer->file;
+  const fs::path file = is_path(name) ? fs::path(section.path("from", sdk::kRequired))
+                                      : catalog.select("task", name, section, "from").offer->file;
   Json values = read_json_object(file);
   if (!values.contains("name")) values["name"] = file.stem().string();
   return {file, file.parent_path(), std::move(values), {"task"}};
@@ -111,7 +111,9 @@ TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
     names.insert(names.end(), own.begin(), own.end());
   }
   names.insert(names.end(), {"default", "reference"});
-  TaskLayers result{chosen.root().text("preset", "default", names), {}};
+  TaskLayers result{chosen.root().text("preset", "default", names),
+                    {},
+                    !is_path(task.text("from", kDefaultTask))};
   const std::string algorithm =
       chosen.root().section("algorithm").text("plugin", kDefaultAlgorithm);
 
@@ -127,6 +129,32 @@ TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
     }
   }
   return result;
+}
+
+Json policy_interface(const Json& stored, const Json& task) {
+  const auto at = [](const Json& source, const char* field) {
+    const Json::json_pointer path(field);
+    return source.contains(path) ? source.at(path) : Json();
+  };
+  Json kept;
+  if (at(stored, "/name") == at(task, "/name") ||
+      at(stored, "/robot/joints") != at(task, "/robot/joints")) {
+    return kept;
+  }
+  if (const Json scale = at(stored, "/action/scale");
+      !scale.is_null() && at(stored, "/action/term") == at(task, "/action/term")) {
+    kept["action"]["scale"] = scale;
+  }
+  const Json then = at(stored, "/observations/actor");
+  const Json now = at(task, "/observations/actor");
+  for (const auto& [label, entry] : then.items()) {
+    if (!now.contains(label) || !entry.contains("term") || !now.at(label).is_object() ||
+        entry.at("term") != now.at(label).value("term", Json(label))) {
+      continue;
+    }
+    (kept["observations"]["actor"][label] = entry).erase("noise");
+  }
+  return kept;
 }
 
 }  // namespace tandem

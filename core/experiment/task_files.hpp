@@ -10,6 +10,7 @@ namespace tandem {
 struct TaskLayers {
   std::string preset;
   std::vector<Layer> layers;  // lowest precedence first
+  bool is_installed = false;  // chosen by name, rather than by a path
 };
 
 // Whether it defines a robot, rather than only overriding another task.
@@ -17,5 +18,10 @@ bool is_whole_task(const Json& task);
 
 // For the task, preset and algorithm that the user's layers have `chosen`.
 TaskLayers read_task_layers(const Catalog& catalog, Config& chosen);
+
+// The settings of a `stored` task that give its policy's inputs and outputs their meaning: the
+// action's scale, and all but the noise of the actor's terms that `task` has too. Null unless
+// `task` is another task with the same joints.
+Json policy_interface(const Json& stored, const Json& task);
 
 }  // namespace tandem

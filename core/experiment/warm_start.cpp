@@ -45,6 +45,11 @@ sdk::Texts warm_start(Session& session, const std::string& source) {
 
   sdk::Texts notes{fmt::format("Loaded the policy of {}, iteration {}.", run.path().string(),
                                progress.iteration)};
+  if (session.config.keeps_initial_interface()) {
+    notes.emplace_back(
+        "The action's scale and the settings of the actor's observations, except noise, default to "
+        "that run's.");
+  }
   if (!inputs.new_terms.empty()) {
     notes.push_back(fmt::format("The actor has new inputs, whose weights start at zero: {}.",
                                 fmt::join(inputs.new_terms, ", ")));

@@ -52,7 +52,7 @@ def test_a_student_needs_memory_to_follow_a_teacher_that_sees_more(test_plugins)
         return tandem_json("eval", run, "--envs", 512)["scores/recall_error"]
 
     flags = ["--task", toy.write_recall(command={}), "--set=algorithm.gamma=0.5"]
-    tandem("train", *flags, "--envs", 64, "--iterations", 30, "--out", "teacher")
+    tandem("train", *flags, "--envs", 64, "--iterations", 60, "--out", "teacher")
     flags = ["--task", toy.write_recall(), "--iterations", 80]
     distill("teacher", *flags, "--out", "forgetful")
     distill("teacher", *flags, "--set=algorithm.memory=lstm", "--out", "lstm")
@@ -126,7 +126,6 @@ def test_python_takes_a_teacher(teacher):
             "--set=task.robot.default_pos=[0,1,-1.5,0,1,-1.5,0,1,-1.5,0,1,-1.5]",
             "task.robot.default_pos",
         ),
-        ("--set=task.commands.gait.frequency=3", "frequency"),
     ],
 )
 def test_a_teacher_that_does_not_fit_is_refused(teacher, flag, named):

@@ -22,7 +22,7 @@ each_cell = pytest.mark.parametrize("memory", ["gru", "lstm"])
 
 @pytest.mark.parametrize("memory", ["none", "gru", "lstm"])
 def test_only_memory_recalls_a_cue(test_plugins, memory):
-    flags = ["--task", toy.write_recall(), "--envs", 64, "--iterations", 60]
+    flags = ["--task", toy.write_recall(), "--envs", 64, "--iterations", 60, "--threads", 1]
     flags += settings(algorithm__memory=memory, algorithm__steps=16, algorithm__gamma=0.5)
     tandem("train", *flags, "--out", "run")
     error = tandem_json("eval", "run", "--envs", 512)["scores/recall_error"]

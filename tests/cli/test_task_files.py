@@ -16,7 +16,8 @@ DRAWER = (
     '<body name="base"',
     """<body name="chest" pos="2 0 1"><geom size="0.1"/><body name="drawer">
     <joint name="slide" type="slide" axis="1 0 0" ref="0.25"/><geom size="0.05"/></body></body>
-    <body name="ball" pos="4 0 1"><freejoint name="loose"/><geom size="0.1"/></body><body name="base" """,
+    <body name="ball" pos="4 0 1"><freejoint name="loose"/><geom size="0.1"/></body>
+    <body name="base" """,
 )
 
 
@@ -87,7 +88,7 @@ def test_a_term_is_told_of_the_entity_that_it_names(test_plugins):
     entities = {"chest": {"body": "chest", "joints": ["slide"]}, "ball": {"body": "ball"}}
     actor = {name: {"term": "entity_state", "entity": name} for name in [*entities, "robot"]}
     env, warned = toy.make(DRAWER, sim="mujoco", entities=entities, observations={"actor": actor})
-    assert toy.run(env, 1)[:9].tolist() == [1, -1, -1, 0.25, 3, 3, 4, 4, 0] and not warned
+    assert env.reset()[0][0, :9].tolist() == [1, -1, -1, 0.25, 3, 3, 4, 4, 0] and not warned
     assert "entities.chest" in toy.make(DRAWER, entities=entities)[1]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import toy
-from conftest import ALGORITHMS, RELEASES, metrics, policy, read_checkpoint, settings, tandem
+from conftest import ALGORITHMS, RELEASES, TASKS, metrics, policy, read_checkpoint, settings, tandem
 
 OLD = {"joint_pos": {}, "projected_gravity": {}}
 # New inputs before, between and after the old.
@@ -116,7 +116,26 @@ def test_a_released_run_gains_inputs(algorithm):
 
 
 def test_a_flat_ground_policy_starts_a_rough_ground_run(finished):
-    flags = ["--task", "go2_joystick_rough", "--envs", 8, "--iterations", 1, "--out", "rough"]
-    said = tandem("train", *flags, "--init-from", finished).stdout
-    assert "Loaded the policy" in said and "inputs differ" in said
+    def start(task, *flags, **options):
+        flags = ["--task", task, "--envs", 8, "--iterations", 0, *flags]
+        return tandem("train", *flags, "--init-from", finished, **options)
+
+    scan = '--set=task.observations.actor.height_scan={"points": [3, 2]}'
+    said = start("go2_joystick_rough", scan, "--out", "rough").stdout
+    assert (
+        "default to that run's" in said and "zero: height_scan" in said and "inputs differ" in said
+    )
+    obs = random_rows(55)
+    assert act("rough", obs) == pytest.approx(act(finished, obs[:, :49]), abs=1e-5)
+    task = json.loads(Path("rough/manifest.json").read_text())["task"]
+    assert task["action"]["scale"] == [0.25] * 12
+    assert task["observations"]["actor"]["joint_vel"]["noise"] == 0.5
+    tandem("train", "--resume", "rough", "--iterations", 1)
     assert metrics("rough")[0]["diverged"] == 0
+
+    # What the user wrote is never replaced.
+    assert (
+        "action.scale"
+        in start("go2_joystick_rough", "--set=task.action.scale=0.3", status=2).stderr
+    )
+    assert "action.scale" in start(TASKS / "tasks/go2_joystick_rough.json", status=2).stderr
