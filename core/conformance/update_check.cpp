@@ -35,8 +35,8 @@ double relative_error(const Values& found, const Values& expected, const Values&
   return error == 0 ? 0 : error < change ? std::sqrt(error / change) : 1;
 }
 
-// Far above rounding error, because Adam amplifies the error of small gradients and one ulp can
-// decide whether PPO clips a sample. A skipped update scores about 1.
+// Far above rounding error, because Adam amplifies the error of small gradients. A skipped update
+// scores about 1.
 double tolerance_for(const TandemDeviceInfo& device) {
   return device.rounds_products != 0 ? 0.35 : 0.1;
 }
@@ -92,24 +92,28 @@ std::string check_updates(const Catalog& catalog, const Device& device,
   Config same({"the check's settings", "", defaults.resolved()});
   Subject reference(provider, same.root(), cpu);
 
-  std::pair<double, std::string> worst;
-  for (int cycle = 0, updates = 0; updates < kUpdates; ++cycle) {
+  std::vector<std::pair<double, std::string>> errors;
+  for (int cycle = 0; std::ssize(errors) < kUpdates; ++cycle) {
     // Each update starts from one state, or rounding errors would grow from one to the next.
     const Archive origin = reference.state();
     cpu.bind(1);
     reference.fill_random_rollout(cycle);
     reference.slot.rollout.copy_to(tested.slot.rollout, reference.layout.rollout_rows(),
                                    cpu.stream());
-    updates += reference.learn(cycle) ? 1 : 0;
+    const bool has_updated = reference.learn(cycle);
     device.bind(1);
     tested.learner.load(origin, TANDEM_PART_ALL);
     tested.learn(cycle);
-    worst = std::max(worst, relative_error(tested.state(), reference.state(), origin));
+    if (has_updated) errors.push_back(relative_error(tested.state(), reference.state(), origin));
   }
+  // The median: a fault shows in every replayed update, and a sample that one ulp clips in only
+  // one.
+  std::sort(errors.begin(), errors.end());
+  const auto& [error, tensor] = errors[kUpdates / 2];
   const double tolerance = tolerance_for(device.info());
   std::string result =
-      fmt::format("off by {:.2g} of the CPU's change (limit {})", worst.first, tolerance);
-  expect(worst.first <= tolerance, fmt::format("{}, most in {}", result, worst.second));
+      fmt::format("off by {:.2g} of the CPU's change (limit {})", error, tolerance);
+  expect(error <= tolerance, fmt::format("{}, most in {}", result, tensor));
   if (tested.learner.plan().inference_width > 0) compare_inference(tested, tolerance / 10);
   return result;
 }

@@ -27,6 +27,11 @@ RELEASES = sorted(path.parent for path in ROOT.glob("tests/releases/*/include"))
 os.environ.update(
     CUDA_VISIBLE_DEVICES="-1", HIP_VISIBLE_DEVICES="-1", ONEAPI_DEVICE_SELECTOR="*:cpu"
 )
+# The wheel's build finds its objects in the compiler cache that the main build filled.
+if shutil.which("ccache"):
+    os.environ["CCACHE_DIR"] = subprocess.check_output(
+        ["ccache", "-k", "cache_dir"], text=True
+    ).strip()
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "test-cache")
 
 # Resets and randomisation happen within a few iterations.
@@ -40,6 +45,7 @@ SMALL = [
 OFF_POLICY = ["fastsac", "flashsac", "fasttd3"]
 OVERLAPPED = ["appo", *OFF_POLICY]
 ALGORITHMS = ["ppo", *OVERLAPPED]
+LEARNERS = [*ALGORITHMS, "distill"]
 
 
 def settings(**fields):

@@ -83,7 +83,7 @@ def later_headers():
     sized = re.compile(r"(\{\s*size_t struct_size;.*?)(\n\} Tandem)", re.S)
     for header in Path("later").rglob("*.h"):
         header.write_text(sized.sub(r"\1\n  void* later[3];\2", header.read_text()))
-    assert Path("later/tandem/abi/algorithm.h").read_text().count("later[3]") == 11
+    assert Path("later/tandem/abi/algorithm.h").read_text().count("later[3]") == 14
     return Path("later")
 
 

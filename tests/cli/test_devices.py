@@ -13,6 +13,7 @@ from conftest import (
     ALGORITHMS,
     ARM,
     BUILD,
+    LEARNERS,
     ROOT,
     copy_of,
     metrics,
@@ -42,7 +43,7 @@ def failures(report):
 
 def update_gaps(report):
     remarks = [check["remark"] for check in report["checks"] if "updates of" in check["name"]]
-    assert len(remarks) == len(ALGORITHMS)
+    assert len(remarks) == len(LEARNERS)
     return [float(re.match(r"off by (\S+)", remark)[1]) for remark in remarks]
 
 
@@ -53,7 +54,7 @@ def actions(run):
 
 
 def test_the_cpu_conforms():
-    assert update_gaps(tandem_json("plugin", "check", "CPU")) == [0] * len(ALGORITHMS)
+    assert update_gaps(tandem_json("plugin", "check", "CPU")) == [0] * len(LEARNERS)
 
 
 def test_bfloat16_conforms_and_is_in_effect():
@@ -75,7 +76,7 @@ def test_the_check_catches_graphs_that_do_nothing():
     report = tandem_json(
         "plugin", "check", SIMULATED, status=1, env={"SIMULATED_FAULT": "no_replay"}
     )
-    assert failures(report) == ["graphs", *(f"updates of {name}" for name in sorted(ALGORITHMS))]
+    assert failures(report) == ["graphs", *(f"updates of {name}" for name in sorted(LEARNERS))]
 
 
 def test_checking_what_is_no_plugin():

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ALGORITHMS, BUILD, EXAMPLES, ROOT, tandem, tandem_json
+from conftest import BUILD, EXAMPLES, LEARNERS, ROOT, tandem, tandem_json
 
 TERM_PLUGINS = ["tasks", "terms_mujoco"]
 
@@ -24,7 +24,7 @@ def test_every_built_in_term_and_task_conforms():
 
 
 def test_every_built_in_algorithm_conforms():
-    assert len(tandem_json("plugin", "check", "ppo")["checks"]) == 1 + 4 * len(ALGORITHMS)
+    assert len(tandem_json("plugin", "check", "ppo")["checks"]) == 1 + 4 * len(LEARNERS)
 
 
 def test_the_check_catches_faulty_terms():

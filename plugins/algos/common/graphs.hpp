@@ -1,4 +1,4 @@
-// Graph capture, as in CUDA Graphs. A gradient step is hundreds of small kernels, so launch
+// Device graph capture. A gradient step is hundreds of small kernels, so launch
 // overhead dominates. Where supported, a recurring step is captured once and then replayed.
 #pragma once
 
