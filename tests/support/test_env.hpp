@@ -24,7 +24,7 @@ struct Step {
 };
 
 struct TestEnv {
-  explicit TestEnv(const sdk::Texts& assignments, EnvOptions options = {})
+  explicit TestEnv(const sdk::Texts& assignments, const EnvOptions& options = {})
       : config(request_with(assignments)),
         task(config.catalog(), config.root().section("task"), config.root().section("physics")),
         env(task, options) {
