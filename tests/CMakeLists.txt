@@ -67,9 +67,10 @@ set_source_files_properties(physics/simd_stages_test.cpp PROPERTIES SKIP_UNITY_B
 
 if(TANDEM_WITH_TORCH)
   add_suite(algos_tests
-    algos/extending_test.cpp algos/memory_test.cpp algos/networks_test.cpp algos/off_policy_test.cpp
-    algos/on_policy_test.cpp algos/ranks_test.cpp)
-  target_link_libraries(algos_tests PRIVATE algos_parts)
+    algos/extending_test.cpp algos/fused_test.cpp algos/memory_test.cpp algos/networks_test.cpp
+    algos/off_policy_test.cpp algos/on_policy_test.cpp algos/ranks_test.cpp)
+  find_package(hwy REQUIRED)
+  target_link_libraries(algos_tests PRIVATE algos_parts hwy::hwy)
   add_subdirectory(plugins/simulated_gpu)
   if(NOT APPLE)
     add_subdirectory(${PROJECT_SOURCE_DIR}/plugins/accel_mps accel_mps)

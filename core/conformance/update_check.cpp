@@ -81,9 +81,10 @@ void compare_inference(const Subject& subject, double tolerance) {
 std::string check_updates(const Catalog& catalog, const Device& device,
                           const std::string& algorithm) {
   Config choice({"the check's settings", "", Json::object()});
+  Config exact({"the check's settings", "", {{"precision", "float32"}}});
   const Device cpu(catalog.select("accelerator", "cpu", choice.root(), "plugin",
                                   device.provider().plugin->runtime),
-                   choice.root());
+                   exact.root());
   // Both learners use the algorithm's defaults for the device under test.
   const Provider provider = catalog.select("algorithm", algorithm, choice.root(), "plugin",
                                            device.provider().plugin->runtime);

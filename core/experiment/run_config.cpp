@@ -70,7 +70,9 @@ Layer read_manifest(const fs::path& path) {
 }
 
 void drop_mirror_settings(Json& algorithm) {
-  if (algorithm.value("symmetry", Json()) == true) algorithm["symmetry"] = false;
+  for (const char* key : {"symmetry", "equivariant"}) {
+    if (algorithm.value(key, Json()) == true) algorithm[key] = false;
+  }
   if (algorithm.contains("mirror_weight")) algorithm["mirror_weight"] = 0;
 }
 

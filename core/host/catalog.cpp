@@ -48,6 +48,10 @@ void read_fields(Config& config, PluginManifest& plugin) {
                             files.text("source", plugin.runtime), files.text("umbrella", "")};
   }
   plugin.priority = fields.integer("priority", 0, {});
+  if (fields.has("driver")) {
+    plugin.driver_library = fields.section("driver").text("library", sdk::kRequired);
+    plugin.driver_missing = fields.section("driver").text("missing", sdk::kRequired);
+  }
   const Section built_against = fields.section("built_against");
   for (const std::string& key : built_against.keys()) {
     plugin.built_against[key] = built_against.text(key.c_str(), sdk::kRequired);

@@ -39,6 +39,8 @@ struct PluginManifest {
   std::string runtime;  // such as a LibTorch build; empty if it works with any
   RuntimeFiles runtime_files;
   int priority = 0;  // "auto" tries accelerators, and engines above 0, from the highest
+  // "auto" skips an accelerator, without loading it, if the system's loader lacks this library.
+  std::string driver_library, driver_missing;
   std::map<std::string, std::string> built_against;
   std::vector<Offer> offers;
   std::string problem;  // why it cannot be used; empty if it can

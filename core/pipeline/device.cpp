@@ -1,5 +1,7 @@
 #include "pipeline/device.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <map>
 
@@ -12,6 +14,21 @@ namespace {
 // Keyed by the path of the plugin's manifest.
 std::map<std::filesystem::path, Outcome> early_probes;
 
+// Loading a GPU's runtime takes half a second, and looking for its driver a millisecond.
+Outcome probe(const PluginManifest& plugin) {
+  if (!plugin.driver_library.empty()) {
+    const auto find = [&] {
+      if (::dlopen(plugin.driver_library.c_str(), RTLD_LAZY) == nullptr)
+        throw Error(TANDEM_UNSUPPORTED, plugin.driver_missing);
+      return "";
+    };
+    constexpr int kSeconds = 60;
+    if (Outcome found = run_in_child(find, kSeconds); found.status == TANDEM_UNSUPPORTED)
+      return found;
+  }
+  return try_in_child(plugin);
+}
+
 Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& skip_reasons) {
   const std::string name = accelerator.text("plugin", "auto");
   if (!equal_ignoring_case(name, "auto")) {
@@ -22,8 +39,7 @@ Provider choose(const Catalog& catalog, const Section& accelerator, sdk::Texts& 
     // The last one needs no probe: if it fails, its own error is the one to show.
     if (&candidate == &candidates.back()) return candidate;
     const auto early = early_probes.find(candidate.plugin->path);
-    const Outcome trial =
-        early != early_probes.end() ? early->second : try_in_child(*candidate.plugin);
+    const Outcome trial = early != early_probes.end() ? early->second : probe(*candidate.plugin);
     if (trial.status == TANDEM_OK) return candidate;
     skip_reasons.push_back(candidate.offer->name + ": " + trial.message);
   }
@@ -37,7 +53,7 @@ void probe_devices_early(const Catalog& catalog) {
   const std::vector<Provider> candidates = catalog.ranked("accelerator", skip_reasons);
   for (size_t i = 0; i + 1 < candidates.size(); ++i) {
     const PluginManifest& plugin = *candidates[i].plugin;
-    if ((early_probes[plugin.path] = try_in_child(plugin)).status == TANDEM_OK) return;
+    if ((early_probes[plugin.path] = probe(plugin)).status == TANDEM_OK) return;
   }
 }
 

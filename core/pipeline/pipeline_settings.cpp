@@ -34,7 +34,11 @@ PipelineSettings::PipelineSettings(const Section& pipeline, const Section& learn
   // On a GPU the manifest keeps 0 (automatic), so that a resume on the CPU chooses its own count.
   learner_threads = learner.integer("threads", 0, {0, Shards::kMaxThreads});
   if (device.shares_host_memory()) {
-    const int share = std::min(threads, available_cores()) / (overlap && !has_collectors ? 2 : 1);
+    // Learning from replay takes several times as long as collecting.
+    const int cores = std::min(threads, available_cores());
+    const int collecting =
+        plan.schedule == TANDEM_SCHEDULE_OFF_POLICY ? cores / 4 : (cores + 1) / 2;
+    const int share = cores - (overlap && !has_collectors ? collecting : 0);
     if (learner_threads == 0) learner_threads = std::clamp(share, 1, kMaxDefaultLearnerThreads);
     learner.set_resolved("threads", learner_threads);
   } else {

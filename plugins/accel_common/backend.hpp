@@ -30,6 +30,7 @@ struct Hardware {
   std::string name;
   uint64_t free_bytes = 0;
   bool has_tf32 = false, has_bfloat16 = false;
+  bool has_fused_bfloat16 = false;  // a CPU with the dot product that the fused update uses
 };
 
 struct Backend {

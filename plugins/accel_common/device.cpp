@@ -21,8 +21,17 @@ namespace {
 constexpr int64_t kMaxPinnedBytes = 256 << 20;
 
 std::string read_precision(const sdk::Settings& settings, const Hardware& hardware) {
-  std::string precision = settings.text("precision", hardware.has_tf32 ? "tf32" : "float32",
-                                        {"float32", "tf32", "bfloat16"});
+  sdk::Texts choices{"float32", "tf32", "bfloat16"};
+  if (backend().type == at::kCPU) choices.emplace_back("mixed");
+  const char* fastest = hardware.has_fused_bfloat16 ? "mixed"
+                        : hardware.has_tf32         ? "tf32"
+                                                    : "float32";
+  std::string precision = settings.text("precision", fastest, choices);
+  // No error, so that a run can move to such a machine.
+  if (precision == "mixed" && !hardware.has_fused_bfloat16) {
+    settings.warn("precision", "this CPU has no AVX-512 BF16, so products are in float32");
+    return "float32";
+  }
   if ((precision == "tf32" && !hardware.has_tf32) ||
       (precision == "bfloat16" && !hardware.has_bfloat16)) {
     settings.reject("precision", hardware.name + " has no " + precision + "; use float32");
@@ -45,7 +54,10 @@ TandemDevice::TandemDevice(int index, const tandem::sdk::Settings& settings)
   casts_to_bfloat16_ = precision == "bfloat16";
   if (backend().allow_tf32 != nullptr) backend().allow_tf32(precision == "tf32");
 
-  description_ = hardware.name + (precision == "float32" ? "" : " in " + precision);
+  description_ =
+      hardware.name + (precision == "float32"
+                           ? ""
+                           : " in " + precision + (precision == "mixed" ? " precision" : ""));
   info_ = {.struct_size = sizeof(TandemDeviceInfo),
            .description = description_.c_str(),
            .runtime_device = runtime_device_.c_str(),

@@ -4,6 +4,17 @@
 #include <ATen/Version.h>
 
 namespace tandem::accel {
+namespace {
+
+bool has_bfloat16_dot_product() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
+}  // namespace
 
 const Backend& backend() {
   static const Backend cpu{.type = c10::kCPU,
@@ -13,7 +24,8 @@ const Backend& backend() {
                            .inspect =
                                [](c10::Device /*device*/) {
                                  return Hardware{.name = "CPU (" + at::get_cpu_capability() + ")",
-                                                 .has_bfloat16 = true};
+                                                 .has_bfloat16 = true,
+                                                 .has_fused_bfloat16 = has_bfloat16_dot_product()};
                                }};
   return cpu;
 }

@@ -62,42 +62,10 @@ TEST(RewardScale, FollowsTheDeviationAndTheLargestOfDiscountedReturns) {
   EXPECT_NEAR(10 / sudden.divisor(), 5, 1e-6);
 }
 
-// The output, then the gradients of the input, gain and bias, of `layer` on seeded input.
-template <class Layer>
-std::vector<Tensor> with_gradients(at::IntArrayRef shape, Layer layer) {
-  const Tensor x = (noise(shape, 1) * 2 + 5).requires_grad_();
-  const Tensor gain = (noise({shape[0], 1, shape[2]}, 2) * 4).requires_grad_();
-  const Tensor bias = noise({shape[0], 1, shape[2]}, 3).requires_grad_();
-  const Tensor y = layer(x, gain, bias);
-  (y * noise(shape, 4)).sum().backward();
-  return {y, x.grad(), gain.grad(), bias.grad()};
-}
-
 void expect_close(const std::vector<Tensor>& fused, const std::vector<Tensor>& composed) {
   for (size_t i = 0; i < fused.size(); ++i) {
     const float size = composed[i].abs().max().item<float>();
     EXPECT_LE((fused[i] - composed[i]).abs().max().item<float>(), 2e-5 * (1 + size)) << i;
-  }
-}
-
-TEST(Layers, TheFusedCpuKernelsAgreeWithLibTorch) {
-  sdk::Random random(1);
-  for (int trial = 0; trial < 24; ++trial) {
-    const std::array shape{1 + random.below(2), 4 + random.below(300), 3 + random.below(40)};
-    expect_close(with_gradients(shape, layer_norm_silu),
-                 with_gradients(shape, composed_layer_norm_silu));
-
-    const auto run = [&](auto function) {
-      const RunningMoments running{noise({shape[0], 1, shape[2]}, 5) + 5,
-                                   noise({shape[0], 1, shape[2]}, 6).exp()};
-      std::vector<Tensor> results = with_gradients(shape, [&](auto... tensors) {
-        return function(tensors..., running, trial % 2 == 0 ? NormMode::kBatch : NormMode::kRunning,
-                        trial % 4 < 2);
-      });
-      results.insert(results.end(), {running.mean, running.variance});
-      return results;
-    };
-    expect_close(run(batch_norm), run(composed_batch_norm));
   }
 }
 
@@ -113,7 +81,8 @@ TEST(Layers, TheFusedMlpAgreesWithLibTorch) {
       const Tensor flat = network.parameters().detach().clone().requires_grad_();
       const Tensor x = noise({rows, widths[0]}, 1).mul(3).requires_grad_(trial % 4 < 2);
       const Tensor y = network(is_composed ? x.unsqueeze(0) : x, flat);
-      EXPECT_EQ(y.grad_fn()->name().find("EluMlp") == std::string::npos, is_composed);
+      const std::string& made_by = y.grad_fn()->next_edge(0).function->name();
+      EXPECT_EQ(made_by.find("FusedOperation") == std::string::npos, is_composed);
       ((y * noise(y.sizes(), 2)).sum() + network.extra(flat).sum()).backward();
       return {y, flat.grad(), x.requires_grad() ? x.grad() : x};
     };

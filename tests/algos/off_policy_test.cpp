@@ -157,7 +157,8 @@ TEST(FastSac, ReachesAConstantRewardsReturnOrShowsThatTheSupportCutsIt) {
 
 TEST(FastSac, SymmetryEqualsLearningFromRowsAndTheirImages) {
   const TestLearner symmetric =
-      small(make_fastsac, {{"symmetry", true}, {"normalize", true}, {"batch_rows", 16}});
+      small(make_fastsac,
+            {{"symmetry", true}, {"equivariant", false}, {"normalize", true}, {"batch_rows", 16}});
   const TestLearner plain = small(make_fastsac, {{"normalize", true}});
   EXPECT_EQ(symmetric.learner->plan().batch_rows, 8);
   const Batch half = plain.collect(8);
@@ -170,7 +171,8 @@ TEST(FastSac, SymmetryEqualsLearningFromRowsAndTheirImages) {
                 half.reward.repeat({1, 2}), half.end.repeat({1, 2}),
                 at::cat({half.action, half.action.flip(2)}, 1), half.extra,
                 half.discount.repeat({1, 2})});
-  EXPECT_EQ(symmetric.state(), plain.state());
+  for (const auto& [name, values] : plain.state())
+    EXPECT_THAT(symmetric.state()[name], near(values)) << name;
 }
 
 TEST(FastTd3, TeachesBothCriticsTheLowerOneUnlessToldOtherwise) {

@@ -6,6 +6,8 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
+#include "common/mirrors.hpp"
+
 namespace tandem::algos {
 
 Normalizer::Normalizer(int width, bool enabled, at::Device device)
@@ -26,9 +28,16 @@ Tensor Normalizer::operator()(const Tensor& rows) const {
 }
 
 // The parallel variance update of Chan et al., with w = batch count / total count.
-void Normalizer::update(const Tensor& rows, const Peers& peers) {
+void Normalizer::update(const Tensor& rows, const Peers& peers, const sdk::Mirror& mirror) {
   if (!enabled_) return;
-  const Moments batch = moments(rows, peers);
+  Moments batch = moments(rows, peers);
+  if (!mirror.empty()) {
+    const SignedPermutation image(mirror, at::kCPU);
+    const Tensor other_mean = image(batch.mean);
+    batch = {2 * batch.count, (batch.mean + other_mean) / 2,
+             (batch.variance + image(batch.variance).abs()) / 2 +
+                 ((batch.mean - other_mean) / 2).square()};
+  }
   count_ += batch.count;
   const Tensor w = at::full_like(count_, batch.count) / count_;
   const Tensor shift = batch.mean - mean_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/tensors.hpp"
+#include "tandem/sdk/mirror.hpp"
 
 namespace tandem::algos {
 
@@ -12,7 +13,8 @@ class Normalizer {
   Normalizer(int width, bool enabled, at::Device device);
 
   Tensor operator()(const Tensor& rows) const;
-  void update(const Tensor& rows, const Peers& peers);
+  // With a `mirror`, the rows' images count too.
+  void update(const Tensor& rows, const Peers& peers, const sdk::Mirror& mirror = {});
 
   Tensor mean() const { return mean_.to(at::kFloat); }
   const Tensor& variance() const { return variance_; }

@@ -1,13 +1,8 @@
 #include "common/parameters.hpp"
 
-#include <ATen/TensorOperators.h>
-#include <ATen/core/grad_mode.h>
-#include <ATen/ops/_fused_adamw.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/hypot.h>
-#include <ATen/ops/zeros.h>
-#include <ATen/ops/zeros_like.h>
 
+#include "cpu/cpu_work.hpp"
 #include "tandem/sdk/error.hpp"
 
 namespace tandem::algos {
@@ -32,41 +27,34 @@ std::vector<Tensor> Parameters::parts(const Tensor& flat) const {
   return parts;
 }
 
+std::vector<Tensor> Parameters::hidden_matrices() const {
+  std::vector<Tensor> weights = parts(flat_.detach());
+  std::erase_if(weights, [](const Tensor& part) {
+    return part.dim() < 2 || (part.dim() == 3 && part.size(1) == 1);
+  });
+  std::vector<Tensor> matrices;
+  for (size_t i = 0; i + 1 < weights.size(); ++i) {
+    const Tensor members = weights[i].view({-1, weights[i].size(-2), weights[i].size(-1)});
+    for (const Tensor& matrix : members.unbind()) matrices.push_back(matrix);
+  }
+  return matrices;
+}
+
 void Parameters::list(const std::string& name, NamedTensors& tensors) const {
   const std::vector<Tensor> part = parts(flat_.detach());
   for (size_t i = 0; i < part.size(); ++i)
     tensors.emplace_back(name + "/" + names_[i], part[i], growths_[i]);
 }
 
-Adam::Adam(Tensor parameters, AdamOptions options)
-    : parameters_(std::move(parameters)),
-      first_moment_(at::zeros_like(parameters_)),
-      second_moment_(at::zeros_like(parameters_)),
-      steps_(at::zeros({}, first_moment_.options())),
-      options_(options) {}
-
-void Adam::step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm) {
-  const at::NoGradGuard no_gradients;
-  Tensor norm;
-  for (const Adam* adam : optimizers) {
-    const Tensor& gradient = adam->gradient();
-    if (max_norm > 0) norm = norm.defined() ? at::hypot(norm, gradient.norm()) : gradient.norm();
+void move_toward(const Tensor& target, const Tensor& flat, double tau) {
+  if (!is_cpu_float(target)) {
+    target.lerp_(flat.detach(), tau);
+    return;
   }
-  for (Adam* adam : optimizers) {
-    const Tensor gradient = std::exchange(adam->parameters_.mutable_grad(), {});
-    if (max_norm > 0) gradient.mul_((max_norm / (norm + 1e-6)).clamp_max_(1));
-    adam->steps_ += 1;
-    at::_fused_adamw_({adam->parameters_}, {gradient}, {adam->first_moment_},
-                      {adam->second_moment_}, {}, {adam->steps_}, rate, 0.9, adam->options_.beta2,
-                      adam->options_.weight_decay, 1e-8,
-                      /*amsgrad=*/false, /*maximize=*/false);
-  }
-}
-
-void Adam::list(const std::string& name, NamedTensors& tensors) const {
-  tensors.emplace_back(name + "/adam/first_moment", first_moment_);
-  tensors.emplace_back(name + "/adam/second_moment", second_moment_);
-  tensors.emplace_back(name + "/adam/steps", steps_);
+  parallel_pieces(target.numel(), [to = floats(target), from = floats(flat),
+                                   share = static_cast<float>(tau)](size_t first, size_t count) {
+    for (size_t i = first; i < first + count; ++i) to[i] += share * (from[i] - to[i]);
+  });
 }
 
 void require_finite(std::initializer_list<Tensor> weights) {

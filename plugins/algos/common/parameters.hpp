@@ -1,4 +1,4 @@
-// A network's parameters in one flat tensor, and their optimiser. Gradient clipping, all-reduce,
+// A network's parameters in one flat tensor. Gradient clipping, all-reduce,
 // the Adam step and the target update are then one operation each.
 #pragma once
 
@@ -17,6 +17,8 @@ class Parameters {
   const Tensor& flat() const { return flat_; }
   // A view of each parameter in `flat`, which is `flat()`, a detached view or a target's copy.
   std::vector<Tensor> parts(const Tensor& flat) const;
+  // Views of every weight matrix but the output layer's, one for each member of an ensemble.
+  std::vector<Tensor> hidden_matrices() const;
   void list(const std::string& name, NamedTensors& tensors) const;
 
  private:
@@ -27,28 +29,8 @@ class Parameters {
   Tensor flat_;
 };
 
-struct AdamOptions {
-  double beta2 = 0.999;
-  double weight_decay = 0;  // decoupled, as in AdamW
-};
-
-// Fused AdamW, with no synchronisation with the host.
-class Adam {
- public:
-  explicit Adam(Tensor parameters, AdamOptions options = {});
-
-  // Clips the gradients' global norm to `max_norm` (0: no clipping), steps, and clears them.
-  static void step(std::initializer_list<Adam*> optimizers, const Tensor& rate, double max_norm);
-  void step(const Tensor& rate, double max_norm) { step({this}, rate, max_norm); }
-
-  const Tensor& gradient() const { return parameters_.grad(); }
-  const Tensor& steps() const { return steps_; }
-  void list(const std::string& name, NamedTensors& tensors) const;
-
- private:
-  Tensor parameters_, first_moment_, second_moment_, steps_;
-  AdamOptions options_;
-};
+// target += tau (flat - target)
+void move_toward(const Tensor& target, const Tensor& flat, double tau);
 
 // Fails with advice if a weight of any of these is not finite.
 void require_finite(std::initializer_list<Tensor> weights);

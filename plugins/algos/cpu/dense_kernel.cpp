@@ -19,13 +19,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<float, DenseLayer::kPadding>;
 using Floats = hn::Vec<Tag>;
 
-// result = activation(start + left * right). The last three have rows of `width`, which is padded.
+// result = activation(bias + left * right). The last three have rows of `width`, which is padded.
 struct Product {
   const float* left;
-  size_t rows, inner, row_stride, inner_stride;
+  size_t rows, inner, row_stride;
   const float* right;
-  const float* start;
-  size_t start_stride, width;
+  const float* bias;
+  size_t width;
   Activation activation;
   float* result;
 };
@@ -53,13 +53,13 @@ HWY_INLINE void multiply_tile(const Product& p, size_t first_row, size_t column)
   for (size_t i = 0; i < kTileRows * kVectors; ++i) {
     const size_t row = HWY_MIN(first_row + i / kVectors, p.rows - 1);
     left[i / kVectors] = p.left + row * p.row_stride;
-    sums[i] = hn::LoadU(tag, p.start + row * p.start_stride + column + i % kVectors * lanes);
+    sums[i] = hn::LoadU(tag, p.bias + column + i % kVectors * lanes);
   }
   for (size_t k = 0; k < p.inner; ++k) {
 #pragma GCC unroll 12
     for (size_t i = 0; i < kTileRows * kVectors; ++i) {
       const Floats right = hn::LoadU(tag, p.right + k * p.width + column + i % kVectors * lanes);
-      sums[i] = hn::MulAdd(hn::Set(tag, left[i / kVectors][k * p.inner_stride]), right, sums[i]);
+      sums[i] = hn::MulAdd(hn::Set(tag, left[i / kVectors][k]), right, sums[i]);
     }
   }
 #pragma GCC unroll 12
@@ -88,30 +88,8 @@ void multiply(const Product p) {
 
 void apply(const DenseLayer& layer, const float* input, size_t input_stride, size_t rows,
            float* output) {
-  multiply({input, rows, layer.inputs, input_stride, 1, layer.weight.data(), layer.bias.data(), 0,
+  multiply({input, rows, layer.inputs, input_stride, layer.weight.data(), layer.bias.data(),
             DenseLayer::padded(layer.outputs), layer.activation, output});
-}
-
-void add_gradients(const DenseLayer& layer, const float* input, size_t input_stride, size_t rows,
-                   const float* output, float* d_output, float* d_parameters) {
-  const Tag tag;
-  const size_t width = DenseLayer::padded(layer.outputs);
-  float* d_bias = d_parameters + layer.inputs * width;
-  for (size_t column = 0; column < width; column += hn::Lanes(tag)) {
-    Floats sum = hn::LoadU(tag, d_bias + column);
-    for (size_t i = column; i < rows * width; i += width) {
-      Floats gradient = hn::LoadU(tag, d_output + i);
-      if (layer.activation == Activation::kElu) {
-        gradient =
-            hn::MulAdd(hn::Min(hn::LoadU(tag, output + i), hn::Zero(tag)), gradient, gradient);
-        hn::StoreU(gradient, tag, d_output + i);
-      }
-      sum = hn::Add(sum, gradient);
-    }
-    hn::StoreU(sum, tag, d_bias + column);
-  }
-  multiply({input, layer.inputs, rows, 1, input_stride, d_output, d_parameters, width, width,
-            Activation::kNone, d_parameters});
 }
 
 }  // namespace tandem::algos::HWY_NAMESPACE
@@ -121,7 +99,6 @@ HWY_AFTER_NAMESPACE();
 namespace tandem::algos {
 
 HWY_EXPORT(apply);
-HWY_EXPORT(add_gradients);
 
 void apply_layer(const DenseLayer& layer, const float* input, size_t input_stride, size_t rows,
                  float* output) {
@@ -131,12 +108,6 @@ void apply_layer(const DenseLayer& layer, const float* input, size_t input_strid
     norm_silu_forward({1, layer.outputs, layer.norm_gain.data(), layer.norm_bias.data()}, values,
                       values);
   }
-}
-
-void add_layer_gradients(const DenseLayer& layer, const float* input, size_t input_stride,
-                         size_t rows, const float* output, float* d_output, float* d_parameters) {
-  HWY_DYNAMIC_DISPATCH(add_gradients)
-  (layer, input, input_stride, rows, output, d_output, d_parameters);
 }
 
 }  // namespace tandem::algos

@@ -30,10 +30,4 @@ struct DenseLayer {
 void apply_layer(const DenseLayer& layer, const float* input, size_t input_stride, size_t rows,
                  float* output);
 
-// For a layer with ELU or no activation, and the `output` that apply_layer gave. Turns `d_output`
-// into the gradient before the activation, and adds to `d_parameters`: a row of padded(outputs) for
-// each input, then one for the bias.
-void add_layer_gradients(const DenseLayer& layer, const float* input, size_t input_stride,
-                         size_t rows, const float* output, float* d_output, float* d_parameters);
-
 }  // namespace tandem::algos

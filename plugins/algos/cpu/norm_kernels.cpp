@@ -1,7 +1,6 @@
 #include "cpu/norm_kernels.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "cpu/dense_kernel.hpp"
 
@@ -12,62 +11,29 @@
 
 #include <hwy/highway.h>
 
+#include "cpu/rows-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tandem::algos::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// Calls `body(tag, column)` over a row: on whole vectors, then on single lanes.
-template <class Body>
-HWY_INLINE void for_columns(size_t width, Body body) {
-  const hn::ScalableTag<float> whole;
-  size_t column = 0;
-  for (; column + hn::Lanes(whole) <= width; column += hn::Lanes(whole)) body(whole, column);
-  for (; column < width; ++column) body(hn::CappedTag<float, 1>(), column);
-}
-
-// The mean over a row of `term(tag, column)`.
-template <class Term>
-HWY_INLINE float row_mean(size_t width, Term term) {
-  const hn::ScalableTag<float> whole;
-  auto sums = hn::Zero(whole);
-  size_t column = 0;
-  for (; column + hn::Lanes(whole) <= width; column += hn::Lanes(whole)) {
-    sums = hn::Add(sums, term(whole, column));
-  }
-  float sum = hn::GetLane(hn::SumOfLanes(whole, sums));
-  for (; column < width; ++column) sum += hn::GetLane(term(hn::CappedTag<float, 1>(), column));
-  return sum / static_cast<float>(width);
-}
-
-// sigmoid(x) = 1 / (1 + 2^t) with t = -x log2(e). 2^t is 2^round(t) times a degree-6 Taylor series
-// in the remainder. Clamping t avoids a general exponential's special cases.
+// 1 + exp(-x), which is 1 / sigmoid(x).
 template <class Tag, class Floats>
-HWY_INLINE Floats sigmoid(Tag tag, Floats x) {
-  const hn::RebindToSigned<Tag> integers;
-  const Floats t = hn::Clamp(hn::Mul(x, hn::Set(tag, -std::numbers::log2e_v<float>)),
-                             hn::Set(tag, -60), hn::Set(tag, 60));
-  const auto whole = hn::NearestInt(t);
-  const Floats rest =
-      hn::Mul(hn::Sub(t, hn::ConvertTo(tag, whole)), hn::Set(tag, std::numbers::ln2_v<float>));
-  const auto pair = [&](float constant, float slope) HWY_ATTR {
-    return hn::MulAdd(rest, hn::Set(tag, slope), hn::Set(tag, constant));
-  };
-  const Floats square = hn::Mul(rest, rest);
-  const Floats high = hn::MulAdd(square, hn::Set(tag, 1.0F / 720), pair(1.0F / 24, 1.0F / 120));
-  const Floats series =
-      hn::MulAdd(square, hn::MulAdd(square, high, pair(0.5F, 1.0F / 6)), pair(1, 1));
-  const Floats power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::Add(whole, hn::Set(integers, 127))));
-  return hn::Div(hn::Set(tag, 1), hn::MulAdd(series, power, hn::Set(tag, 1)));
+HWY_INLINE Floats inverse_sigmoid(Tag tag, Floats x) {
+  const Floats t = hn::Mul(x, hn::Set(tag, -kLog2E));
+  return hn::Add(power_of_two(tag, hn::Clamp(t, hn::Set(tag, -60), hn::Set(tag, 60))),
+                 hn::Set(tag, 1));
 }
 
 // One row, with the mean and inverse standard deviation that standardise it.
 struct StandardRow {
-  HWY_INLINE StandardRow(const float* values, size_t width) : x(values) {
-    mean = row_mean(width, [&](auto tag, size_t i) HWY_ATTR { return hn::LoadU(tag, x + i); });
-    const float variance = row_mean(
-        width, [&](auto tag, size_t i) HWY_ATTR { return hn::Mul(at(tag, i), at(tag, i)); });
+  HWY_INLINE void measure(const float* values, size_t width) {
+    x = values;
+    mean = row_mean(width, [=](auto tag, size_t i) HWY_ATTR { return hn::LoadU(tag, values + i); });
+    const float variance = row_mean(width, [values, centre = mean](auto tag, size_t i) HWY_ATTR {
+      const auto deviation = hn::Sub(hn::LoadU(tag, values + i), hn::Set(tag, centre));
+      return hn::Mul(deviation, deviation);
+    });
     scale = 1 / std::sqrt(variance + kNormEpsilon);
   }
   template <class Tag>
@@ -76,8 +42,20 @@ struct StandardRow {
   }
 
   const float* x;
-  float mean = 0, scale = 1;
+  float mean, scale;
 };
+
+// Calls `body(row, its offset)`. A few rows are measured first, so that their sums overlap in time.
+template <class Body>
+HWY_INLINE void for_standard_rows(const NormRows& shape, const float* x, Body body) {
+  constexpr size_t kGroup = 8;
+  for (size_t first = 0; first < shape.rows; first += kGroup) {
+    const size_t count = HWY_MIN(kGroup, shape.rows - first);
+    StandardRow rows[kGroup];
+    for (size_t i = 0; i < count; ++i) rows[i].measure(x + (first + i) * shape.stride, shape.width);
+    for (size_t i = 0; i < count; ++i) body(rows[i], (first + i) * shape.stride);
+  }
+}
 
 template <class Tag, class Floats>
 HWY_INLINE void add_to(Tag tag, Floats values, float* sums) {
@@ -110,28 +88,28 @@ void silu_forward(const NormRows& shape, const float* x, float* y) {
   const size_t width = shape.width;
   const float* gain = shape.gain;
   const float* bias = shape.bias;
-  for (size_t row = 0; row < shape.rows; ++row, x += width, y += width) {
-    const StandardRow unit(x, width);
+  for_standard_rows(shape, x, [=](const StandardRow unit, size_t offset) HWY_ATTR {
     for_columns(width, [=](auto tag, size_t i) HWY_ATTR {
       const auto z =
           hn::MulAdd(unit.at(tag, i), hn::LoadU(tag, gain + i), hn::LoadU(tag, bias + i));
-      hn::StoreU(hn::Mul(z, sigmoid(tag, z)), tag, y + i);
+      hn::StoreU(hn::Div(z, inverse_sigmoid(tag, z)), tag, y + offset + i);
     });
-  }
+  });
 }
 
-void silu_backward(const NormRows& shape, const float* x, const float* dy, float* dx, float* d_gain,
-                   float* d_bias) {
+void silu_backward(const NormRows& shape, const float* x, const float* dy_rows, float* dx_rows,
+                   float* d_gain, float* d_bias) {
   const size_t width = shape.width;
   const float* gain = shape.gain;
   const float* bias = shape.bias;
-  for (size_t row = 0; row < shape.rows; ++row, x += width, dy += width, dx += width) {
-    const StandardRow unit(x, width);
+  for_standard_rows(shape, x, [=](const StandardRow unit, size_t offset) HWY_ATTR {
+    const float* dy = dy_rows + offset;
+    float* dx = dx_rows + offset;
     // First `dx` gets the gradient of the standardised row.
     const float mean = row_mean(width, [=](auto tag, size_t i) HWY_ATTR {
       const auto value = unit.at(tag, i);
       const auto z = hn::MulAdd(value, hn::LoadU(tag, gain + i), hn::LoadU(tag, bias + i));
-      const auto gate = sigmoid(tag, z);
+      const auto gate = hn::Div(hn::Set(tag, 1), inverse_sigmoid(tag, z));
       const auto slope = hn::MulAdd(hn::Mul(z, gate), hn::Sub(hn::Set(tag, 1), gate), gate);
       const auto dz = hn::Mul(hn::LoadU(tag, dy + i), slope);
       add_to(tag, hn::Mul(dz, value), d_gain + i);
@@ -148,12 +126,12 @@ void silu_backward(const NormRows& shape, const float* x, const float* dy, float
       hn::StoreU(hn::Mul(hn::Sub(hn::LoadU(tag, dx + i), part), hn::Set(tag, unit.scale)), tag,
                  dx + i);
     });
-  }
+  });
 }
 
-void deviations(size_t rows, size_t width, const float* x, const float* origin, float* sums,
-                float* squares) {
-  for (size_t row = 0; row < rows; ++row, x += width) {
+void deviations(size_t rows, size_t width, size_t stride, const float* x, const float* origin,
+                float* sums, float* squares) {
+  for (size_t row = 0; row < rows; ++row, x += stride) {
     for_columns(width, [=](auto tag, size_t i) HWY_ATTR {
       const auto deviation = hn::Sub(hn::LoadU(tag, x + i), hn::LoadU(tag, origin + i));
       add_to(tag, deviation, sums + i);
@@ -163,7 +141,7 @@ void deviations(size_t rows, size_t width, const float* x, const float* origin, 
 }
 
 void scaling(const ScaledRows& shape, const float* x, float* y) {
-  for (size_t row = 0; row < shape.rows; ++row, x += shape.width, y += shape.width) {
+  for (size_t row = 0; row < shape.rows; ++row, x += shape.stride, y += shape.stride) {
     for_columns(shape.width, [=](auto tag, size_t i) HWY_ATTR {
       const auto z = scaled(tag, shape, x, i);
       hn::StoreU(shape.relu ? hn::IfThenZeroElse(hn::Lt(z, hn::Zero(tag)), z) : z, tag, y + i);
@@ -173,7 +151,7 @@ void scaling(const ScaledRows& shape, const float* x, float* y) {
 
 void scaling_sums(const ScaledRows& shape, const float* x, const float* dy, float* weighted,
                   float* plain) {
-  for (size_t row = 0; row < shape.rows; ++row, x += shape.width, dy += shape.width) {
+  for (size_t row = 0; row < shape.rows; ++row, x += shape.stride, dy += shape.stride) {
     for_columns(shape.width, [=](auto tag, size_t i) HWY_ATTR {
       const auto dz = relu_backward(tag, shape, x, dy, i);
       add_to(tag, hn::Mul(dz, centred(tag, shape, x, i)), weighted + i);
@@ -185,7 +163,8 @@ void scaling_sums(const ScaledRows& shape, const float* x, const float* dy, floa
 void scaling_backward(const ScaledRows& shape, const float* x, const float* dy, const float* slope,
                       const float* offset, float* dx) {
   const size_t width = shape.width;
-  for (size_t row = 0; row < shape.rows; ++row, x += width, dy += width, dx += width) {
+  const size_t stride = shape.stride;
+  for (size_t row = 0; row < shape.rows; ++row, x += stride, dy += stride, dx += stride) {
     for_columns(width, [=](auto tag, size_t i) HWY_ATTR {
       const auto part = hn::MulAdd(centred(tag, shape, x, i), hn::LoadU(tag, slope + i),
                                    hn::LoadU(tag, offset + i));
@@ -218,9 +197,9 @@ void norm_silu_backward(const NormRows& shape, const float* x, const float* dy, 
   HWY_DYNAMIC_DISPATCH(silu_backward)(shape, x, dy, dx, d_gain, d_bias);
 }
 
-void sum_deviations(size_t rows, size_t width, const float* x, const float* origin, float* sums,
-                    float* squares) {
-  HWY_DYNAMIC_DISPATCH(deviations)(rows, width, x, origin, sums, squares);
+void sum_deviations(size_t rows, size_t width, size_t stride, const float* x, const float* origin,
+                    float* sums, float* squares) {
+  HWY_DYNAMIC_DISPATCH(deviations)(rows, width, stride, x, origin, sums, squares);
 }
 
 void scale_forward(const ScaledRows& shape, const float* x, float* y) {

@@ -1,5 +1,5 @@
 // Normalisation fused with its activation, for the CPU. LibTorch would take a pass over the rows
-// for each step of these. Arrays are compact [rows, width], and an output may be its input.
+// for each step of these. Arrays have rows of `stride`, and an output may be its input.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@ namespace tandem::algos {
 struct NormRows {
   size_t rows, width;
   const float *gain, *bias;  // [width]
+  size_t stride = width;
 };
 
 // y = SiLU(gain * LayerNorm(x) + bias)
@@ -18,12 +19,12 @@ void norm_silu_backward(const NormRows& shape, const float* x, const float* dy, 
                         float* d_gain, float* d_bias);
 
 // Adds each column's sums of x - origin, and of its square.
-void sum_deviations(size_t rows, size_t width, const float* x, const float* origin, float* sums,
-                    float* squares);
+void sum_deviations(size_t rows, size_t width, size_t stride, const float* x, const float* origin,
+                    float* sums, float* squares);
 
 // z = (x - mean) * scale + shift, and y = z or ReLU(z).
 struct ScaledRows {
-  size_t rows, width;
+  size_t rows, width, stride;
   const float *mean, *scale, *shift;  // [width]
   bool relu;
 };

@@ -9,14 +9,7 @@
 #include <ATen/ops/silu.h>
 #include <ATen/ops/stack.h>
 
-#include "cpu/cpu_layers.hpp"
-
 namespace tandem::algos {
-namespace {
-
-bool can_fuse(const Tensor& x) { return x.is_cpu() && x.scalar_type() == at::kFloat; }
-
-}  // namespace
 
 Tensor batched_linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   const Tensor each = x.expand({weight.size(0), -1, -1});
@@ -24,21 +17,11 @@ Tensor batched_linear(const Tensor& x, const Tensor& weight, const Tensor& bias)
 }
 
 Tensor layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias) {
-  return (can_fuse(x) ? cpu_layer_norm_silu : composed_layer_norm_silu)(x, gain, bias);
+  return at::silu(at::addcmul(bias, at::layer_norm(x, {x.size(-1)}, {}, {}, kNormEpsilon), gain));
 }
 
 Tensor batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
                   const RunningMoments& running, NormMode mode, bool then_relu) {
-  return (can_fuse(x) ? cpu_batch_norm : composed_batch_norm)(x, gain, bias, running, mode,
-                                                              then_relu);
-}
-
-Tensor composed_layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias) {
-  return at::silu(at::addcmul(bias, at::layer_norm(x, {x.size(-1)}, {}, {}, kNormEpsilon), gain));
-}
-
-Tensor composed_batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
-                           const RunningMoments& running, NormMode mode, bool then_relu) {
   std::vector<Tensor> members = x.unbind();
   for (int64_t m = 0; m < x.size(0); ++m) {
     members[m] = at::batch_norm(members[m], gain[m][0], bias[m][0], running.mean[m][0],

@@ -26,9 +26,4 @@ enum class NormMode {
 Tensor batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
                   const RunningMoments& running, NormMode mode, bool then_relu);
 
-// The same, composed of LibTorch operations. Used unless the input is float32 on the CPU.
-Tensor composed_layer_norm_silu(const Tensor& x, const Tensor& gain, const Tensor& bias);
-Tensor composed_batch_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
-                           const RunningMoments& running, NormMode mode, bool then_relu);
-
 }  // namespace tandem::algos

@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "cpu/cpu_mlp.hpp"
+#include "cpu/fused_passes.hpp"
 #include "nn/layers.hpp"
 
 namespace tandem::algos {
@@ -23,8 +23,9 @@ class Mlp : public Network {
   }
 
   Tensor forward(const Tensor& rows, const Tensor& flat, Memory& /*memory*/) const override {
-    if (shape_.activation == Activation::kElu && shape_.members == 1 && can_use_cpu_mlp(rows)) {
-      return cpu_elu_mlp(rows, flat, shape_.widths);
+    if (can_fuse(rows) && rows.dim() == 2) {
+      const Tensor outputs = fused_operation(fuse(false), flat, rows, sizes_.outputs);
+      return shape_.members == 1 ? outputs.squeeze(0) : outputs;
     }
     const std::vector<Tensor> all = parts(flat);
     const Tensor* part = all.data();
@@ -56,6 +57,40 @@ class Mlp : public Network {
                                               has_norm() ? part[3] : Tensor()));
     }
     ops.push_back(std::make_shared<DenseOp>(part[0], part[1]));
+  }
+
+  FusedMembers fuse(bool bfloat16) const override {
+    return fuse_mlp(shape_.widths, shape_.activation, shape_.members, bfloat16);
+  }
+
+  // The mirror exchanges hidden units 2k and 2k + 1, and W[o, i] = s_o s_i W[m(o), m(i)].
+  sdk::Mirror parameter_mirror(const sdk::Mirror& inputs,
+                               const sdk::Mirror& outputs) const override {
+    sdk::Mirror all;
+    const auto add_matrices = [&](const sdk::Mirror& rows, const sdk::Mirror& columns) {
+      const auto width = static_cast<int32_t>(columns.source.size());
+      for (int member = 0; member < shape_.members; ++member) {
+        const auto first = static_cast<int32_t>(all.source.size());
+        for (size_t i = 0; i < rows.source.size() * width; ++i) {
+          all.source.push_back(first + rows.source[i / width] * width + columns.source[i % width]);
+          all.sign.push_back(rows.sign[i / width] * columns.sign[i % width]);
+        }
+      }
+    };
+    sdk::Mirror earlier = inputs;
+    for (size_t layer = 1; layer <= depth(); ++layer) {
+      sdk::Mirror units = outputs;
+      if (layer < depth()) {
+        units = sdk::Mirror::in_place(std::vector<float>(shape_.widths[layer], 1));
+        for (int unit = 1; unit < shape_.widths[layer]; unit += 2)
+          std::swap(units.source[unit - 1], units.source[unit]);
+      }
+      add_matrices(units, earlier);
+      for (int vector = 0; vector < (has_norm() && layer < depth() ? 3 : 1); ++vector)
+        add_matrices(units, sdk::Mirror::in_place({1}));
+      earlier = units;
+    }
+    return all;
   }
 
  private:

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "acting/frozen_network.hpp"
+#include "common/adam.hpp"
 #include "common/normalizers.hpp"
-#include "common/parameters.hpp"
 #include "nn/network.hpp"
 
 namespace tandem::algos {
@@ -26,6 +26,7 @@ class Model {
 
   const Tensor& parameters() const { return parameters_.flat(); }
   Tensor extra(const Tensor& flat) const { return flat.slice(0, network_->parameter_count()); }
+  Adam make_optimizer(const AdamOptions& options) const { return {parameters_, options}; }
   FrozenNetwork freeze(const Normalizer& normalizer) const;
   void list(const std::string& name, NamedTensors& tensors) const {
     parameters_.list(name, tensors);

@@ -5,6 +5,8 @@
 #include <functional>
 
 #include "acting/ops.hpp"
+#include "cpu/fused_network.hpp"
+#include "tandem/sdk/mirror.hpp"
 #include "tandem/sdk/random.hpp"
 
 namespace tandem::algos {
@@ -64,6 +66,15 @@ class Network {
   virtual Tensor forward(const Tensor& rows, const Tensor& flat, Memory& memory) const = 0;
   // Appends the same function for acting and export. `flat` is on the CPU.
   virtual void freeze(const Tensor& flat, Ops& ops) const = 0;
+
+  // Optional: the same function and its gradient for the CPU's fused update.
+  virtual FusedMembers fuse(bool /*bfloat16*/) const { return {}; }
+  // Optional: a signed permutation P of the parameters such that, if P leaves them unchanged, the
+  // network is equivariant: f(inputs(x)) = outputs(f(x)).
+  virtual sdk::Mirror parameter_mirror(const sdk::Mirror& /*inputs*/,
+                                       const sdk::Mirror& /*outputs*/) const {
+    return {};
+  }
 
   const Sizes& sizes() const { return sizes_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }

@@ -8,6 +8,9 @@
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/zeros.h>
 
+#include "cpu/cpu_work.hpp"
+#include "cpu/update_kernels.hpp"
+
 namespace tandem::algos {
 namespace {
 
@@ -57,6 +60,15 @@ Tensor initial_statistics(const ResidualShape& shape) {
 }
 
 void rescale_rows(const Tensor& rows, double length) {
+  if (is_cpu_float(rows)) {
+    const int64_t width = rows.size(-1);
+    for (float *row = floats(rows), *end = row + rows.numel(); row < end; row += width) {
+      const double norm = std::sqrt(dot_product(row, row, width));
+      const auto factor = static_cast<float>(length / std::max(norm, kLengthEpsilon));
+      for (int64_t i = 0; i < width; ++i) row[i] *= factor;
+    }
+    return;
+  }
   rows.div_(at::linalg_vector_norm(rows, 2, -1, true).clamp_min_(kLengthEpsilon).div_(length));
 }
 
@@ -80,7 +92,8 @@ void normalize_gain_and_bias(const Tensor& gain, const Tensor& bias) {
 ResidualNetwork::ResidualNetwork(const ResidualShape& shape, sdk::Random random, at::Device device)
     : shape_(shape),
       parameters_(initial_values(shape, random), device),
-      statistics_(initial_statistics(shape).to(device)) {
+      statistics_(initial_statistics(shape).to(device)),
+      layout_(unflatten(frozen())) {
   normalize_weights();
 }
 
@@ -132,7 +145,7 @@ Tensor ResidualNetwork::operator()(const Tensor& input, const State& state, Norm
 }
 
 void ResidualNetwork::normalize_weights() const {
-  const Layout layout = unflatten(frozen());
+  const Layout& layout = layout_;
   normalize_gain_and_bias(layout.input.gain, layout.input.bias);
   rescale_rows(layout.embedding, 1);
   for (const Stage& stage : layout.stages) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "acting/frozen_network.hpp"
-#include "common/parameters.hpp"
+#include "common/adam.hpp"
 #include "nn/layers.hpp"
 #include "tandem/sdk/random.hpp"
 
@@ -47,6 +47,7 @@ class ResidualNetwork {
 
   const Tensor& parameters() const { return parameters_.flat(); }
   const Tensor& statistics() const { return statistics_; }
+  Adam make_optimizer(const AdamOptions& options) const { return {parameters_, options}; }
   // For a single member, using its running statistics.
   FrozenNetwork freeze() const;
   void list(const std::string& name, NamedTensors& tensors) const;
@@ -68,6 +69,7 @@ class ResidualNetwork {
   ResidualShape shape_;
   Parameters parameters_;
   Tensor statistics_;
+  Layout layout_;  // of frozen()
 };
 
 // Rescales both so that |gain|^2 + |bias|^2 = width.

@@ -1,7 +1,7 @@
 // An actor, twin critics with their target, and the optimisers, for either kind of network.
 #pragma once
 
-#include "common/parameters.hpp"
+#include "common/adam.hpp"
 
 namespace tandem::algos {
 
@@ -11,10 +11,10 @@ struct ActorCritics {
       : actor(std::move(actor_network)),
         critics(std::move(critic_networks)),
         target(critics.parameters().detach().clone()),
-        actor_optimizer(actor.parameters(), options),
-        critic_optimizer(critics.parameters(), options) {}
+        actor_optimizer(actor.make_optimizer(options)),
+        critic_optimizer(critics.make_optimizer(options)) {}
 
-  void update_target(double tau) const { target.lerp_(critics.parameters().detach(), tau); }
+  void update_target(double tau) const { move_toward(target, critics.parameters(), tau); }
 
   void list(TandemPart part, NamedTensors& tensors) const {
     actor.list("actor", tensors);

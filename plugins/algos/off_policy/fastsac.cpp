@@ -4,9 +4,7 @@
 
 #include "acting/policies.hpp"
 #include "nn/mlp.hpp"
-#include "nn/model.hpp"
-#include "off_policy/actor_critics.hpp"
-#include "off_policy/off_policy_learner.hpp"
+#include "off_policy/mlp_learner.hpp"
 
 namespace tandem::algos {
 namespace {
@@ -36,39 +34,31 @@ const OffPolicySettings kFastSacOnCpu = tuned_for_cpu({.iterations = 110,
 const OffPolicySettings kFastSacOnGpu =
     resized_for_gpu(kFastSacOnCpu, {.iterations = 32, .decay_iterations = 32, .batch_rows = 1024});
 
-class FastSac : public OffPolicyLearner {
+class FastSac : public MlpLearner {
  public:
   explicit FastSac(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(),
-                         settings.pick(kFastSacPublished, kFastSacOnCpu, kFastSacOnGpu)),
-        actor_network_(
-            make_mlp({.widths = settings.widths(
-                          "actor_hidden",
-                          settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
-                          observation_width_, 2 * action_width_),
-                      .activation = Activation::kNormSilu,
-                      .head_std = 0})),
-        critic_network_(
-            make_mlp({.widths = settings.widths(
-                          "critic_hidden",
-                          settings.pick<sdk::Numbers>({768, 384, 192}, {128, 128}, {256, 256}),
-                          critic_observation_width_ + action_width_, settings_.atoms),
-                      .activation = Activation::kNormSilu,
-                      .members = 2})),
+      : MlpLearner(settings.args(), settings.pick(kFastSacPublished, kFastSacOnCpu, kFastSacOnGpu)),
         initial_temperature_(
             settings.number("initial_temperature", settings.pick(0.01, 0.002), sdk::kPositive)),
         target_entropy_(action_width_ * settings.number("target_entropy", 0)) {
+    const NetworkPtr actor = make_mlp(
+        {.widths = settings.widths(
+             "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
+             observation_width_, 2 * action_width_),
+         .activation = Activation::kNormSilu,
+         .head_std = 0});
+    const NetworkPtr critics = make_mlp(
+        {.widths = settings.widths(
+             "critic_hidden", settings.pick<sdk::Numbers>({768, 384, 192}, {128, 128}, {256, 256}),
+             critic_observation_width_ + action_width_, settings_.atoms),
+         .activation = Activation::kNormSilu,
+         .members = 2});
     const bool normalize = settings.flag("normalize", settings.pick(false, true));
-    complete_plan({.normalizes_actor = normalize,
-                   .normalizes_critic = normalize,
-                   .has_temperature = true,
-                   .state_width = SquashedPolicy::state_width(action_width_),
-                   .widest_actor_layer = actor_network_->sizes().widest,
-                   .actor_outputs = actor_network_->sizes().outputs,
-                   .parameters = static_cast<double>(actor_network_->parameter_count() +
-                                                     critic_network_->parameter_count()),
-                   .activations =
-                       actor_network_->sizes().activations + critic_network_->sizes().activations});
+    set_networks(settings, actor, critics,
+                 {.normalizes_actor = normalize,
+                  .normalizes_critic = normalize,
+                  .has_temperature = true,
+                  .state_width = SquashedPolicy::state_width(action_width_)});
   }
 
   std::unique_ptr<TandemPolicy> snapshot() const override {
@@ -78,33 +68,23 @@ class FastSac : public OffPolicyLearner {
 
  private:
   void build() override {
-    networks_.emplace(Model(actor_network_, random_for("actor"), device_),
-                      Model(critic_network_, random_for("critic"), device_),
-                      AdamOptions{kBeta2, settings_.weight_decay});
+    build_networks(settings_.optimizer_options(kBeta2));
     temperature_.emplace(initial_temperature_, target_entropy_, AdamOptions{kBeta2}, device_);
   }
 
   void step(const Batch& batch, bool with_actor) override {
-    const Model& actor = networks_->actor;
-    const Model& critics = networks_->critics;
-
     const SquashedSample next =
-        sample_squashed(actor(batch.next_observation, actor.parameters().detach()),
-                        batch.next_noise, kFastSacLogSigma, log_scale_);
-    const Tensor target = critic_target(
-        critics(state_action(batch.next_critic_observation, next.action), networks_->target), batch,
-        -temperature_->value() * next.log_prob);
-    step_critics(
-        cross_entropy(critics(state_action(batch.critic_observation, batch.action)), target),
-        networks_->critic_optimizer);
+        sample_squashed(actor_output(batch.next_observation, /*learns=*/false), batch.next_noise,
+                        kFastSacLogSigma, log_scale_);
+    learn_critics(batch, next.action, -temperature_->value() * next.log_prob);
     step_temperature(*temperature_, next.log_prob);
 
     if (with_actor) {
       const SquashedSample sampled =
-          sample_squashed(actor(batch.observation), batch.noise, kFastSacLogSigma, log_scale_);
-      const Tensor logits = critics(state_action(batch.critic_observation, sampled.action),
-                                    critics.parameters().detach());
-      step_actor(soft_actor_loss(logits, sampled.log_prob, *temperature_),
+          sample_squashed(actor_output(batch.observation, /*learns=*/true), batch.noise,
+                          kFastSacLogSigma, log_scale_);
+      const Tensor values = critic_values(batch, sampled.action);
+      step_actor(soft_actor_loss(values, sampled.log_prob, *temperature_),
                  networks_->actor_optimizer);
     }
     networks_->update_target(settings_.tau);
@@ -114,14 +94,8 @@ class FastSac : public OffPolicyLearner {
     networks_->list(part, tensors);
     if (part != TANDEM_PART_POLICY) temperature_->list(part, tensors);
   }
-  FrozenNetwork frozen_actor() const override {
-    return networks_->actor.freeze(*actor_normalizer_);
-  }
-  void require_finite_weights() const override { networks_->require_finite(); }
 
-  const NetworkPtr actor_network_, critic_network_;
   const double initial_temperature_, target_entropy_;
-  std::optional<ActorCritics<Model>> networks_;
   std::optional<Temperature> temperature_;
 };
 

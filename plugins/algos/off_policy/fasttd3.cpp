@@ -3,9 +3,7 @@
 
 #include "acting/policies.hpp"
 #include "nn/mlp.hpp"
-#include "nn/model.hpp"
-#include "off_policy/actor_critics.hpp"
-#include "off_policy/off_policy_learner.hpp"
+#include "off_policy/mlp_learner.hpp"
 
 namespace tandem::algos {
 namespace {
@@ -33,45 +31,37 @@ const OffPolicySettings kFastTd3OnCpu = tuned_for_cpu({.iterations = 110,
 const OffPolicySettings kFastTd3OnGpu =
     resized_for_gpu(kFastTd3OnCpu, {.iterations = 32, .decay_iterations = 32, .batch_rows = 1024});
 
-class FastTd3 : public OffPolicyLearner {
+class FastTd3 : public MlpLearner {
  public:
   explicit FastTd3(const PresetSettings& settings)
-      : OffPolicyLearner(settings.args(),
-                         settings.pick(kFastTd3Published, kFastTd3OnCpu, kFastTd3OnGpu)),
-        actor_network_(
-            make_mlp({.widths = settings.widths(
-                          "actor_hidden",
-                          settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
-                          observation_width_, action_width_),
-                      .activation = Activation::kRelu,
-                      .head_std = 0.01})),
-        critic_network_(
-            make_mlp({.widths = settings.widths(
-                          "critic_hidden",
-                          settings.pick<sdk::Numbers>({1024, 512, 256}, {128, 128}, {256, 256}),
-                          critic_observation_width_ + action_width_, settings_.atoms),
-                      .activation = settings.flag("critic_layer_norm", settings.pick(false, true))
-                                        ? Activation::kNormSilu
-                                        : Activation::kRelu,
-                      .members = 2})),
+      : MlpLearner(settings.args(), settings.pick(kFastTd3Published, kFastTd3OnCpu, kFastTd3OnGpu)),
         exploration_(settings.interval(
             "exploration", settings.pick<sdk::Numbers>({0.202, 0.803}, {0.2, 0.4}), {0, 1e3})),
         smoothing_(settings.number("smoothing", settings.pick(0.2, 0.3), {0, 1e3})),
         smoothing_limit_(settings.number("smoothing_limit", 0.5, {0, 1e3})),
         saturation_weight_(
             settings.number("saturation_weight", settings.pick(0.0, 0.001), sdk::kNotNegative)) {
+    const NetworkPtr actor = make_mlp(
+        {.widths = settings.widths(
+             "actor_hidden", settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128}),
+             observation_width_, action_width_),
+         .activation = Activation::kRelu,
+         .head_std = 0.01});
+    const NetworkPtr critics = make_mlp(
+        {.widths = settings.widths(
+             "critic_hidden", settings.pick<sdk::Numbers>({1024, 512, 256}, {128, 128}, {256, 256}),
+             critic_observation_width_ + action_width_, settings_.atoms),
+         .activation = settings.flag("critic_layer_norm", settings.pick(false, true))
+                           ? Activation::kNormSilu
+                           : Activation::kRelu,
+         .members = 2});
     const bool normalize = settings.flag("normalize", true);
-    complete_plan(
+    set_networks(
+        settings, actor, critics,
         {.normalizes_actor = normalize,
          .normalizes_critic = settings.flag("normalize_critic", settings.pick(false, normalize)),
          .has_temperature = false,
-         .state_width = NoisyPolicy::kStateWidth,
-         .widest_actor_layer = actor_network_->sizes().widest,
-         .actor_outputs = actor_network_->sizes().outputs,
-         .parameters = static_cast<double>(actor_network_->parameter_count() +
-                                           critic_network_->parameter_count()),
-         .activations =
-             actor_network_->sizes().activations + critic_network_->sizes().activations});
+         .state_width = NoisyPolicy::kStateWidth});
   }
 
   std::unique_ptr<TandemPolicy> snapshot() const override {
@@ -79,31 +69,18 @@ class FastTd3 : public OffPolicyLearner {
   }
 
  private:
-  void build() override {
-    networks_.emplace(Model(actor_network_, random_for("actor"), device_),
-                      Model(critic_network_, random_for("critic"), device_),
-                      AdamOptions{.weight_decay = settings_.weight_decay});
-  }
+  void build() override { build_networks(settings_.optimizer_options()); }
 
   void step(const Batch& batch, bool with_actor) override {
-    const Model& actor = networks_->actor;
-    const Model& critics = networks_->critics;
-
     const Tensor next_action =
-        smooth_action(actor(batch.next_observation, actor.parameters().detach()).tanh(),
+        smooth_action(actor_output(batch.next_observation, /*learns=*/false).tanh(),
                       batch.next_noise, smoothing_, smoothing_limit_);
-    const Tensor target = critic_target(
-        critics(state_action(batch.next_critic_observation, next_action), networks_->target), batch,
-        {});
-    step_critics(
-        cross_entropy(critics(state_action(batch.critic_observation, batch.action)), target),
-        networks_->critic_optimizer);
+    learn_critics(batch, next_action, {});
 
     if (with_actor) {
-      const Tensor output = actor(batch.observation);
-      const Tensor logits = critics(state_action(batch.critic_observation, output.tanh()),
-                                    critics.parameters().detach());
-      Tensor loss = -combine_critics(support_->value(logits), settings_.clipped_double_q).mean();
+      const Tensor output = actor_output(batch.observation, /*learns=*/true);
+      const Tensor values = critic_values(batch, output.tanh());
+      Tensor loss = -combine_critics(values, settings_.clipped_double_q).mean();
       // With no entropy bonus, the tanh can saturate and lose its gradient, so penalise its input.
       if (saturation_weight_ > 0) loss = loss + saturation_weight_ * output.square().sum(1).mean();
       step_actor(loss, networks_->actor_optimizer);
@@ -114,15 +91,9 @@ class FastTd3 : public OffPolicyLearner {
   void list_networks(TandemPart part, NamedTensors& tensors) const override {
     networks_->list(part, tensors);
   }
-  FrozenNetwork frozen_actor() const override {
-    return networks_->actor.freeze(*actor_normalizer_);
-  }
-  void require_finite_weights() const override { networks_->require_finite(); }
 
-  const NetworkPtr actor_network_, critic_network_;
   const sdk::Bounds exploration_;
   const double smoothing_, smoothing_limit_, saturation_weight_;
-  std::optional<ActorCritics<Model>> networks_;
 };
 
 }  // namespace

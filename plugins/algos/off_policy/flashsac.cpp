@@ -6,8 +6,10 @@
 #include <numbers>
 
 #include "acting/policies.hpp"
-#include "nn/residual_network.hpp"
+#include "cpu/fused_passes.hpp"
+#include "cpu/fused_residual.hpp"
 #include "off_policy/actor_critics.hpp"
+#include "off_policy/fused_critics.hpp"
 #include "off_policy/off_policy_learner.hpp"
 
 namespace tandem::algos {
@@ -92,9 +94,12 @@ class FlashSac : public OffPolicyLearner {
   void build() override {
     networks_.emplace(ResidualNetwork(actor_shape_, random_for("actor"), device_),
                       ResidualNetwork(critic_shape_, random_for("critic"), device_),
-                      AdamOptions{.weight_decay = settings_.weight_decay});
+                      settings_.optimizer_options());
     target_statistics_ = networks_->critics.statistics().clone();
     temperature_.emplace(initial_temperature_, target_entropy_, AdamOptions{}, device_);
+    if (!device_.is_cpu()) return;
+    fused_actor_.emplace(actor_shape_, settings_.rounds_products);
+    fused_critics_.emplace(critic_shape_, settings_.rounds_products);
   }
 
   void step(const Batch& batch, bool with_actor) override {
@@ -103,23 +108,46 @@ class FlashSac : public OffPolicyLearner {
     networks_->update_target(settings_.tau);
   }
 
+  // For `rows`, which any `others` join in batch normalisation's statistics.
+  Tensor actor_output(const ResidualNetwork::State& state, NormMode mode, const Tensor& rows,
+                      const Tensor& others = {}) {
+    if (can_fuse(rows)) {
+      return fused_operation(fused_actor_->begin(state.statistics, mode, others), state.flat, rows,
+                             actor_shape_.outputs)
+          .squeeze(0);
+    }
+    return networks_
+        ->actor(others.defined() ? at::cat({rows, others}) : rows, state, mode, 0, rows.size(0))
+        .squeeze(0);
+  }
+
   // Current and next transitions form one batch, so that they share batch normalisation statistics.
   void update_critics(const Batch& batch) {
-    const ResidualNetwork& actor = networks_->actor;
     const ResidualNetwork& critics = networks_->critics;
-    const int64_t rows = batch.action.size(0);
-
-    const SquashedSample next =
-        sample_squashed(actor(batch.next_observation, actor.frozen(), NormMode::kRunning)[0],
-                        batch.next_noise, kFlashSacLogSigma, log_scale_);
-    const Tensor both = at::cat({state_action(batch.critic_observation, batch.action),
-                                 state_action(batch.next_critic_observation, next.action)});
-    const Tensor target = critic_target(
-        critics(both, {networks_->target, target_statistics_}, NormMode::kBatch, rows, rows), batch,
-        -temperature_->value() * next.log_prob);
-    step_critics(
-        cross_entropy(critics(both, critics.online(), NormMode::kBatch, 0, rows), target) / 2,
-        networks_->critic_optimizer);
+    const SquashedSample next = sample_squashed(
+        actor_output(networks_->actor.frozen(), NormMode::kRunning, batch.next_observation),
+        batch.next_noise, kFlashSacLogSigma, log_scale_);
+    const Tensor rows = state_action(batch.critic_observation, batch.action);
+    const Tensor next_rows = state_action(batch.next_critic_observation, next.action);
+    const Tensor bonus = -temperature_->value() * next.log_prob;
+    Tensor loss;
+    if (can_fuse(rows)) {
+      const Tensor probs =
+          fused_probs(fused_critics_->begin(target_statistics_, NormMode::kBatch, rows),
+                      networks_->target, next_rows, *support_);
+      loss = fused_cross_entropy(
+          fused_critics_->begin(critics.statistics(), NormMode::kBatch, next_rows),
+          critics.parameters(), rows, critic_target(probs, batch, bonus), 0.5F);
+    } else {
+      const Tensor both = at::cat({rows, next_rows});
+      const int64_t count = rows.size(0);
+      const Tensor logits =
+          critics(both, {networks_->target, target_statistics_}, NormMode::kBatch, count, count);
+      const Tensor target = critic_target(logits.softmax(-1), batch, bonus);
+      loss = cross_entropy(critics(both, critics.online(), NormMode::kBatch, 0, count), target) / 2;
+      back_propagate(loss);
+    }
+    step_critics(loss, networks_->critic_optimizer);
     critics.normalize_weights();
   }
 
@@ -127,15 +155,18 @@ class FlashSac : public OffPolicyLearner {
     const ResidualNetwork& actor = networks_->actor;
     const ResidualNetwork& critics = networks_->critics;
 
-    const Tensor output = actor(at::cat({batch.observation, batch.next_observation}),
-                                actor.online(), NormMode::kBatch, 0, batch.action.size(0));
-    const SquashedSample sampled =
-        sample_squashed(output.squeeze(0), batch.noise, kFlashSacLogSigma, log_scale_);
-    const Tensor logits = critics(state_action(batch.critic_observation, sampled.action),
-                                  critics.frozen(), NormMode::kRunning);
-    Tensor loss = soft_actor_loss(logits, sampled.log_prob, *temperature_);
+    const SquashedSample sampled = sample_squashed(
+        actor_output(actor.online(), NormMode::kBatch, batch.observation, batch.next_observation),
+        batch.noise, kFlashSacLogSigma, log_scale_);
+    const Tensor rows = state_action(batch.critic_observation, sampled.action);
+    const Tensor values =
+        can_fuse(rows)
+            ? fused_values(fused_critics_->begin(critics.statistics(), NormMode::kRunning),
+                           critics.parameters(), rows, *support_)
+            : support_->value(critics(rows, critics.frozen(), NormMode::kRunning));
+    Tensor loss = soft_actor_loss(values, sampled.log_prob, *temperature_);
     if (cloning_weight_ > 0) {
-      const Tensor q_scale = support_->value(logits.detach()).amin(0).abs().mean();
+      const Tensor q_scale = values.detach().amin(0).abs().mean();
       loss = loss + cloning_weight_ * q_scale * (sampled.action - batch.action).square().mean();
     }
     step_actor(loss, networks_->actor_optimizer);
@@ -160,7 +191,8 @@ class FlashSac : public OffPolicyLearner {
   const int max_noise_repeat_;
   const double cloning_weight_;
   std::optional<ActorCritics<ResidualNetwork>> networks_;
-  Tensor target_statistics_;  // the target's own running statistics
+  std::optional<FusedResidual> fused_actor_, fused_critics_;  // on the CPU
+  Tensor target_statistics_;                                  // the target's own running statistics
   std::optional<Temperature> temperature_;
 };
 

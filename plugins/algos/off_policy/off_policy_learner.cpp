@@ -84,25 +84,30 @@ void OffPolicyLearner::observe(const TandemExperience& rollout) {
 
 OffPolicyLearner::Batch OffPolicyLearner::prepare(const TandemExperience& experience) {
   const auto column = [&](const DLTensor& tensor) { return borrow(tensor, device_); };
-  const auto repeated = [&](const Tensor& rows) {
-    return mirrors_->enabled ? rows.repeat({1, 2}) : rows;
+  const bool is_doubled = mirrors_->enabled && !is_equivariant();
+  const auto repeated = [&](const Tensor& rows) { return is_doubled ? rows.repeat({1, 2}) : rows; };
+  const auto with_images = [&](const SignedPermutation& mirror, const DLTensor& rows) {
+    return is_doubled ? mirror.append(column(rows)) : column(rows);
   };
   const Mirrors& mirrors = *mirrors_;
-  const Tensor observation = mirrors.observation.append(column(experience.observation));
-  const Tensor critic_observation =
-      mirrors.critic_observation.append(column(experience.critic_observation));
-  actor_normalizer_->update(observation.flatten(0, 1), peers_);
-  critic_normalizer_->update(critic_observation.flatten(0, 1), peers_);
+  actor_normalizer_->update(column(experience.observation).flatten(0, 1), peers_,
+                            settings_.mirrors.observation);
+  critic_normalizer_->update(column(experience.critic_observation).flatten(0, 1), peers_,
+                             settings_.mirrors.critic_observation);
+  const auto for_actor = [&](const DLTensor& rows) {
+    return (*actor_normalizer_)(with_images(mirrors.observation, rows));
+  };
+  const auto for_critics = [&](const DLTensor& rows) {
+    return (*critic_normalizer_)(with_images(mirrors.critic_observation, rows));
+  };
 
   const double divisor = reward_scale_ ? reward_scale_->divisor() : 1;
   const Tensor not_terminated = column(experience.end) != int{TANDEM_END_TERMINATED};
-  return {.observation = (*actor_normalizer_)(observation),
-          .next_observation =
-              (*actor_normalizer_)(mirrors.observation.append(column(experience.next_observation))),
-          .critic_observation = (*critic_normalizer_)(critic_observation),
-          .next_critic_observation = (*critic_normalizer_)(
-              mirrors.critic_observation.append(column(experience.next_critic_observation))),
-          .action = mirrors.action.append(column(experience.action)) / action_scale_,
+  return {.observation = for_actor(experience.observation),
+          .next_observation = for_actor(experience.next_observation),
+          .critic_observation = for_critics(experience.critic_observation),
+          .next_critic_observation = for_critics(experience.next_critic_observation),
+          .action = with_images(mirrors.action, experience.action) / action_scale_,
           .reward = repeated(column(experience.reward) / divisor),
           .discount = repeated(column(experience.discount) * not_terminated)};
 }
@@ -118,6 +123,8 @@ void OffPolicyLearner::update(const TandemUpdateArgs& args) {
       *column = column->defined() ? (*column)[i] : noise_->like(all.action[i], random);
     }
     const bool with_actor = steps % settings_.actor_period == 0;
+    // Only the last step's report is kept, but a device's graph serves every step.
+    reports_target_ = !device_.is_cpu() || i + 1 == all.action.size(0);
     graphs_.run(with_actor ? 1 : 0, batch.columns(), [&] { step(batch, with_actor); });
   }
   peers_.average(batch_statistics());
@@ -125,13 +132,13 @@ void OffPolicyLearner::update(const TandemUpdateArgs& args) {
   std::copy_n(to_vector(metrics_).begin(), plan_.metrics.count, args.metrics);
 }
 
-Tensor OffPolicyLearner::critic_target(const Tensor& next_logits, const Batch& batch,
+Tensor OffPolicyLearner::critic_target(const Tensor& probs, const Batch& batch,
                                        const Tensor& bonus) {
-  const Tensor probs = next_logits.softmax(-1);
   Tensor target = support_->project(
       settings_.clipped_double_q ? support_->min_by_mean(probs) : probs,
       bonus.defined() ? at::addcmul(batch.reward, batch.discount, bonus) : batch.reward,
       batch.discount);
+  if (!reports_target_) return target;
   const Tensor overall = target.flatten(0, -2).mean(0);
   report(kValue, support_->mean(overall));
   report(kEdgeMass, overall[0] + overall[-1]);
@@ -146,7 +153,6 @@ Tensor OffPolicyLearner::rate_for(const Adam& optimizer) const {
 }
 
 void OffPolicyLearner::step_critics(const Tensor& loss, Adam& optimizer) {
-  back_propagate(loss);
   peers_.average({optimizer.gradient()});
   const Tensor rate = rate_for(optimizer);
   optimizer.step(rate, settings_.max_gradient_norm);
@@ -161,9 +167,9 @@ void OffPolicyLearner::step_actor(const Tensor& loss, Adam& optimizer) {
   report(kActorLoss, loss);
 }
 
-Tensor OffPolicyLearner::soft_actor_loss(const Tensor& logits, const Tensor& log_prob,
+Tensor OffPolicyLearner::soft_actor_loss(const Tensor& values, const Tensor& log_prob,
                                          const Temperature& temperature) const {
-  const Tensor value = combine_critics(support_->value(logits), settings_.clipped_double_q);
+  const Tensor value = combine_critics(values, settings_.clipped_double_q);
   return (temperature.value() * log_prob - value).mean();
 }
 

@@ -40,8 +40,8 @@ class OffPolicyLearner : public TorchLearner {
   struct Needs {
     bool normalizes_actor, normalizes_critic;
     bool has_temperature;
-    int state_width, widest_actor_layer, actor_outputs;
-    double parameters, activations;  // floats: in all, and for each row
+    int state_width, widest_actor_layer = 0, actor_outputs = 0;
+    double parameters = 0, activations = 0;  // floats: in all, and for each row
   };
 
   void complete_plan(const Needs& needs);
@@ -52,18 +52,21 @@ class OffPolicyLearner : public TorchLearner {
   virtual void list_networks(TandemPart part, NamedTensors& tensors) const = 0;
   virtual FrozenNetwork frozen_actor() const = 0;
   virtual void require_finite_weights() const = 0;
+  // If so, symmetry needs no mirrored rows.
+  virtual bool is_equivariant() const { return false; }
   // Running batch normalisation statistics, which are averaged over learners after each update.
   virtual std::vector<Tensor> batch_statistics() const { return {}; }
 
   // The categorical Bellman target: the projection of reward + discount * (bonus + Z'). Z' comes
-  // from the target critics' logits [2, B, K] at the next step. `bonus` [B] is SAC's entropy term,
-  // -alpha log pi(a' | s'), and is undefined for TD3.
-  Tensor critic_target(const Tensor& next_logits, const Batch& batch, const Tensor& bonus);
-  // One step of the optimiser on the loss.
+  // from the target critics' probabilities [2, B, K] at the next step. `bonus` [B] is SAC's entropy
+  // term, -alpha log pi(a' | s'), and is undefined for TD3.
+  Tensor critic_target(const Tensor& probs, const Batch& batch, const Tensor& bonus);
+  // One step of the optimiser on the gradient that the loss left.
   void step_critics(const Tensor& loss, Adam& optimizer);
+  // The backward pass and one step.
   void step_actor(const Tensor& loss, Adam& optimizer);
-  // SAC's actor loss, mean(alpha log pi - Q), from the critics' logits at the sampled actions.
-  Tensor soft_actor_loss(const Tensor& logits, const Tensor& log_prob,
+  // SAC's actor loss, mean(alpha log pi - Q), from the critics' values at the sampled actions.
+  Tensor soft_actor_loss(const Tensor& values, const Tensor& log_prob,
                          const Temperature& temperature) const;
   void step_temperature(Temperature& temperature, const Tensor& log_prob);
 
@@ -87,6 +90,7 @@ class OffPolicyLearner : public TorchLearner {
   std::optional<Mirrors> mirrors_;
   std::optional<RewardScale> reward_scale_;
   Tensor action_scale_, constant_rate_;
+  bool reports_target_ = true;
   Tensor steps_;    // on the CPU
   Tensor metrics_;  // by Metric, each from the latest step that gave it
 };

@@ -4,13 +4,84 @@
 #include <ATen/ops/addcmul.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/linspace.h>
+#include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/softplus.h>
 #include <ATen/ops/where.h>
 #include <ATen/ops/zeros_like.h>
+#include <torch/csrc/autograd/custom_function.h>
 
 #include <numbers>
+#include <numeric>
+
+#include "cpu/cpu_work.hpp"
+#include "cpu/update_kernels.hpp"
 
 namespace tandem::algos {
+namespace {
+
+// The action, and its log_prob less a constant, as one operation on the CPU.
+struct Squash : torch::autograd::Function<Squash> {
+  using Context = torch::autograd::AutogradContext;
+
+  static std::vector<Tensor> forward(Context* context, const Tensor& output, const Tensor& noise,
+                                     double centre, double half_range) {
+    const size_t rows = noise.size(0);
+    const size_t width = noise.size(1);
+    const size_t size = rows * width;
+    const Tensor action = at::empty(noise.sizes());
+    const Tensor saved = at::empty({3, noise.numel()});
+    const Tensor log_prob = at::empty({noise.size(0)});
+    const SquashedArrays arrays{size,
+                                static_cast<float>(centre),
+                                static_cast<float>(half_range),
+                                floats(noise),
+                                floats(action),
+                                floats(saved),
+                                floats(saved) + size,
+                                floats(saved) + 2 * size};
+    const float* heads = floats(output);
+    for (size_t first = 0; first < size; first += width) {
+      std::copy_n(heads + 2 * first, width, arrays.mean + first);
+      std::copy_n(heads + 2 * first + width, width, arrays.spread + first);
+    }
+    squash(arrays);
+    std::generate_n(floats(log_prob), rows, [cost = arrays.cost, width]() mutable {
+      cost += width;
+      return -std::accumulate(cost - width, cost, 0.0F);
+    });
+    context->save_for_backward({action, saved});
+    context->saved_data["half_range"] = half_range;
+    return {action, log_prob};
+  }
+
+  // With a = tanh(u): d a / d u = 1 - a^2, d log_prob / d u = 2 a, and log_prob also has the term
+  // -log_sigma.
+  static std::vector<Tensor> backward(Context* context, const std::vector<Tensor>& gradients) {
+    const std::vector<Tensor> saved = context->get_saved_variables();
+    const std::array given{gradients[0].contiguous(), gradients[1].contiguous()};
+    const auto half_range = static_cast<float>(context->saved_data["half_range"].toDouble());
+    const int64_t width = saved[0].size(1);
+    const Tensor d_output = at::empty({saved[0].size(0), 2 * width});
+    const float* action = floats(saved[0]);
+    const float* spread = floats(saved[1]);
+    const float* offset = spread + saved[0].numel();
+    const float* d_action = floats(given[0]);
+    const float* d_log_prob = floats(given[1]);
+    float* d_heads = floats(d_output);
+    for (int64_t row = 0, rows = saved[0].size(0); row < rows; ++row) {
+      for (int64_t i = row * width; i < (row + 1) * width; ++i) {
+        const float du =
+            d_action[i] * (1 - action[i] * action[i]) + 2 * action[i] * d_log_prob[row];
+        d_heads[row * width + i] = du;
+        d_heads[(row + 1) * width + i] =
+            (du * offset[i] - d_log_prob[row]) * half_range * (1 - spread[i] * spread[i]);
+      }
+    }
+    return {d_output, {}, {}, {}};
+  }
+};
+
+}  // namespace
 
 Tensor tanh_log_jacobian(const Tensor& u) {
   return 2 * std::numbers::ln2 - 2 * (u + at::softplus(-2 * u));
@@ -18,13 +89,17 @@ Tensor tanh_log_jacobian(const Tensor& u) {
 
 SquashedSample sample_squashed(const Tensor& output, const Tensor& noise, sdk::Bounds log_sigma,
                                double log_scale) {
-  const std::vector<Tensor> heads = output.chunk(2, -1);
   const double half_range = (log_sigma.high - log_sigma.low) / 2;
-  // LibTorch's tanh is vectorised only for compact tensors.
-  const Tensor log_std = heads[1].contiguous().tanh() * half_range + (log_sigma.low + half_range);
-  const Tensor u = at::addcmul(heads[0], log_std.exp(), noise);
   const double constant =
       static_cast<double>(noise.size(-1)) * std::log(2 * std::numbers::pi) / 2 + log_scale;
+  if (is_cpu_float(output) && output.dim() == 2) {
+    const std::vector<Tensor> sample = Squash::apply(output.contiguous(), noise.contiguous(),
+                                                     log_sigma.low + half_range, half_range);
+    return {sample[0], sample[1] - constant};
+  }
+  const std::vector<Tensor> heads = output.chunk(2, -1);
+  const Tensor log_std = heads[1].tanh() * half_range + (log_sigma.low + half_range);
+  const Tensor u = at::addcmul(heads[0], log_std.exp(), noise);
   return {u.tanh(),
           -constant - at::addcmul(log_std + tanh_log_jacobian(u), noise, noise, 0.5).sum(-1)};
 }
@@ -47,6 +122,38 @@ Tensor Support::min_by_mean(const Tensor& probs) const {
 }
 
 Tensor Support::project(const Tensor& probs, const Tensor& reward, const Tensor& discount) const {
+  if (!is_cpu_float(probs)) return project_with_torch(probs, reward, discount);
+  const std::array inputs{probs.contiguous(), reward.contiguous(), discount.contiguous()};
+  Tensor projected = at::empty(probs.sizes());
+  const auto atoms = static_cast<int>(atoms_.size(0));
+  const auto last = static_cast<float>(atoms - 1);
+  const auto low = static_cast<float>(range_.low);
+  const auto per_unit = static_cast<float>(last / (range_.high - range_.low));
+  const int64_t rows = reward.numel();
+  parallel_for(probs.numel() / (rows * atoms), [&](int64_t member) {
+    const float* mass = floats(inputs[0]) + member * rows * atoms;
+    const float* rewards = floats(inputs[1]);
+    const float* discounts = floats(inputs[2]);
+    float* bins = floats(projected) + member * rows * atoms;
+    std::fill_n(bins, rows * atoms, 0);
+    for (int64_t row = 0; row < rows; ++row, mass += atoms, bins += atoms) {
+      const float start = (rewards[row] + (discounts[row] - 1) * low) * per_unit;
+      for (int k = 0; k < atoms; ++k) {
+        const float position =
+            std::clamp(start + discounts[row] * static_cast<float>(k), 0.0F, last);
+        const int below =
+            position < last ? static_cast<int>(position) : atoms - 2;  // also for a NaN
+        const float upper_mass = mass[k] * (position - static_cast<float>(below));
+        bins[below] += mass[k] - upper_mass;
+        bins[below + 1] += upper_mass;
+      }
+    }
+  });
+  return projected;
+}
+
+Tensor Support::project_with_torch(const Tensor& probs, const Tensor& reward,
+                                   const Tensor& discount) const {
   const auto last = static_cast<double>(atoms_.size(0) - 1);
   const double per_unit = last / (range_.high - range_.low);
   const Tensor position = at::addcmul(((reward - range_.low) * per_unit).unsqueeze(1),
@@ -89,6 +196,10 @@ void Temperature::list(TandemPart part, NamedTensors& tensors) const {
 }
 
 Tensor cosine_schedule(const Tensor& steps, double first, double last, double length) {
+  if (is_cpu_float(steps) && steps.dim() == 0) {
+    const double angle = std::numbers::pi * std::min(*floats(steps) / length, 1.0);
+    return at::scalar_tensor(std::lerp(last, first, (1 + std::cos(angle)) / 2));
+  }
   const Tensor angle = (steps * (std::numbers::pi / length)).clamp_max_(std::numbers::pi);
   return angle.cos_().mul_((first - last) / 2).add_((first + last) / 2);
 }

@@ -1,7 +1,7 @@
 // The formulas that the off-policy algorithms share. B rows, A actions, K atoms, two critics.
 #pragma once
 
-#include "common/parameters.hpp"
+#include "common/adam.hpp"
 #include "tandem/sdk/settings.hpp"
 
 namespace tandem::algos {
@@ -25,6 +25,7 @@ class Support {
  public:
   Support(sdk::Bounds range, int atoms, at::Device device);
 
+  const Tensor& atoms() const { return atoms_; }
   // The expected value: [..., K] gives [...].
   Tensor mean(const Tensor& probs) const;
   Tensor value(const Tensor& logits) const { return mean(logits.softmax(-1)); }
@@ -32,6 +33,9 @@ class Support {
   Tensor min_by_mean(const Tensor& probs) const;
   // Projects reward + discount * Z onto the support, where Z has `probs` [..., B, K].
   Tensor project(const Tensor& probs, const Tensor& reward, const Tensor& discount) const;
+  // The same in LibTorch's operations, which devices use.
+  Tensor project_with_torch(const Tensor& probs, const Tensor& reward,
+                            const Tensor& discount) const;
 
  private:
   sdk::Bounds range_;

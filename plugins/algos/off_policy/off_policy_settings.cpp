@@ -66,6 +66,8 @@ OffPolicySettings OffPolicySettings::read(const PresetSettings& settings) const 
   chosen.actor_rate_share = settings.number("actor_rate_share", actor_rate_share, {0, 100});
   chosen.final_rate_share = settings.number("final_rate_share", final_rate_share, sdk::kFraction);
   chosen.decay_updates = settings.integer("decay_updates", decay_updates, {1});
+  chosen.muon = settings.text("optimizer", "adam", {"adam", "muon"}) == "muon";
+  chosen.rounds_products = args.device->rounds_products != 0;
   chosen.weight_decay = settings.number("weight_decay", weight_decay, sdk::kNotNegative);
   chosen.max_gradient_norm =
       settings.number("max_gradient_norm", max_gradient_norm, sdk::kNotNegative);

@@ -1,6 +1,7 @@
 // The settings that the off-policy algorithms share. docs/algorithms.md explains each.
 #pragma once
 
+#include "common/adam.hpp"
 #include "common/preset_settings.hpp"
 
 namespace tandem::algos {
@@ -24,9 +25,13 @@ struct OffPolicySettings {
   bool clipped_double_q, normalize_reward;
   std::vector<float> action_scale{1};  // one for each action once read
   TaskMirrors mirrors{};
+  bool muon = false, rounds_products = false;
 
   // These defaults, with what the user changed.
   OffPolicySettings read(const PresetSettings& settings) const;
+  AdamOptions optimizer_options(double beta2 = 0.999) const {
+    return {beta2, weight_decay, muon, rounds_products};
+  }
   bool symmetry() const { return !mirrors.action.empty(); }
 };
 

@@ -48,7 +48,7 @@ class Appo : public OnPolicyLearner {
  private:
   void optimize(const Tensor& kl) override {
     adapt_learning_rate(kl, kAppoRateRule);
-    Adam::step({&weights_->actor.optimizer, &weights_->critic_optimizer}, weights_->rate,
+    Adam::step({&weights_->actor.optimizer, &weights_->critic_optimizer}, rate(),
                settings_.max_gradient_norm);
   }
 

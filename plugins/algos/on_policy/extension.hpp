@@ -2,8 +2,8 @@
 // docs/extending.md shows how to write one. T steps, N environments, B rows, A actions.
 #pragma once
 
+#include "common/adam.hpp"
 #include "common/mirrors.hpp"
-#include "common/parameters.hpp"
 #include "common/registry.hpp"
 #include "on_policy/minibatches.hpp"
 #include "tandem/sdk/random.hpp"

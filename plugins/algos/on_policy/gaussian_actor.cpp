@@ -3,11 +3,12 @@
 namespace tandem::algos {
 
 GaussianActor::GaussianActor(const NetworkPtr& network, int inputs, bool normalize,
-                             double initial_sigma, sdk::Random random, at::Device device)
+                             double initial_sigma, sdk::Random random, at::Device device,
+                             const AdamOptions& choice)
     : normalizer(inputs, normalize, device),
       model(network, random, device,
             std::vector(network->sizes().outputs, static_cast<float>(initial_sigma))),
-      optimizer(model.parameters()) {}
+      optimizer(model.make_optimizer(choice)) {}
 
 void GaussianActor::plan_acting(const Network& network, TandemPlan& plan) {
   const Network::Sizes& sizes = network.sizes();
@@ -18,7 +19,6 @@ void GaussianActor::plan_acting(const Network& network, TandemPlan& plan) {
 }
 
 Tensor GaussianActor::sigma(const Tensor& flat) const {
-  constexpr double kMinSigma = 1e-6;
   return model.extra(flat).clamp_min(kMinSigma);
 }
 

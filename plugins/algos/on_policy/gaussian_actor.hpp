@@ -9,8 +9,10 @@
 namespace tandem::algos {
 
 struct GaussianActor {
+  static constexpr float kMinSigma = 1e-6F;
+
   GaussianActor(const NetworkPtr& network, int inputs, bool normalize, double initial_sigma,
-                sdk::Random random, at::Device device);
+                sdk::Random random, at::Device device, const AdamOptions& choice = {});
 
   // Sets the widths that acting needs.
   static void plan_acting(const Network& network, TandemPlan& plan);

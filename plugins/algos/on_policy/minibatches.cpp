@@ -15,7 +15,8 @@ std::vector<Tensor*> Rows::columns() {
                   &advantage,
                   &target,
                   &mirrored_observation,
-                  &mirrored_critic_observation};
+                  &mirrored_critic_observation,
+                  &mirrored_action};
   for (auto& [name, column] : named) all.push_back(&column);
   std::erase_if(all, [](const Tensor* column) { return !column->defined(); });
   return all;

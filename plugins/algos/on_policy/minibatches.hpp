@@ -15,7 +15,7 @@ struct Rows {
   Tensor observation, critic_observation;             // [B, width]
   Tensor action, old_mean;                            // [B, A]
   Tensor old_log_prob, old_value, advantage, target;  // [B]
-  Tensor mirrored_observation{}, mirrored_critic_observation{};
+  Tensor mirrored_observation{}, mirrored_critic_observation{}, mirrored_action{};
   std::map<std::string, Tensor> named{};  // [B, ...], for extensions
 
   // The tensors that are defined.

@@ -4,6 +4,7 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
+#include <ATen/ops/ones.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 
@@ -33,13 +34,16 @@ uint64_t device_bytes(const OnPolicySettings& settings) {
 OnPolicyLearner::Weights::Weights(const OnPolicySettings& settings, sdk::Random actor_random,
                                   sdk::Random critic_random, at::Device device)
     : actor(settings.actor, settings.actor_inputs, settings.normalize, settings.initial_sigma,
-            actor_random, device),
+            actor_random, device,
+            {.muon = settings.muon, .rounds_products = settings.rounds_products}),
       critic_normalizer(settings.critic_inputs, settings.normalize, device),
       critic(settings.critic, critic_random, device),
-      critic_optimizer(critic.parameters()),
+      critic_optimizer(critic.make_optimizer(
+          {.muon = settings.muon, .rounds_products = settings.rounds_products})),
       rate(at::full({}, settings.learning_rate, at::device(device).dtype(at::kFloat))),
       updates(at::zeros({}, at::kLong)),
-      mirrors(settings.mirrors, device) {}
+      mirrors(settings.mirrors, device),
+      equivariance(settings.tied, actor.optimizer, critic_optimizer) {}
 
 OnPolicyLearner::OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous)
     : TorchLearner(args), settings_(PresetSettings(args), asynchronous) {
@@ -78,6 +82,8 @@ void OnPolicyLearner::start(const TandemStartArgs& args) {
   TorchLearner::start(args);
   weights_ =
       std::make_unique<Weights>(settings_, random_for("actor"), random_for("critic"), device_);
+  fused_ = FusedUpdate::make(settings_, weights_->actor.model, weights_->critic);
+  rate_share_ = at::ones({}, floats());
   uint64_t index = 0;
   for (const auto& extension : settings_.extensions) {
     extension->start(
@@ -110,6 +116,7 @@ void OnPolicyLearner::save(const TandemArchive& archive, TandemPart part) {
 // Keeps the stored adaptive learning rate, unless the configured rate changed or adaptation is off.
 void OnPolicyLearner::load(const TandemArchive& archive, TandemPart part) {
   TorchLearner::load(archive, part);
+  weights_->equivariance.check();
   if (part != TANDEM_PART_ALL) return;
   const Tensor now = at::full({}, settings_.learning_rate, at::kFloat);
   const Tensor before = now.clone();
@@ -117,6 +124,11 @@ void OnPolicyLearner::load(const TandemArchive& archive, TandemPart part) {
     load_tensors({{kConfiguredRate, before}}, archive);
   }
   if (settings_.kl_target == 0 || !before.equal(now)) weights_->rate.copy_(now);
+}
+
+void OnPolicyLearner::warm_start(const TandemWarmStartArgs& args) {
+  TorchLearner::warm_start(args);
+  weights_->equivariance.check(args);
 }
 
 Tensor OnPolicyLearner::gather_steps(const DLTensor& column, const Tensor& steps) const {
@@ -136,6 +148,7 @@ sdk::Random OnPolicyLearner::shuffle_random(int epoch) const {
 
 Tensor OnPolicyLearner::evaluate(const Model& network, const Tensor& flat, const Tensor& input,
                                  const TandemUpdateArgs& args) const {
+  if (fused_) return fused_->evaluate(network, flat, input);
   std::vector<Tensor> pieces = input.chunk(settings_.minibatches);
   for (Tensor& piece : pieces) {
     stop_if_asked(args);
@@ -178,26 +191,29 @@ void OnPolicyLearner::complete_rows(const TandemExperience& experience, const Te
   for (const auto& extension : settings_.extensions)
     extension->add_columns(experience, steps, rows);
   const Mirrors& mirrors = weights_->mirrors;
-  if (!mirrors.enabled) return;
+  if (!mirrors.enabled || weights_->equivariance.holds()) return;
   rows.mirrored_observation =
       weights_->actor.normalizer(mirrors.observation(gather_steps(experience.observation, steps)));
   if (!settings_.symmetry) return;
+  rows.mirrored_action = mirrors.action(rows.action);
   rows.mirrored_critic_observation = weights_->critic_normalizer(
       mirrors.critic_observation(gather_steps(experience.critic_observation, steps)));
 }
 
 void OnPolicyLearner::update_normalizers(const TandemExperience& experience, const Tensor& steps) {
   if (!settings_.normalize) return;
-  const Mirrors& mirrors = weights_->mirrors;
-  weights_->actor.normalizer.update(
-      mirrors.observation.append(gather_steps(experience.observation, steps)), peers_);
-  weights_->critic_normalizer.update(
-      mirrors.critic_observation.append(gather_steps(experience.critic_observation, steps)),
-      peers_);
+  const TaskMirrors& mirrors = settings_.mirrors;
+  weights_->actor.normalizer.update(gather_steps(experience.observation, steps), peers_,
+                                    mirrors.observation);
+  weights_->critic_normalizer.update(gather_steps(experience.critic_observation, steps), peers_,
+                                     mirrors.critic_observation);
 }
 
 void OnPolicyLearner::run_epoch(const std::vector<Minibatch>& minibatches, const Tensor& old_sigma,
                                 const TandemUpdateArgs& args) {
+  const double progress =
+      std::min(weights_->updates.item<double>() / settings_.decay_iterations, 1.0);
+  rate_share_.fill_(std::lerp(1.0, settings_.final_rate_share, progress));
   for (Minibatch minibatch : minibatches) {
     stop_if_asked(args);
     Tensor sigma = old_sigma;
@@ -211,28 +227,30 @@ Tensor OnPolicyLearner::actor_means(const Minibatch& minibatch) const {
   const Model& actor = weights_->actor.model;
   const auto& [rows, sequences] = minibatch;
   if (!sequences.observation.defined()) {
-    return actor(weights_->mirrors.enabled ? at::cat({rows.observation, rows.mirrored_observation})
-                                           : rows.observation);
+    return actor(rows.mirrored_observation.defined()
+                     ? at::cat({rows.observation, rows.mirrored_observation})
+                     : rows.observation);
   }
   Memory memory(sequences.initial_hidden, sequences.continues);
   return actor(sequences.observation.flatten(0, 1), actor.parameters(), memory)
       .index_select(0, sequences.loss_steps);
 }
 
-void OnPolicyLearner::learn(const Minibatch& minibatch, const Tensor& old_sigma) {
+Tensor OnPolicyLearner::autograd_losses(const Minibatch& minibatch, const Tensor& old_sigma) {
   Weights& weights = *weights_;
   const Rows& rows = minibatch.rows;
   const Tensor means = actor_means(minibatch);
   const Extension::ActorOutputs actor =
-      weights.mirrors.enabled ? Extension::ActorOutputs{means.chunk(2)[0], means.chunk(2)[1]}
-                              : Extension::ActorOutputs{means, {}};
+      rows.mirrored_observation.defined()
+          ? Extension::ActorOutputs{means.chunk(2)[0], means.chunk(2)[1]}
+          : Extension::ActorOutputs{means, {}};
   const Tensor sigma = weights.actor.sigma(weights.actor.model.parameters());
 
   // With symmetry, each mirrored step repeats its original's old log_prob, value and advantage.
-  const bool doubled = settings_.symmetry;
+  const bool doubled = rows.mirrored_action.defined();
   const auto repeat = [&](const Tensor& column) { return doubled ? column.repeat(2) : column; };
   const Tensor new_log_prob =
-      doubled ? log_prob(weights.mirrors.action.append(rows.action), means, sigma)
+      doubled ? log_prob(at::cat({rows.action, rows.mirrored_action}), means, sigma)
               : log_prob(rows.action, actor.mean, sigma);
   const Tensor ratio = (new_log_prob - repeat(rows.old_log_prob)).exp();
   const Tensor critic_input =
@@ -257,16 +275,25 @@ void OnPolicyLearner::learn(const Minibatch& minibatch, const Tensor& old_sigma)
 
   const at::NoGradGuard no_gradients;
   const Tensor kl = mean_kl(rows.old_mean, old_sigma, actor.mean, sigma);
+  const Tensor clip_fraction = ((ratio - 1).abs() > settings_.clip).mean(at::kFloat);
+  metrics.insert(metrics.begin(), {surrogate_loss, value_loss, entropy, kl, clip_fraction});
+  return at::stack(metrics);
+}
+
+void OnPolicyLearner::learn(const Minibatch& minibatch, const Tensor& old_sigma) {
+  Weights& weights = *weights_;
+  const Tensor metrics =
+      fused_ ? fused_->losses(minibatch.rows, old_sigma) : autograd_losses(minibatch, old_sigma);
+  const at::NoGradGuard no_gradients;
+  const Tensor kl = metrics[3];
   std::vector<Tensor> shared{weights.actor.optimizer.gradient(),
                              weights.critic_optimizer.gradient(), kl};
   for (const Adam* optimizer : extension_optimizers_) shared.push_back(optimizer->gradient());
   peers_.average(shared);
   optimize(kl);
   for (Adam* optimizer : extension_optimizers_)
-    optimizer->step(weights.rate, settings_.max_gradient_norm);
-  const Tensor clip_fraction = ((ratio - 1).abs() > settings_.clip).mean(at::kFloat);
-  metrics.insert(metrics.begin(), {surrogate_loss, value_loss, entropy, kl, clip_fraction});
-  metric_sums_ += at::stack(metrics);
+    optimizer->step(rate(), settings_.max_gradient_norm);
+  metric_sums_ += metrics;
 }
 
 void OnPolicyLearner::adapt_learning_rate(const Tensor& kl, RateRule rule) {
@@ -280,7 +307,7 @@ void OnPolicyLearner::finish_update(const TandemUpdateArgs& args) {
   weights_->updates += 1;
   require_finite({weights_->actor.model.parameters(), weights_->critic.parameters()});
   const std::vector<float> metrics =
-      to_vector(at::cat({means, at::stack({weights_->rate, weights_->actor.sigma().mean()})}));
+      to_vector(at::cat({means, at::stack({rate(), weights_->actor.sigma().mean()})}));
   std::copy(metrics.begin(), metrics.end(), args.metrics);
 }
 

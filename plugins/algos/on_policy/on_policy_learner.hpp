@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/torch_learner.hpp"
+#include "on_policy/fused_update.hpp"
 #include "on_policy/gaussian_actor.hpp"
 #include "on_policy/on_policy_math.hpp"
 #include "on_policy/on_policy_settings.hpp"
@@ -16,6 +17,7 @@ class OnPolicyLearner : public TorchLearner {
   void start(const TandemStartArgs& args) override;
   void save(const TandemArchive& archive, TandemPart part) override;
   void load(const TandemArchive& archive, TandemPart part) override;
+  void warm_start(const TandemWarmStartArgs& args) override;
   std::unique_ptr<TandemPolicy> snapshot() const override { return weights_->actor.snapshot(); }
   void export_onnx(const TandemOnnxBuilder& builder) const override {
     weights_->actor.export_onnx(builder);
@@ -36,11 +38,14 @@ class OnPolicyLearner : public TorchLearner {
     Adam critic_optimizer;
     Tensor rate, updates;
     Mirrors mirrors;
+    Equivariance equivariance;
   };
 
   NamedTensors list(TandemPart part) const override;
   // Steps both optimisers on the computed gradients. `kl` is KL(old policy || current policy).
   virtual void optimize(const Tensor& kl) = 0;
+  // The learning rate after its decay.
+  Tensor rate() const { return weights_->rate * rate_share_; }
   void adapt_learning_rate(const Tensor& kl, RateRule rule);
 
   // Steps of a [T, N, ...] column, by their index among all T N.
@@ -69,11 +74,15 @@ class OnPolicyLearner : public TorchLearner {
  private:
   // [B, A] for the rows, followed by the same for any mirror images.
   Tensor actor_means(const Minibatch& minibatch) const;
+  // Sets the gradients. Returns the metrics that are averaged over an update.
+  Tensor autograd_losses(const Minibatch& minibatch, const Tensor& old_sigma);
   // One gradient step. Must be capturable; see Graphs::run.
   void learn(const Minibatch& minibatch, const Tensor& old_sigma);
 
   sdk::TextList metric_names_, stored_groups_, stored_next_groups_;  // the plan points to these
   std::vector<Adam*> extension_optimizers_;
+  std::unique_ptr<FusedUpdate> fused_;
+  Tensor rate_share_;
   Tensor metric_sums_;  // over an update's minibatches
 };
 

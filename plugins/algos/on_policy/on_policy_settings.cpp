@@ -29,6 +29,10 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
   entropy_weight = settings.number("entropy_weight", pick(0.01, 0.005), sdk::kNotNegative);
   learning_rate = settings.number("learning_rate", pick(1e-3, asynchronous ? 1e-3 : 2e-3, 1e-3),
                                   sdk::kFraction);
+  final_rate_share = settings.number("final_rate_share", 1, sdk::kFraction);
+  decay_iterations = settings.integer("decay_iterations", iterations, {1, 1e9});
+  muon = settings.text("optimizer", "adam", {"adam", "muon"}) == "muon";
+  rounds_products = args.device->rounds_products != 0;
   kl_target = settings.number("kl_target", pick(0.01, 0.0), sdk::kNotNegative);
   max_gradient_norm = settings.number("max_gradient_norm", 1, sdk::kPositive);
   symmetry = settings.flag("symmetry", false);
@@ -39,6 +43,7 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
       extensions.push_back(std::move(extension));
     }
   }
+  read_equivariance(settings);
   if (has_memory && envs < minibatches) {
     settings.reject(
         "minibatches",
@@ -52,6 +57,17 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
   rho_limit = settings.number("rho_limit", 1, sdk::kPositive);
   trace_limit = settings.number("trace_limit", 1, sdk::kPositive);
   tau = settings.number("tau", 1, {1e-12, 1});
+}
+
+void OnPolicySettings::read_equivariance(const PresetSettings& settings) {
+  const auto needs_images = [](const auto& extension) { return extension->needs().mirror_images; };
+  if (symmetry && std::none_of(extensions.begin(), extensions.end(), needs_images)) {
+    tied = {actor->parameter_mirror(mirrors.observation, mirrors.action),
+            critic->parameter_mirror(mirrors.critic_observation, sdk::Mirror::in_place({1}))};
+  }
+  tied = tied.if_wanted(settings);
+  // The deviations follow the network's parameters.
+  if (!tied.actor.empty()) append_unsigned(tied.actor, mirrors.action);
 }
 
 }  // namespace tandem::algos

@@ -1,6 +1,7 @@
 // The settings of PPO and APPO. docs/algorithms.md explains each.
 #pragma once
 
+#include "common/equivariance.hpp"
 #include "nn/network_types.hpp"
 #include "on_policy/extension.hpp"
 
@@ -19,13 +20,20 @@ struct OnPolicySettings {
   int epochs, minibatches;
   double clip, value_weight, entropy_weight;
   double learning_rate, kl_target, max_gradient_norm;
+  double final_rate_share;
+  int decay_iterations;
+  bool muon, rounds_products;
   bool symmetry;
+  ParameterMirrors tied;  // empty unless the networks are equivariant
   std::vector<std::unique_ptr<Extension>> extensions;
   TaskMirrors mirrors;  // empty unless symmetry or an extension needs them
 
   // APPO's.
   int staged_rollouts = 1;
   double rho_limit = 1, trace_limit = 1, tau = 1;
+
+ private:
+  void read_equivariance(const PresetSettings& settings);
 };
 
 }  // namespace tandem::algos

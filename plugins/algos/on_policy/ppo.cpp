@@ -61,8 +61,8 @@ class Ppo : public OnPolicyLearner {
 
   void optimize(const Tensor& kl) override {
     adapt_learning_rate(kl, kPpoRateRule);
-    weights_->actor.optimizer.step(weights_->rate, settings_.max_gradient_norm);
-    weights_->critic_optimizer.step(weights_->rate, settings_.max_gradient_norm);
+    Adam::step({&weights_->actor.optimizer, &weights_->critic_optimizer}, rate(),
+               settings_.max_gradient_norm, Adam::Clipping::kEach);
   }
 
   // A hidden state cannot be mirrored. The actor instead runs on the mirrored observations with a

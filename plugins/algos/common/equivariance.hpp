@@ -1,0 +1,38 @@
+// An actor and critics that commute with the robot's mirror, because their weights are tied. Their
+// gradient on a row's mirror image is the image of that on the row, so the images need not be run.
+#pragma once
+
+#include "common/adam.hpp"
+#include "common/mirrors.hpp"
+
+namespace tandem::algos {
+
+// Of the parameters; see Network::parameter_mirror.
+struct ParameterMirrors {
+  sdk::Mirror actor, critic;
+
+  // These if algorithm.equivariant is on, as it is by default if neither is empty. Otherwise none.
+  ParameterMirrors if_wanted(const PresetSettings& settings) const;
+};
+
+// Adds values that move as those of `other` do, and keep their signs.
+void append_unsigned(sdk::Mirror& mirror, const sdk::Mirror& other);
+
+class Equivariance {
+ public:
+  // Ties the initial weights, unless there are no mirrors.
+  Equivariance(const ParameterMirrors& mirrors, Adam& actor, Adam& critic);
+  Equivariance(const Equivariance&) = delete;
+  Equivariance& operator=(const Equivariance&) = delete;
+
+  bool holds() const { return holds_; }
+  // Call these after loading weights. If those are not tied, they stay free.
+  void check();
+  void check(const TandemWarmStartArgs& args);
+
+ private:
+  std::array<std::pair<SignedPermutation, Adam*>, 2> networks_;
+  bool holds_ = false;
+};
+
+}  // namespace tandem::algos

@@ -1,0 +1,23 @@
+// FlashSAC's residual network for the CPU's fused update. Batch normalisation joins all rows, so
+// they go through one layer at a time.
+#pragma once
+
+#include "cpu/fused_network.hpp"
+#include "nn/residual_network.hpp"
+
+namespace tandem::algos {
+
+class FusedResidual {
+ public:
+  FusedResidual(const ResidualShape& shape, bool bfloat16);
+
+  // Begins a batch. Its first pass runs the network, and later passes reuse the activations. Any
+  // `others` [B, inputs] count in the batch's statistics, and have no outputs.
+  const FusedMembers& begin(const Tensor& statistics, NormMode mode, const Tensor& others = {});
+
+ private:
+  FusedMembers members_;
+  Tensor others_;
+};
+
+}  // namespace tandem::algos
