@@ -109,7 +109,7 @@ Json make_rewards(const Draft& draft) {
 bool has_damped_servos(const Draft& draft, const Json& robot) {
   if (robot.contains("kd")) return robot["kd"] != 0;
   const mjModel& m = *draft.model;
-  for (ptrdiff_t i = 0; i < m.nu; ++i) {
+  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
     if (m.actuator_biasprm[mjNBIAS * i + 2] == 0) return false;
   }
   return true;
