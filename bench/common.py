@@ -5,7 +5,9 @@ import os
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,21 @@ def tandem(*args: object) -> Any:
     return run_json(PROGRAM, *args, "--json")
 
 
+@dataclass
+class Cost:
+    steps: int
+    seconds: float  # start-up included
+    peak_bytes: int  # of the resident set
+
+
+def train_cost(*flags: object) -> Cost:
+    # A child's ru_maxrss starts from its parent's size, so GNU time stands between them.
+    with tempfile.NamedTemporaryFile("r") as usage:
+        start = time.perf_counter()
+        result = run_json("time", "-f%M", "-o", usage.name, PROGRAM, "train", *flags, "--json")
+        return Cost(result["env_steps"], time.perf_counter() - start, 1024 * int(usage.read()))
+
+
 def train_metrics(
     *flags: object, launcher: Sequence[object] = (), timeout: float | None = None
 ) -> list[dict[str, float]]:
@@ -37,6 +54,11 @@ def train_metrics(
         words = [str(word) for word in command]
         subprocess.run(words, check=True, stdout=subprocess.DEVNULL, timeout=timeout)
         return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in [header, *rows]]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
 def ratio_quartiles(ours: Sequence[float], theirs: Sequence[float]) -> list[float]:

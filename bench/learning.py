@@ -2,13 +2,12 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import walking
-from common import GO2, tandem
+from common import GO2, Cost, tandem, train_cost
 
 # By `tandem eval`: the minimum survival rate, a score's name, and the test for that score.
 THRESHOLDS: dict[str, tuple[float, str, Callable[[float], bool]]] = {
@@ -21,8 +20,7 @@ TASKS = ["go2_joystick_flat", "g1_walk_flat", *THRESHOLDS]
 
 @dataclass
 class Outcome:
-    steps: int
-    seconds: float  # start-up included
+    cost: Cost
     result: str
     passes: bool
     score: walking.Score | None = None
@@ -30,20 +28,18 @@ class Outcome:
 
 def train(task: str, run: Path, scenes: dict[str, Path], *flags: object) -> Outcome:
     """A walking task is scored in stock MuJoCo, on its scene in `scenes`."""
-    start = time.perf_counter()
-    steps = tandem("train", "--task", task, "--device", "cpu", "--out", run, *flags)["env_steps"]
-    seconds = time.perf_counter() - start
+    cost = train_cost("--task", task, "--device", "cpu", "--out", run, *flags)
     if task not in THRESHOLDS:
         score = walking.score(run / "export", scenes[task])
         limits = walking.HUMANOID if task == "g1_walk_flat" else walking.QUADRUPED
         text = f"{score.linear_error:.3f} m/s, {score.yaw_error:.3f} rad/s, falls: {score.falls}"
-        return Outcome(steps, seconds, text, score.passes(limits), score)
+        return Outcome(cost, text, score.passes(limits), score)
     least_survived, name, is_good = THRESHOLDS[task]
     other_ground = ["--set=task.scene.seed=7"] if task == "go2_joystick_rough" else []
     found = tandem("eval", run, "--envs", 128, "--threads", 1, *other_ground)
     value = found[f"scores/{name}"]
     text = f"{found['survived']:.0%} survive, `{name}` {value:.3f}"
-    return Outcome(steps, seconds, text, found["survived"] >= least_survived and is_good(value))
+    return Outcome(cost, text, found["survived"] >= least_survived and is_good(value))
 
 
 def add_scene_flags(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +61,7 @@ def main() -> None:
     for task in args.tasks:
         outcome = train(task, args.out / task, scenes_of(args), *flags)
         verdict = "passes" if outcome.passes else "FAILS"
-        print(f"{task} {verdict} after {outcome.seconds:.0f} s: {outcome.result}", flush=True)
+        print(f"{task} {verdict} after {outcome.cost.seconds:.0f} s: {outcome.result}", flush=True)
         passed &= outcome.passes
     sys.exit(0 if passed else 1)
 

@@ -9,20 +9,23 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
 import accuracy
+import budgets
+import flops
 import learning
 import numpy as np
 import physics
 import ranks
 import versus_unilab
-from common import ROOT, ratio_quartiles, tandem, train_metrics
+from common import ROOT, ratio_quartiles, table, tandem, train_metrics
 
 GO2_TASK = "go2_joystick_flat"
-SEEDS = range(1, 6)
+BLIND_TO = ("joint_vel", "base_ang_vel")
+TEACHER_SEES = '--set=task.observations.actor.base_lin_vel={"frame": "imu"}'
 UNILAB_SEEDS = range(1, 4)
 RUNNERS = {
     "simd": "`--sim simd`",
@@ -33,11 +36,6 @@ RUNNERS = {
 
 # By the name of the markers that a text goes between.
 Blocks = dict[str, str]
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = ["| " + " | ".join(map(str, row)) + " |" for row in [header, *rows]]
-    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
 def spread(quartiles: Sequence[float], digits: int) -> str:
@@ -64,8 +62,8 @@ class Stages:
         rows = [
             (
                 name,
-                f"{one.steps / 1e6:.2f}M",
-                f"{one.seconds:.0f} s",
+                f"{one.cost.steps / 1e6:.2f}M",
+                f"{one.cost.seconds:.0f} s",
                 one.result,
                 "yes" if one.passes else "**no**",
             )
@@ -73,36 +71,42 @@ class Stages:
         ]
         return table([header, "Steps", "Time", "Result", "Passes"], rows)
 
-    def go2(self) -> Blocks:
-        outcomes = {
-            f"{threads}, {seed}": self.train(GO2_TASK, "--threads", threads, "--seed", seed)
-            for threads in (1, 2)
-            for seed in SEEDS
+    def budgets(self) -> Blocks:
+        results = {
+            name: budgets.measure_once(name, self.out / "runs", self.scenes)
+            for name in budgets.GOALS
         }
-        both = [outcomes[f"2, {seed}"] for seed in SEEDS]
-        scores = [one.score for one in both if one.score]
-        seconds = median(one.seconds for one in both)
-        linear = median(one.linear_error for one in scores)
-        yaw = median(one.yaw_error for one in scores)
+        go2, g1 = results["go2-ppo"], results["g1-ppo"]
         headline = (
-            f"On two CPU cores, the default run takes {seconds:.0f} s. Its Go2 then follows"
-            f" commands within {linear:.3f} m/s and {yaw:.3f} rad/s in stock MuJoCo, on a model"
-            f" that it never saw, and stops from a sprint. These are medians of {len(both)} seeds,"
-            f" of which {sum(one.passes for one in both)} pass."
+            f"On two CPU cores, the default run takes {go2.seconds:.1f} s. Its Go2 then follows"
+            f" commands within {go2.linear_error:.3f} m/s and {go2.yaw_error:.3f} rad/s in stock"
+            " MuJoCo, on a model that it never saw, and stops from a sprint. These are medians of"
+            f" {go2.goal.seeds} seeds, of which {go2.passes} pass. A G1 humanoid takes"
+            f" {g1.seconds:.0f} s, and passes on {g1.passes} of {g1.goal.seeds} seeds."
         )
-        return {"go2": self.runs("Threads, seed", outcomes), "go2_headline": headline}
+        rows = [result.row() for result in results.values()]
+        return {"budgets": table(budgets.HEADER, rows), "budgets_headline": headline}
 
-    def algorithms(self) -> Blocks:
-        names = ["APPO", "FastSAC", "FastTD3", "FlashSAC"]
-        outcomes = {name: self.train(GO2_TASK, "--threads", 1, "--algo", name) for name in names}
-        return {"algorithms": self.runs("Algorithm", outcomes)}
+    def flops(self) -> Blocks:
+        return {"flops": flops.measure()}
 
     def tasks(self) -> Blocks:
-        outcomes = {f"`{task}`": self.train(task, "--threads", 1) for task in learning.TASKS[1:]}
-        g1 = outcomes["`g1_walk_flat`"]
-        verb = "walks and stops" if g1.passes else "does not pass"
-        headline = f"A G1 humanoid {verb} after {g1.seconds / 60:.0f} minutes on one core."
-        return {"tasks": self.runs("Task", outcomes), "tasks_headline": headline}
+        outcomes = {f"`{task}`": self.train(task, "--threads", 2) for task in learning.THRESHOLDS}
+        return {"tasks": self.runs("Task", outcomes)}
+
+    def transfer(self) -> Blocks:
+        blind = [f"--set=task.observations.actor.{term}=null" for term in BLIND_TO]
+        outcomes = {
+            "a GRU, with no gyroscope or joint velocities": self.train(
+                GO2_TASK, "--set=algorithm.memory=gru", *blind
+            )
+        }
+        teacher = self.fresh("teacher")
+        tandem("train", "--device", "cpu", "--out", teacher, TEACHER_SEES)
+        outcomes["the student of a teacher that saw its velocity"] = learning.train(
+            GO2_TASK, self.fresh("student"), self.scenes, "--algo=distill", "--teacher", teacher
+        )
+        return {"transfer": self.runs("Go2", outcomes)}
 
     def physics(self) -> Blocks:
         pythons: dict[str, str | None] = {"rollout": sys.executable, "motrix": sys.executable}
@@ -186,7 +190,7 @@ class Stages:
                 python, model, self.fresh(f"unilab{seed}"), seed
             )
             ratios += [peer / own] if own and peer else []
-            times = (f"{seconds:.0f} s" if seconds else "none" for seconds in (own, peer))
+            times = (f"{seconds:.1f} s" if seconds else "none" for seconds in (own, peer))
             rows.append(
                 (
                     f"time to a passing policy, seed {seed}",
@@ -199,7 +203,7 @@ class Stages:
         )
         if ratios:
             headline += (
-                f" Given most of Tandem's tuning, UniLab takes a median {median(ratios):.1f} times"
+                f" Tuned for two cores too, UniLab takes a median {median(ratios):.1f} times"
                 f" as long to a passing policy, over the {len(ratios)} of {len(UNILAB_SEEDS)} seeds"
                 " on which both pass."
             )
@@ -210,23 +214,30 @@ class Stages:
 
 
 def write_blocks(page: Path, folder: Path) -> None:
+    """Replaces the blocks that `folder` has a text for."""
+
     def filled(marked: re.Match[str]) -> str:
-        text = (folder / f"{marked[1]}.md").read_text()
-        return f"<!-- {marked[1]} -->\n{text}\n<!-- end -->"
+        text = folder / f"{marked[1]}.md"
+        return (
+            f"<!-- {marked[1]} -->\n{text.read_text()}\n<!-- end -->"
+            if text.exists()
+            else marked[0]
+        )
 
     page.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, page.read_text(), flags=re.S))
 
 
 def main() -> None:
     names = [
-        "go2",
+        "budgets",
+        "flops",
         "physics",
         "accuracy",
         "environments",
         "busy",
         "ranks",
         "unilab",
-        "algorithms",
+        "transfer",
         "tasks",
     ]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -246,9 +257,6 @@ def main() -> None:
             (args.out / f"{block}.md").write_text(text)
             print(text, flush=True)
         print(f"{name} took {time.monotonic() - start:.0f} s", flush=True)
-    if missing := [name for name in names if not is_done(name)]:
-        print("The pages are written once these have run too:", *missing)
-        return
     for page in ("README.md", "docs/benchmarks.md"):
         write_blocks(ROOT / page, args.out)
 

@@ -8,7 +8,6 @@ import statistics
 import subprocess
 import time
 from pathlib import Path
-from typing import Any
 
 import walking
 from common import tandem, train_metrics
@@ -57,40 +56,40 @@ def compare_iterations(python: Path, model: Path, folder: Path) -> tuple[list[fl
     return ours, theirs
 
 
-def as_unilab_settings(manifest: Any) -> list[str]:
-    """A Tandem run's sizes, rates and terms. UniLab's own never pass on yaw."""
-    ppo, rewards = manifest["algorithm"], manifest["task"]["rewards"]
-    velocity = manifest["task"]["commands"]["velocity"]
+def tuned_unilab_settings(seed: int) -> list[str]:
+    """Small networks and rollouts, and rewards like Tandem's. Its own never pass on yaw."""
     settings = {
-        "algo.seed": manifest["seed"],
-        "algo.num_envs": manifest["envs"],
-        "algo.num_steps_per_env": ppo["steps"],
+        "algo.seed": seed,
+        "algo.num_envs": 256,
+        "algo.num_steps_per_env": 16,
         "algo.max_iterations": MOST_ITERATIONS,
         "algo.save_interval": SAVE_INTERVAL,
-        "algo.actor.hidden_dims": ppo["actor_hidden"],
-        "algo.critic.hidden_dims": ppo["critic_hidden"],
-        "algo.algorithm.num_learning_epochs": ppo["epochs"],
-        "algo.algorithm.learning_rate": ppo["learning_rate"],
+        "algo.actor.hidden_dims": [128, 64],
+        "algo.critic.hidden_dims": [128, 64],
+        "algo.algorithm.num_learning_epochs": 3,
+        "algo.algorithm.learning_rate": 0.002,
         "algo.algorithm.schedule": "adaptive",
-        "algo.algorithm.desired_kl": ppo["kl_target"],
-        "algo.algorithm.gamma": ppo["gamma"],
-        "algo.algorithm.lam": ppo["lambda"],
-        "algo.algorithm.entropy_coef": ppo["entropy_weight"],
-        "env.commands.twist.ranges.lin_vel_x": velocity["x"],
-        "env.commands.twist.resampling_time_range": [velocity["resample_seconds"]] * 2,
-        "env.commands.twist.rel_standing_envs": velocity["standing_fraction"],
-        "reward.action_rate.weight": rewards["action_rate"]["weight"],
-        "reward.similar_to_default.weight": rewards["pose"]["weight"],
+        "algo.algorithm.desired_kl": 0.04,
+        "algo.algorithm.gamma": 0.96,
+        "algo.algorithm.lam": 0.9,
+        "algo.algorithm.entropy_coef": 0.005,
+        "env.commands.twist.ranges.lin_vel_x": [-0.7, 1.15],
+        "env.commands.twist.resampling_time_range": [3, 3],
+        "env.commands.twist.rel_standing_envs": 0.2,
+        "reward.action_rate.weight": -0.03,
+        "reward.similar_to_default.weight": -0.2,
         "reward.contact.func": "unilab_parts.GaitContact",
-        "reward.contact.weight": rewards["gait_contact"]["weight"],
+        "reward.contact.weight": 1,
         "reward.swing_feet_z.func": "unilab_parts.GaitSwing",
+        "reward.tracking_lin_vel.weight": 3,
+        "reward.tracking_lin_vel.params.tracking_sigma": 0.25,
+        "reward.tracking_ang_vel.weight": 1,
+        "reward.tracking_ang_vel.params.tracking_sigma": 0.25,
+        "+reward.orientation.func": "unilab.envs.mdp.flat_orientation_l2",
+        "+reward.orientation.weight": -15,
+        "+reward.failure.func": "unilab.envs.mdp.is_terminated",
+        "+reward.failure.weight": -100,
     }
-    for theirs, ours in (("tracking_lin_vel", "track_lin"), ("tracking_ang_vel", "track_yaw")):
-        settings[f"reward.{theirs}.weight"] = rewards[ours]["weight"]
-        settings[f"reward.{theirs}.params.tracking_sigma"] = rewards[ours]["sigma"]
-    for theirs, ours in (("flat_orientation_l2", "orientation"), ("is_terminated", "failure")):
-        settings[f"+reward.{ours}.func"] = f"unilab.envs.mdp.{theirs}"
-        settings[f"+reward.{ours}.weight"] = rewards[ours]["weight"]
     for group in ("policy", "critic"):
         terms = f"env.observations.{group}.terms"
         settings[f"{terms}.gait_phase.func"] = "unilab_parts.GaitPhase"
@@ -120,9 +119,8 @@ def compare_walking(python: Path, model: Path, folder: Path, seed: int) -> list[
     our_score = walking.score(run / "export", model)
     print(f"seed {seed}: Tandem {ours:.1f} s, {our_score}", flush=True)
 
-    settings = as_unilab_settings(json.loads((run / "manifest.json").read_text()))
     start = time.time()
-    run_unilab(python, model, folder / "unilab", settings)
+    run_unilab(python, model, folder / "unilab", tuned_unilab_settings(seed))
     checkpoints = sorted(folder.rglob("model_*.pt"), key=lambda path: path.stat().st_mtime)
     subprocess.run(
         [python, "-Wignore", BENCH / "unilab_parts.py", checkpoints[0].parent], check=True

@@ -53,7 +53,7 @@ install_system_packages() {
 # lacks. Without them, those tests are skipped.
 install_test_tools() {
   [[ -z ${TANDEM_NO_SYSTEM_PACKAGES:-} ]] && command -v apt-get >/dev/null || return 0
-  apt_install abigail-tools clang-14 ffmpeg libgl1-mesa-dri xauth xdotool xvfb
+  apt_install abigail-tools clang-14 ffmpeg libgl1-mesa-dri time xauth xdotool xvfb
   [[ -d $root/build/onnxruntime ]] || ! command -v micromamba >/dev/null ||
     micromamba create --quiet --yes --prefix "$root/build/onnxruntime" --channel conda-forge onnxruntime-cpp
 }
