@@ -4,10 +4,12 @@ Each stage's text is kept in OUT as it ends, so the same command goes on after a
 """
 
 import argparse
+import json
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +23,7 @@ import numpy as np
 import physics
 import ranks
 import versus_unilab
-from common import ROOT, ratio_quartiles, table, tandem, train_metrics
+from common import BUILD, ROOT, ratio_quartiles, table, tandem, train_metrics
 
 GO2_TASK = "go2_joystick_flat"
 BLIND_TO = ("joint_vel", "base_ang_vel")
@@ -41,6 +43,18 @@ Blocks = dict[str, str]
 def spread(quartiles: Sequence[float], digits: int) -> str:
     low, middle, high = (f"{value:.{digits}f}" for value in quartiles)
     return f"{middle} ({low} to {high})"
+
+
+def settings_on_a_gpu(task: str, algorithm: str) -> list[object]:
+    """The flags that give a run on the CPU the defaults of a GPU, as the tests' simulated one."""
+    plugins = json.dumps([str(BUILD / "test-plugins/simulated_gpu")])
+    with tempfile.TemporaryDirectory() as run:
+        tandem(
+            *("train", "--task", task, "--algo", algorithm, "--iterations", 0, "--out", run),
+            *("--device", "simulated", f"--set=plugin_path={plugins}"),
+        )
+        manifest = json.loads(Path(run, "manifest.json").read_text())
+    return ["--envs", manifest["envs"], f"--set=algorithm={json.dumps(manifest['algorithm'])}"]
 
 
 class Stages:
@@ -89,6 +103,14 @@ class Stages:
 
     def flops(self) -> Blocks:
         return {"flops": flops.measure()}
+
+    def gpu_sizes(self) -> Blocks:
+        outcomes = {}
+        for algorithm in ("PPO", "APPO", "FastSAC", "FastTD3", "FlashSAC"):
+            sizes = settings_on_a_gpu(GO2_TASK, algorithm)
+            run = self.fresh(f"gpu_sizes_{algorithm}")
+            outcomes[algorithm] = learning.train(GO2_TASK, run, self.scenes, *sizes)
+        return {"gpu_sizes": self.runs("Go2", outcomes)}
 
     def tasks(self) -> Blocks:
         outcomes = {f"`{task}`": self.train(task, "--threads", 2) for task in learning.THRESHOLDS}
@@ -231,6 +253,7 @@ def main() -> None:
     names = [
         "budgets",
         "flops",
+        "gpu_sizes",
         "physics",
         "accuracy",
         "environments",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "spec.hpp"
 #include "tandem/abi/writer.h"
@@ -14,6 +15,11 @@ struct Leg {
   std::vector<int> joints;              // from the base to the foot
   std::array<double, 3> sole;           // the foot's lowest point, in the foot's frame
   std::array<double, 3> sole_in_world;  // the same point in the world frame
+};
+
+// As in a task's robot.mirror.
+struct Mirror {
+  sdk::Texts left, right, negate;
 };
 
 struct Draft {
@@ -39,6 +45,7 @@ struct Draft {
   std::vector<int> joints;  // the actuated ones
   std::vector<Leg> legs;
   double height = 0;  // of the base in the standing pose
+  std::optional<Mirror> mirror;
 };
 
 // The stages, in order.
@@ -47,6 +54,7 @@ struct Draft {
 void complete_scene(Draft& draft);
 void find_legs(Draft& draft);
 void find_stance(Draft& draft);
+void find_mirror(Draft& draft);
 // Adds the standing keyframe, a site at each sole, and the collision filters.
 void finish_scene(Draft& draft);
 

@@ -115,6 +115,24 @@ bool has_damped_servos(const Draft& draft, const Json& robot) {
   return true;
 }
 
+// After the shipped Go2's and G1's, with more iterations for a robot that nobody has tuned.
+Json make_ppo_preset(const Draft& draft) {
+  Json algorithm = Json::parse(R"({
+    "optimizer": "muon", "learning_rate": 0.006, "final_rate_share": 0.1, "epochs": 2,
+    "minibatches": 6, "clip": 0.3, "gamma": 0.97, "lambda": 0.8, "initial_sigma": 1,
+    "entropy_weight": 0.01})");
+  int iterations = 160;
+  if (draft.legs.size() == 2) {
+    iterations = 1200;
+    algorithm.update(Json::parse(R"({
+      "actor_hidden": [128, 128], "critic_hidden": [128, 128], "learning_rate": 0.003,
+      "minibatches": 4, "lambda": 0.85, "initial_sigma": 0.5, "entropy_weight": 0.005})"));
+  }
+  if (!draft.mirror) iterations += iterations / 2;
+  algorithm.update({{"decay_iterations", iterations}, {"symmetry", draft.mirror.has_value()}});
+  return {{"iterations", iterations}, {"algorithm", algorithm}};
+}
+
 Json make_task(Draft& draft, const std::string& scene) {
   const bool is_biped = draft.legs.size() == 2;
   Json robot{{"model", scene}};
@@ -123,6 +141,10 @@ Json make_task(Draft& draft, const std::string& scene) {
     robot["default_pos"].push_back(draft.data->qpos[draft.model->jnt_qposadr[joint]]);
   }
   add_gains(draft, robot);
+  if (const std::optional<Mirror>& mirror = draft.mirror) {
+    robot["mirror"] = {
+        {"left", mirror->left}, {"right", mirror->right}, {"negate", mirror->negate}};
+  }
   // A pendulum's frequency scales as 1 / sqrt(length).
   const double frequency = rounded(std::max(1.5, (is_biped ? 1.3 : 1.1) / std::sqrt(draft.height)));
   draft.notes.push_back("Gait: " + Json(frequency).dump() +
@@ -142,19 +164,14 @@ Json make_task(Draft& draft, const std::string& scene) {
     "observations": {
       "actor": {"base_ang_vel": {}, "projected_gravity": {}, "joint_pos": {}, "joint_vel": {},
                 "last_action": {}, "command": {}, "gait_phase": {"rests_with": "velocity"}},
-      "critic": {"actor": {}, "base_lin_vel": {}}},
-    "presets": {"default": {"ppo": {"envs": 512, "iterations": 400, "algorithm": {"gamma": 0.96,
-      "learning_rate": 0.001, "kl_target": 0.04}}}}})");
+      "critic": {"actor": {}, "base_lin_vel": {}}}})");
   task["robot"] = robot;
   if (!has_damped_servos(draft, robot)) task["events"]["gains"].erase("kd");
   task["commands"]["gait"]["frequency"] = frequency;
   task["terminations"]["low_base"]["height"] = rounded(draft.height * (is_biped ? 0.7 : 0.5));
   task["rewards"] = make_rewards(draft);
-  if (is_biped) {
-    task["action"]["scale"] = 0.4;
-    task["presets"]["default"]["ppo"]["iterations"] = 2000;
-    task["presets"]["default"]["ppo"]["algorithm"]["gamma"] = 0.98;
-  }
+  if (is_biped) task["action"]["scale"] = 0.4;
+  task["presets"]["default"]["ppo"] = make_ppo_preset(draft);
   return task;
 }
 
@@ -187,6 +204,7 @@ void write_walking_task(const TandemWriteArgs& args) {
   complete_scene(draft);
   find_legs(draft);
   find_stance(draft);
+  find_mirror(draft);
   finish_scene(draft);
 
   const std::filesystem::path scene =

@@ -27,7 +27,7 @@ def test_the_default_go2_walks_sprints_and_stops():
 @pytest.mark.parametrize("task", ["go2_joystick_flat", "go2_joystick_rough"])
 def test_a_go2_that_sinks_onto_its_belly_has_fallen_in_eval_alone(task):
     flags = ["--task", task, "--set=task.robot.kp=0.01", "--envs", 4, "--iterations", 4]
-    tandem("train", *flags, "--out", "run")
+    tandem("train", *flags, "--set=task.terminations.collapse.in_training=false", "--out", "run")
     assert not any(row["terminations/collapse"] for row in metrics("run"))
     score = tandem_json("eval", "run", "--envs", 4)
     assert score["survived"] == 0 and score["terminations/collapse"] >= 4

@@ -92,7 +92,7 @@ def test_a_bare_file_becomes_a_task_whose_robot_stands(write):
 
 def test_the_task_learns_to_walk_as_it_is():
     draft(write_mjcf())
-    tandem("train", "--task", "mine/dog.json", "--iterations", 100, "--out", "run")
+    tandem("train", "--task", "mine/dog.json", "--out", "run")
     score = tandem_json("eval", "run", "--sim", "mujoco", "--set=task.episode_seconds=4")
     assert score["survived"] > 0.8 and score["scores/linear_error"] < 0.25
 
@@ -104,12 +104,33 @@ def test_a_humanoid_keeps_its_pose_and_gains_and_does_not_walk_on_its_hands():
     assert task["rewards"]["swing_load"]["offsets"] == [0, 0.5]
 
 
+@pytest.mark.parametrize("name", ["go2_joystick_flat", "g1_walk_flat"])
+def test_the_mirror_is_the_one_that_the_shipped_task_has(name):
+    shipped = json.loads((TASKS / f"tasks/{name}.json").read_text())["robot"]
+    _, task = draft(shipped["model"].replace("plugin://tasks", str(TASKS)))
+    assert task["robot"]["mirror"] == shipped["mirror"]
+    assert task["presets"]["default"]["ppo"]["algorithm"]["symmetry"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('pos="0.2 0.1 0"', 'pos="0.2 0.12 0"'), ('name="fl2"', 'name="fl2" axis="0 1 0.3"')]
+    + [('range="-40 40"/>', 'range="-40 40"/><geom size="0.01" mass="1"/>')],
+)
+def test_a_robot_whose_sides_differ_trains_with_no_mirror(old, new):
+    model = Path(write_mjcf())
+    model.write_text(model.read_text().replace(old, new, 1))
+    guesses, task = draft(model)
+    assert "Mirror: none, since fl" in guesses and "mirror" not in task["robot"]
+    tandem("train", "--task", "mine/dog.json", "--envs", 8, "--iterations", 1)
+
+
 def test_flags_replace_the_guesses():
     flags = ["--feet", "FL_calf, RR_calf", "--pose", "FL_hip_joint=0.1", "--kp", 50, "--kd", 2]
     _, task = draft(GO2, *flags, "--base", "base")
     assert task["rewards"]["gait_contact"]["feet"] == ["body:FL_calf", "body:RR_calf"]
     assert [task["robot"][key] for key in ("kp", "kd")] == [50, 2]
-    assert task["robot"]["default_pos"][0] == 0.1
+    assert task["robot"]["default_pos"][0] == 0.1 and "mirror" not in task["robot"]
 
 
 @pytest.mark.parametrize(
