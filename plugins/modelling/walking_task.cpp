@@ -19,6 +19,8 @@ double rounded(double value) {
   return std::round(value * scale) / scale;
 }
 
+double weight_of(const Draft& draft) { return 9.81 * draft.model->body_subtreemass[draft.base]; }
+
 bool has_servos(const Draft& draft) {
   const mjModel& m = *draft.model;
   for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
@@ -38,9 +40,8 @@ void add_gains(Draft& draft, Json& robot) {
     if (kd > 0) robot["kd"] = kd;
     return;
   }
-  const double weight = 9.81 * draft.model->body_subtreemass[draft.base];
   if (kp == 0)
-    kp = rounded((is_biped ? 0.8 : 3) * weight * draft.height /
+    kp = rounded((is_biped ? 0.8 : 3) * weight_of(draft) * draft.height /
                  static_cast<double>(draft.legs.size()));
   robot["kp"] = kp;
   robot["kd"] = kd > 0 ? kd : rounded(kp * (is_biped ? 0.04 : 0.03));
@@ -96,13 +97,16 @@ Json make_rewards(const Draft& draft) {
                                             {"sigma", rounded(0.05 * height * height)}});
     soles.update({{"height", rounded(height / 10)}, {"sigma", rounded(0.0035 * height * height)}});
     rewards.update({{"swing_load", weighted(-8, geoms)}, {"gait_arc", weighted(6, soles)}});
-    for (const char* term : {"gait_contact", "gait_arc", "stand_still"}) {
-      rewards[term]["braking_speed"] = 0.15;
-    }
+    rewards["gait_arc"]["braking_speed"] = 0.15;
   } else {
     soles.update({{"height", rounded(height / 4)}, {"sigma", rounded(0.1 * height * height)}});
-    rewards["gait_swing"] = weighted(4, soles);
+    rewards.update({{"gait_swing", weighted(4, soles)},
+                    {"track_lin", weighted(4, {{"acceleration", 2}})},
+                    {"track_yaw", weighted(1)},
+                    {"orientation", weighted(-25)},
+                    {"action_rate", weighted(-0.03)}});
   }
+  for (const char* term : {"gait_contact", "stand_still"}) rewards[term]["braking_speed"] = 0.15;
   return rewards;
 }
 
@@ -153,8 +157,8 @@ Json make_task(Draft& draft, const std::string& scene) {
 
   Json task = Json::parse(R"({
     "format": 1, "control_dt": 0.02, "robot": {}, "action": {"scale": 0.25},
-    "commands": {"velocity": {"x": [-0.6, 1.0], "y": [-0.4, 0.4], "yaw": [-0.8, 0.8],
-                              "resample_seconds": 3, "standing_fraction": 0.2},
+    "commands": {"velocity": {"x": [-0.7, 1.15], "y": [-0.4, 0.4], "yaw": [-0.8, 0.8],
+                              "resample_seconds": 2.5, "standing_fraction": 0.2},
                  "gait": {"term": "gait_clock"}},
     "events": {"reset_base": {"yaw": [-3.14, 3.14], "linear_velocity": [-0.3, 0.3]},
                "gains": {"kp": [0.9, 1.1], "kd": [0.9, 1.1]}},
@@ -167,6 +171,10 @@ Json make_task(Draft& draft, const std::string& scene) {
       "critic": {"actor": {}, "base_lin_vel": {}}}})");
   task["robot"] = robot;
   if (!has_damped_servos(draft, robot)) task["events"]["gains"].erase("kd");
+  const double push = rounded((is_biped ? 0.17 : 0.35) * weight_of(draft));
+  draft.notes.push_back("Pushes: up to " + Json(push).dump() + " N, from its weight.");
+  task["events"]["push"] = {
+      {"force", {push, push, 0}}, {"seconds", 0.1}, {"pause_seconds", {1.5, 4}}};
   task["commands"]["gait"]["frequency"] = frequency;
   task["terminations"]["low_base"]["height"] = rounded(draft.height * (is_biped ? 0.7 : 0.5));
   task["rewards"] = make_rewards(draft);

@@ -114,8 +114,11 @@ def test_the_mirror_is_the_one_that_the_shipped_task_has(name):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [('pos="0.2 0.1 0"', 'pos="0.2 0.12 0"'), ('name="fl2"', 'name="fl2" axis="0 1 0.3"')]
-    + [('range="-40 40"/>', 'range="-40 40"/><geom size="0.01" mass="1"/>')],
+    [
+        ('pos="0.2 0.1 0"', 'pos="0.2 0.12 0"'),
+        ('name="fl2"', 'name="fl2" axis="0 1 0.3"'),
+        ('range="-40 40"/>', 'range="-40 40"/><geom size="0.01" mass="1"/>'),
+    ],
 )
 def test_a_robot_whose_sides_differ_trains_with_no_mirror(old, new):
     model = Path(write_mjcf())
