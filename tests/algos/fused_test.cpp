@@ -125,8 +125,19 @@ TEST(FusedResidual, HasTheOutputsGradientsAndStatisticsOfAutograd) {
       (outputs * d_output).sum().backward();
       return std::array{outputs, state.flat.grad(), input.grad(), state.statistics};
     };
-    const auto expected = run(at::kDouble, [&](const auto& state, const Tensor& input) {
-      return network(at::cat({input, others}), state, mode, 0, rows.size(0));
+    // A ReLU's input within rounding of 0 may take either slope, so the rows also move a little.
+    std::vector<std::array<Tensor, 4>> references;
+    for (const double shift : {0.0, 2e-6, -2e-6}) {
+      references.push_back(run(at::kDouble, [&](const auto& state, const Tensor& input) {
+        const Tensor moved = input + shift * noise(input.sizes(), 4);
+        return network(at::cat({moved, others}), state, mode, 0, rows.size(0));
+      }));
+    }
+    // With few inputs, a column can nearly cancel, and normalising it magnifies any rounding.
+    const auto rounded = run(at::kDouble, [&](const auto& state, const Tensor& input) {
+      const ResidualNetwork::State coarse{state.flat + (flat.to(at::kBFloat16) - flat),
+                                          state.statistics};
+      return network(at::cat({input, others}), coarse, mode, 0, rows.size(0));
     });
     for_each_kernel([&](bool bfloat16) {
       FusedResidual fused(shape, bfloat16);
@@ -135,8 +146,13 @@ TEST(FusedResidual, HasTheOutputsGradientsAndStatisticsOfAutograd) {
           return fused_operation(fused.begin(state.statistics, mode, others), state.flat, input,
                                  shape.outputs);
         });
-        for (size_t i = 0; i < found.size(); ++i)
-          EXPECT_LT(relative_error(found[i], expected[i]), bfloat16 ? 0.2 : 1e-4) << i;
+        for (size_t i = 0; i < found.size(); ++i) {
+          double error = INFINITY;
+          for (const auto& expected : references)
+            error = std::min<double>(error, relative_error(found[i], expected[i]));
+          const double of_rounding = relative_error(rounded[i], references[0][i]);
+          EXPECT_LT(error, bfloat16 ? 0.15 + 2 * of_rounding : 1e-4) << i;
+        }
       }
     });
   }
