@@ -49,8 +49,7 @@ FeedLayout::FeedLayout(const Device& device, const TandemPlan& plan, const Schem
 std::string FeedLayout::memory_remedy() const {
   const std::string sizes =
       plan.schedule == TANDEM_SCHEDULE_OFF_POLICY
-          ? fmt::format("algorithm.replay_steps ({}), algorithm.batch_rows ({})", plan.replay_steps,
-                        plan.batch_rows)
+          ? fmt::format("algorithm.replay_steps ({}), algorithm.batch_rows", plan.replay_steps)
           : fmt::format("algorithm.steps ({})", plan.steps);
   return fmt::format("{}lower envs ({}), {} or the network sizes",
                      batch_rows > 0 && replay.on_device ? "set pipeline.replay to host, or " : "",

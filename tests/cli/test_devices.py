@@ -35,6 +35,8 @@ needs_cuda_plugin = pytest.mark.skipif(not CUDA.exists(), reason="this build has
 @pytest.fixture(autouse=True)
 def simulated_gpu(scratch_directory, monkeypatch):
     monkeypatch.setenv("TANDEM_PLUGIN_PATH", str(SIMULATED))
+    # It computes with MKL, whose rounding otherwise depends on the alignment of its operands.
+    monkeypatch.setenv("MKL_CBWR", "AUTO,STRICT")
 
 
 def failures(report):
@@ -164,7 +166,8 @@ def test_a_gpu_run_is_scored_and_resumed_without_its_gpu():
 def test_defaults_are_larger_on_a_gpu():
     sizes = []
     for device in ("cpu", "simulated"):
-        tandem("train", "--algo", "fastsac", "--device", device, "--iterations", 0, "--out", device)
+        flags = ["--task", ARM, "--algo", "fastsac", "--iterations", 0]
+        tandem("train", *flags, "--device", device, "--out", device)
         manifest = json.loads(Path(device, "manifest.json").read_text())
         sizes.append(np.array([manifest["envs"], manifest["algorithm"]["batch_rows"]]))
     assert (sizes[1] > sizes[0]).all()
@@ -174,9 +177,10 @@ def test_defaults_are_larger_on_a_gpu():
 def test_running_out_of_device_memory_names_what_to_lower(megabytes, has_begun):
     flags = ["train", "--algo", "fastsac", "--envs", 16, *ON_GPU, "--out", "run"]
     flags += settings(algorithm__updates=1, algorithm__batch_rows=4096, algorithm__warmup_steps=1)
-    flags += settings(algorithm__replay_steps=4)
+    flags += settings(algorithm__replay_steps=4, algorithm__symmetry="false", algorithm__atoms=64)
+    flags += ["--iterations", 1, "--set=algorithm.critic_hidden=[256, 256]"]
     said = tandem(*flags, status=1, env={"SIMULATED_MEGABYTES": str(megabytes)}).stderr
-    assert "GPU is full" in said and "algorithm.batch_rows (4096)" in said
+    assert "GPU is full" in said and "replay_steps (4), algorithm.batch_rows" in said
     assert Path("run").exists() == has_begun == ("--init-from run" in said)
 
 

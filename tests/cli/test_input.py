@@ -92,6 +92,10 @@ def test_the_reference_preset_has_the_published_settings():
     assert (manifest["envs"], manifest["iterations"]) == (1024, 151)
     assert manifest["algorithm"] == {
         "symmetry": False,
+        "equivariant": False,
+        "optimizer": "adam",
+        "final_rate_share": 1,
+        "decay_iterations": 1500,
         "mirror_weight": 0,
         "plugin": "ppo",
         "actor": {"type": "mlp"},

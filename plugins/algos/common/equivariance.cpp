@@ -2,15 +2,17 @@
 
 namespace tandem::algos {
 
-ParameterMirrors ParameterMirrors::if_wanted(const PresetSettings& settings) const {
-  const bool is_possible = !actor.empty() && !critic.empty();
+bool read_equivariant(const PresetSettings& settings, bool is_allowed, const Network& actor,
+                      const Network& critic) {
+  const bool is_possible =
+      is_allowed && actor.has_parameter_mirror() && critic.has_parameter_mirror();
   const bool is_wanted = settings.flag("equivariant", settings.pick(false, is_possible));
   if (is_wanted && !is_possible) {
     settings.warn("equivariant",
                   "has no effect: it needs algorithm.symmetry, plain MLPs with no memory, and no "
                   "mirror_weight");
   }
-  return is_wanted && is_possible ? *this : ParameterMirrors{};
+  return is_wanted && is_possible;
 }
 
 void append_unsigned(sdk::Mirror& mirror, const sdk::Mirror& other) {

@@ -4,16 +4,18 @@
 
 #include "common/adam.hpp"
 #include "common/mirrors.hpp"
+#include "nn/network.hpp"
 
 namespace tandem::algos {
 
 // Of the parameters; see Network::parameter_mirror.
 struct ParameterMirrors {
   sdk::Mirror actor, critic;
-
-  // These if algorithm.equivariant is on, as it is by default if neither is empty. Otherwise none.
-  ParameterMirrors if_wanted(const PresetSettings& settings) const;
 };
+
+// algorithm.equivariant, which is on by default where the rest of the settings allow it.
+bool read_equivariant(const PresetSettings& settings, bool is_allowed, const Network& actor,
+                      const Network& critic);
 
 // Adds values that move as those of `other` do, and keep their signs.
 void append_unsigned(sdk::Mirror& mirror, const sdk::Mirror& other);

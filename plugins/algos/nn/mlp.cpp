@@ -63,6 +63,8 @@ class Mlp : public Network {
     return fuse_mlp(shape_.widths, shape_.activation, shape_.members, bfloat16);
   }
 
+  bool has_parameter_mirror() const override { return parameter_count() <= INT32_MAX / 2; }
+
   // The mirror exchanges hidden units 2k and 2k + 1, and W[o, i] = s_o s_i W[m(o), m(i)].
   sdk::Mirror parameter_mirror(const sdk::Mirror& inputs,
                                const sdk::Mirror& outputs) const override {

@@ -70,7 +70,9 @@ class Network {
   // Optional: the same function and its gradient for the CPU's fused update.
   virtual FusedMembers fuse(bool /*bfloat16*/) const { return {}; }
   // Optional: a signed permutation P of the parameters such that, if P leaves them unchanged, the
-  // network is equivariant: f(inputs(x)) = outputs(f(x)).
+  // network is equivariant: f(inputs(x)) = outputs(f(x)). It is as large as the parameters, so it
+  // is asked for only after the host's check of memory.
+  virtual bool has_parameter_mirror() const { return false; }
   virtual sdk::Mirror parameter_mirror(const sdk::Mirror& /*inputs*/,
                                        const sdk::Mirror& /*outputs*/) const {
     return {};

@@ -12,27 +12,30 @@ void MlpLearner::set_networks(const PresetSettings& settings, NetworkPtr actor, 
   needs.parameters = static_cast<double>(actor->parameter_count() + critics->parameter_count());
   needs.activations = actor->sizes().activations + critics->sizes().activations;
   complete_plan(needs);
-  if (settings_.symmetry()) {
-    const TaskMirrors& mirrors = settings_.mirrors;
-    sdk::Mirror outputs = mirrors.action;
-    if (needs.actor_outputs > action_width_) append_unsigned(outputs, mirrors.action);
-    sdk::Mirror inputs = mirrors.critic_observation;
-    append_unsigned(inputs, mirrors.action);
-    std::copy(mirrors.action.sign.begin(), mirrors.action.sign.end(),
-              inputs.sign.begin() + critic_observation_width_);
-    tied_ = {actor->parameter_mirror(mirrors.observation, outputs),
-             critics->parameter_mirror(
-                 inputs, sdk::Mirror::in_place(std::vector<float>(settings_.atoms, 1)))};
-  }
-  tied_ = tied_.if_wanted(settings);
+  ties_weights_ = read_equivariant(settings, settings_.symmetry(), *actor, *critics);
   actor_network_ = std::move(actor);
   critic_network_ = std::move(critics);
+}
+
+ParameterMirrors MlpLearner::parameter_mirrors() const {
+  if (!ties_weights_) return {};
+  const TaskMirrors& mirrors = settings_.mirrors;
+  sdk::Mirror outputs = mirrors.action;
+  if (actor_network_->sizes().outputs > action_width_) append_unsigned(outputs, mirrors.action);
+  sdk::Mirror inputs = mirrors.critic_observation;
+  append_unsigned(inputs, mirrors.action);
+  std::copy(mirrors.action.sign.begin(), mirrors.action.sign.end(),
+            inputs.sign.begin() + critic_observation_width_);
+  return {actor_network_->parameter_mirror(mirrors.observation, outputs),
+          critic_network_->parameter_mirror(
+              inputs, sdk::Mirror::in_place(std::vector<float>(settings_.atoms, 1)))};
 }
 
 void MlpLearner::build_networks(const AdamOptions& options) {
   networks_.emplace(Model(actor_network_, random_for("actor"), device_),
                     Model(critic_network_, random_for("critic"), device_), options);
-  equivariance_.emplace(tied_, networks_->actor_optimizer, networks_->critic_optimizer);
+  equivariance_.emplace(parameter_mirrors(), networks_->actor_optimizer,
+                        networks_->critic_optimizer);
   networks_->target.copy_(networks_->critics.parameters().detach());
   if (!device_.is_cpu()) return;
   fused_actor_ = actor_network_->fuse(settings_.rounds_products);

@@ -37,9 +37,10 @@ class MlpLearner : public OffPolicyLearner {
  private:
   void require_finite_weights() const override { networks_->require_finite(); }
   bool is_equivariant() const override { return equivariance_->holds(); }
+  ParameterMirrors parameter_mirrors() const;
 
   NetworkPtr actor_network_, critic_network_;
-  ParameterMirrors tied_;
+  bool ties_weights_ = false;
   std::optional<Equivariance> equivariance_;
   FusedMembers fused_actor_, fused_critics_;  // on the CPU
 };

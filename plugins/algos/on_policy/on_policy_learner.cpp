@@ -22,7 +22,7 @@ uint64_t device_bytes(const OnPolicySettings& settings) {
   const double rows = 1.0 * settings.envs * settings.steps * settings.staged_rollouts * images;
   double floats = 3 * rows * (settings.actor_inputs + settings.critic_inputs);
   for (const NetworkPtr& network : {settings.actor, settings.critic}) {
-    floats += 12 * static_cast<double>(network->parameter_count()) +
+    floats += (settings.equivariant ? 18 : 12) * static_cast<double>(network->parameter_count()) +
               3 * rows * (network->sizes().outputs + 4) +
               3 * rows / settings.minibatches * network->sizes().activations;
   }
@@ -43,7 +43,7 @@ OnPolicyLearner::Weights::Weights(const OnPolicySettings& settings, sdk::Random 
       rate(at::full({}, settings.learning_rate, at::device(device).dtype(at::kFloat))),
       updates(at::zeros({}, at::kLong)),
       mirrors(settings.mirrors, device),
-      equivariance(settings.tied, actor.optimizer, critic_optimizer) {}
+      equivariance(settings.parameter_mirrors(), actor.optimizer, critic_optimizer) {}
 
 OnPolicyLearner::OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous)
     : TorchLearner(args), settings_(PresetSettings(args), asynchronous) {

@@ -61,13 +61,18 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
 
 void OnPolicySettings::read_equivariance(const PresetSettings& settings) {
   const auto needs_images = [](const auto& extension) { return extension->needs().mirror_images; };
-  if (symmetry && std::none_of(extensions.begin(), extensions.end(), needs_images)) {
-    tied = {actor->parameter_mirror(mirrors.observation, mirrors.action),
-            critic->parameter_mirror(mirrors.critic_observation, sdk::Mirror::in_place({1}))};
-  }
-  tied = tied.if_wanted(settings);
+  const bool is_allowed = symmetry && std::ranges::none_of(extensions, needs_images);
+  equivariant = read_equivariant(settings, is_allowed, *actor, *critic);
+}
+
+ParameterMirrors OnPolicySettings::parameter_mirrors() const {
+  if (!equivariant) return {};
+  ParameterMirrors tied{
+      actor->parameter_mirror(mirrors.observation, mirrors.action),
+      critic->parameter_mirror(mirrors.critic_observation, sdk::Mirror::in_place({1}))};
   // The deviations follow the network's parameters.
-  if (!tied.actor.empty()) append_unsigned(tied.actor, mirrors.action);
+  append_unsigned(tied.actor, mirrors.action);
+  return tied;
 }
 
 }  // namespace tandem::algos

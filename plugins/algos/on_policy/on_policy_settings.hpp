@@ -10,6 +10,8 @@ namespace tandem::algos {
 struct OnPolicySettings {
   OnPolicySettings(const PresetSettings& settings, bool asynchronous);
 
+  ParameterMirrors parameter_mirrors() const;  // empty unless equivariant
+
   bool asynchronous;
   int envs, steps, iterations;
   int actor_inputs, critic_inputs;
@@ -24,7 +26,7 @@ struct OnPolicySettings {
   int decay_iterations;
   bool muon, rounds_products;
   bool symmetry;
-  ParameterMirrors tied;  // empty unless the networks are equivariant
+  bool equivariant = false;
   std::vector<std::unique_ptr<Extension>> extensions;
   TaskMirrors mirrors;  // empty unless symmetry or an extension needs them
 
