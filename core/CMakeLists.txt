@@ -26,15 +26,14 @@ add_library(libtandem SHARED
   host/json.cpp
   host/loader.cpp
   host/machine.cpp
-  host/names.cpp
   host/runtime.cpp
   host/section.cpp
   cluster/cluster.cpp
   cluster/group.cpp
   cluster/watch.cpp
+  env/actions.cpp
   env/batch.cpp
   env/benchmarks.cpp
-  env/delay.cpp
   env/divergence.cpp
   env/entity.cpp
   env/episodes.cpp
@@ -46,6 +45,7 @@ add_library(libtandem SHARED
   env/statistics.cpp
   env/task.cpp
   env/task_mirrors.cpp
+  env/term_options.cpp
   env/term_runner.cpp
   env/term_setup.cpp
   env/vector_env.cpp
@@ -90,6 +90,7 @@ add_library(libtandem SHARED
   experiment/task_files.cpp
   experiment/teacher.cpp
   experiment/training.cpp
+  experiment/view.cpp
   experiment/warm_start.cpp
   api/env.cpp
   api/options.cpp

@@ -6,6 +6,7 @@
 #include "cli/signals.hpp"
 #include "experiment/evaluation.hpp"
 #include "experiment/metrics_log.hpp"
+#include "experiment/view.hpp"
 #include "host/error.hpp"
 #include "pipeline/collector.hpp"
 
@@ -34,7 +35,7 @@ class Steering {
 
   void apply(VectorEnv& env) const {
     if (command_ == nullptr) return;
-    std::copy(speeds_.begin(), speeds_.end(), env.hold_command(*command_)[0]);
+    env.hold_command(*command_, 0, speeds_.data());
   }
 
   std::string caption() const {
@@ -71,15 +72,9 @@ int play(const Arguments& arguments) {
   const Task& task = session.task;
   const bool is_window = !arguments.video;
 
-  const Section settings = viewer.root().section("viewer");
-  const TandemViewerApi api = load_viewer(session.config.catalog().select(
-      "viewer", settings.text("plugin", "opengl"), settings, "plugin"));
   const std::string video = is_window ? "" : fs::absolute(*arguments.video).string();
-  const TandemViewArgs args{
-      sizeof(args),        task.model.path().c_str(),   is_window ? nullptr : video.c_str(),
-      1 / task.control_dt, task.robot.view().base_body, settings.table()};
-  const Handle<TandemView> view = create(api.close, api.open, &args);
-  settings.finish();
+  const View view(session.config.catalog(), viewer.root().section("viewer"), task,
+                  is_window ? View::Target::kWindow : View::Target::kVideo, video);
 
   Collector collector(task, session.learner, session.evaluation_options(1));
   VectorEnv& env = collector.env();
@@ -95,9 +90,7 @@ int play(const Arguments& arguments) {
     const auto due =
         std::chrono::steady_clock::now() + std::chrono::duration<double>(task.control_dt);
     const std::string caption = is_window ? steering.caption() : "";
-    const TandemScene scene{sizeof(scene), env.physics().qpos.data, caption.c_str()};
-    TandemKeys keys = nullptr;
-    sdk::call(api.show, view.get(), &scene, &keys);
+    const TandemKeys keys = view.show(env, 0, caption);
     if (keys == nullptr) break;
     for (const char key : std::string_view(keys)) {
       if (key == 'r') env.restart(false, never);
@@ -107,7 +100,7 @@ int play(const Arguments& arguments) {
     collector.run_deterministic(*policy, 1, never);
     if (is_window) std::this_thread::sleep_until(due);
   }
-  sdk::call(api.finish, view.get());
+  view.finish();
   Json result{{"frames", frame}};
   if (!is_window) result["video"] = video;
   add_metrics(env.take_stats().metrics(task), result);

@@ -38,7 +38,7 @@ Scene::Scene(const Engine& engine, const std::string& bodies, const std::string&
       model_(load_or_skip(engine, write_model(engine.folder, bodies, actuators))) {}
 
 int Scene::find(TandemObjectType type, const std::string& name) const {
-  return model_.find(type, name, physics_, "plugin");
+  return model_.names(physics_, "plugin").object(type, name);
 }
 
 void Scene::create_batch(BatchLayout layout, int envs) {

@@ -9,7 +9,7 @@ namespace {
 
 using Arrays = TandemPhysicsArrays;
 
-constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 8> kArrays = {{
+constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 9> kArrays = {{
     {"physics/qpos", &Arrays::qpos},
     {"physics/qvel", &Arrays::qvel},
     {"physics/parameters", &Arrays::parameters},
@@ -18,6 +18,7 @@ constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 8> kArrays = 
     {"physics/forces", &Arrays::forces},
     {"physics/frames", &Arrays::frames},
     {"physics/contacts", &Arrays::contacts},
+    {"physics/sensors", &Arrays::sensors},
 }};
 constexpr const char* kDivergedRows = "physics/diverged";
 
@@ -35,6 +36,7 @@ Arrays with_widths(const TandemModelInfo& model, const BatchLayout& layout) {
   arrays.wrenches.width = count(layout.pushed_bodies) * TANDEM_WRENCH_WIDTH;
   arrays.frames.width = count(layout.frames) * TANDEM_FRAME_WIDTH;
   arrays.contacts.width = count(layout.contacts) * TANDEM_CONTACT_WIDTH;
+  arrays.sensors.width = layout.sensor_width;
   return arrays;
 }
 
@@ -53,7 +55,11 @@ TandemBatchArgs batch_args(const BatchLayout& layout, int envs, int workers, con
           .pushed_bodies = layout.pushed_bodies.data(),
           .frames = layout.frames.data(),
           .contacts = layout.contacts.data(),
-          .arrays = arrays};
+          .arrays = arrays,
+          .servo_takes_torque =
+              layout.servo_takes_torque.empty() ? nullptr : layout.servo_takes_torque.data(),
+          .sensor_count = count(layout.sensors),
+          .sensors = layout.sensors.data()};
 }
 
 }  // namespace
@@ -77,8 +83,31 @@ Batch::Batch(const Model& model, const BatchLayout& layout, int envs, int worker
     rows.data = storage_.emplace_back(static_cast<size_t>(envs) * rows.width).data();
   }
   arrays_.diverged = diverged_.data();
-  const TandemBatchArgs args = batch_args(layout, envs, workers, &arrays_);
+  TandemBatchArgs args = batch_args(layout, envs, workers, &arrays_);
+  if (!layout.sensors.empty() && !model.can(TANDEM_PHYSICS_SENSORS)) {
+    args.sensor_count = 0;
+    create_sensor_batch(layout, workers);
+  }
   handle_ = create(model.api().destroy_batch, model.api().create_batch, model.handle(), &args);
+}
+
+void Batch::create_sensor_batch(const BatchLayout& layout, int workers) {
+  const Model& model = *(sensing_.model = model_.sensor_model());
+  sensing_.forces.resize(static_cast<size_t>(envs_) * arrays_.forces.width);
+  sensing_.diverged.resize(envs_);
+  sensing_.everyone.resize(envs_, 1);
+  sensing_.arrays = arrays_;
+  sensing_.arrays.forces.data = sensing_.forces.data();
+  sensing_.arrays.diverged = sensing_.diverged.data();
+  TandemBatchArgs args = batch_args(layout, envs_, workers, &sensing_.arrays);
+  args.frame_count = args.contact_count = 0;
+  sensing_.handle =
+      create(model.api().destroy_batch, model.api().create_batch, model.handle(), &args);
+}
+
+void Batch::compute_sensors(TandemRange range, const uint8_t* mask) const {
+  if (!sensing_.handle) return;
+  sdk::call(sensing_.model->api().reset, sensing_.handle.get(), range, mask);
 }
 
 double Batch::bytes(const Model& model, const BatchLayout& layout, int envs, int workers) {
@@ -105,15 +134,18 @@ void Batch::write_home_state(int env) const {
 
 void Batch::reset(TandemRange range, const uint8_t* mask) const {
   sdk::call(model_.api().reset, handle_.get(), range, mask);
+  compute_sensors(range, mask);
 }
 
 void Batch::step(TandemRange range, int substeps) const {
   sdk::call(model_.api().step, handle_.get(), range, substeps);
+  compute_sensors(range, sensing_.everyone.data());
 }
 
 void Batch::save(Archive& archive) const {
   for (const auto& [name, member] : kArrays) {
     const TandemRows rows = arrays_.*member;
+    if (member == &Arrays::sensors && rows.width == 0) continue;
     archive.put(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
   }
   archive.put(kDivergedRows, *sdk::TensorView(diverged_));
@@ -127,6 +159,7 @@ void Batch::save(Archive& archive) const {
 void Batch::restore(const Archive& archive) {
   for (const auto& [name, member] : kArrays) {
     const TandemRows rows = arrays_.*member;
+    if (member == &Arrays::sensors && rows.width == 0) continue;
     // An older checkpoint may have fewer parameters. Use nominal values until the next reset.
     if (member == &Arrays::parameters && archive.width(name) < rows.width) {
       for (int env = 0; env < envs_; ++env) {

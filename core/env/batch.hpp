@@ -17,6 +17,9 @@ struct BatchLayout {
   std::vector<int32_t> pushed_bodies{};
   std::vector<TandemFrame> frames{};
   std::vector<TandemContactPair> contacts{};
+  std::vector<uint8_t> servo_takes_torque{};  // for each servo
+  std::vector<int32_t> sensors{};             // of the model's sensor_model()
+  int32_t sensor_width = 0;
 };
 
 // The parameter's value in the model or, for a servo's gain, in the layout.
@@ -48,6 +51,18 @@ class Batch {
   void restore(const Archive& archive);
 
  private:
+  // For an engine without sensors: a MuJoCo batch on the same state, which is only ever reset.
+  struct SensorBatch {
+    const Model* model = nullptr;
+    TandemPhysicsArrays arrays{};
+    std::vector<double> forces;
+    std::vector<uint8_t> diverged, everyone;
+    Handle<TandemBatch> handle{nullptr, nullptr};
+  };
+
+  void create_sensor_batch(const BatchLayout& layout, int workers);
+  void compute_sensors(TandemRange range, const uint8_t* mask) const;
+
   const Model& model_;
   int envs_;
   std::vector<double> nominal_parameters_;
@@ -55,6 +70,7 @@ class Batch {
   std::vector<uint8_t> diverged_;
   TandemPhysicsArrays arrays_;
   Handle<TandemBatch> handle_{nullptr, nullptr};
+  SensorBatch sensing_;
 };
 
 }  // namespace tandem

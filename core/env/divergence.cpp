@@ -19,9 +19,17 @@ std::string explain_divergence(const Task& task, const RolloutStats& stats) {
         "inside each other; or lower task.physics_dt or task.robot.kp",
         is_single_precision ? "If --sim mujoco holds, single precision was the cause. " : "");
   }
-  if (terms[cause] == &task.action) {
+  if (terms[cause]->provider.offer->kind == "action") {
     return "The policy's actions were not finite, or were over task.divergence_limit. Lower "
            "algorithm.learning_rate";
+  }
+  if (const std::string& name = terms[cause]->provider.offer->name;
+      name == "expr" || name == "python") {
+    return fmt::format(
+        "The term {} gave NaN, or a value over task.divergence_limit ({}). Look in it for a "
+        "division "
+        "by zero, or a root or logarithm of a negative number",
+        terms[cause]->id, task.divergence_limit);
   }
   return fmt::format(
       "The term {} was not finite, or was over task.divergence_limit ({}). Lower its {}, or raise "

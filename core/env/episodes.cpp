@@ -41,6 +41,13 @@ void Episodes::check_ends(TermRunner& terms, TandemRange range, uint64_t run_ste
   }
 }
 
+const Term* Episodes::invalid_term(int env) const {
+  for (const Term& term : task_.terminations.terms) {
+    if (std::isnan(terminations[env][term.column])) return &term;
+  }
+  return nullptr;
+}
+
 bool Episodes::any_ended(TandemRange range) const {
   const uint8_t* first = &end[range.first];
   return std::count(first, first + range.count, TANDEM_END_NONE) < range.count;

@@ -14,6 +14,8 @@ struct Episodes {
   void stagger(uint64_t seed);
   // Runs the terminations, and sets `end` from them and from the time limits.
   void check_ends(TermRunner& terms, TandemRange range, uint64_t run_step);
+  // The first termination that gave NaN, or null.
+  const Term* invalid_term(int env) const;
   bool any_ended(TandemRange range) const;
 
   // Calls `work` on each contiguous range of environments whose episode ended.

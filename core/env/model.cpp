@@ -1,7 +1,6 @@
 #include "env/model.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "host/config.hpp"
@@ -9,17 +8,6 @@
 #include "host/names.hpp"
 
 namespace tandem {
-namespace {
-
-// By TandemObjectType.
-const std::array<std::string, 5> kTypeNames = {"body", "joint", "geom", "site", "actuator"};
-
-int index_of(const sdk::Texts& names, const std::string& name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  return name.empty() || found == names.end() ? -1 : static_cast<int>(found - names.begin());
-}
-
-}  // namespace
 
 Model::Model(const Catalog& catalog, const Section& physics, std::string path)
     : path_(std::move(path)) {
@@ -86,33 +74,21 @@ void Model::warn_of_fallback() const {
   }
 }
 
-sdk::Texts Model::names(TandemObjectType type) const {
-  const TandemNames names =
-      std::array{info_.bodies, info_.joints, info_.geoms, info_.sites, info_.actuators}.at(type);
-  return {names.names, names.names + names.count};
-}
-
-int Model::find(TandemObjectType type, const std::string& name, const sdk::Settings& settings,
-                const char* key) const {
-  const int index = index_of(names(type), name);
-  if (index >= 0) return index;
-  settings.reject(key, fmt::format("{} has no {} \"{}\"; {}", path_, kTypeNames.at(type), name,
-                                   suggest(name, names(type))));
-}
-
-TandemFrame Model::find_frame(const std::string& name, const sdk::Settings& settings,
-                              const char* key) const {
-  sdk::Texts choices;
-  for (const TandemObjectType type : {TANDEM_OBJECT_BODY, TANDEM_OBJECT_SITE, TANDEM_OBJECT_GEOM}) {
-    if (const std::string prefix = kTypeNames.at(type) + ":"; name.starts_with(prefix)) {
-      return {type, find(type, name.substr(prefix.size()), settings, key)};
+const Model* Model::sensor_model() const {
+  if (can(TANDEM_PHYSICS_SENSORS)) return this;
+  const TandemModelInfo* other = fallback_->describe();
+  if (other == nullptr || other->nq != info_.nq) return nullptr;
+  for (const TandemObjectType type :
+       {TANDEM_OBJECT_BODY, TANDEM_OBJECT_JOINT, TANDEM_OBJECT_GEOM, TANDEM_OBJECT_ACTUATOR}) {
+    const TandemNames ours = sdk::names_of(info_, type);
+    const TandemNames theirs = sdk::names_of(*other, type);
+    const auto agree = [](std::string_view a, std::string_view b) { return a == b || b.empty(); };
+    if (!std::equal(ours.names, ours.names + ours.count, theirs.names, theirs.names + theirs.count,
+                    agree)) {
+      return nullptr;
     }
-    const sdk::Texts of_type = names(type);
-    if (const int index = index_of(of_type, name); index >= 0) return {type, index};
-    choices.insert(choices.end(), of_type.begin(), of_type.end());
   }
-  settings.reject(key, fmt::format("{} has no body, site or geom \"{}\"; {}", path_, name,
-                                   suggest(name, choices)));
+  return fallback_->model.get();
 }
 
 }  // namespace tandem

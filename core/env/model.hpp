@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/loader.hpp"
+#include "tandem/sdk/model_names.hpp"
 
 namespace tandem {
 
@@ -29,13 +30,12 @@ class Model {
   int lanes() const { return api_.lanes != nullptr ? api_.lanes(handle()) : 1; }
   double nominal(TandemParameter parameter) const { return api_.nominal(handle(), parameter); }
 
-  sdk::Texts names(TandemObjectType type) const;
-  // The index of a named object. If there is none, rejects `key` with the nearest name.
-  int find(TandemObjectType type, const std::string& name, const sdk::Settings& settings,
-           const char* key) const;
-  // A body, site or geom, in that order, unless a prefix such as "geom:" says which.
-  TandemFrame find_frame(const std::string& name, const sdk::Settings& settings,
-                         const char* key) const;
+  // Finds objects, and rejects `key` of `settings` if there is none.
+  sdk::ModelNames names(const sdk::Settings& settings, const char* key) const {
+    return {info_, path_, settings, key};
+  }
+  // The model that computes sensors: this one, or else the fallback if its indices agree, or null.
+  const Model* sensor_model() const;
 
  private:
   // Serves TandemModelInfo.fallback. It loads nothing until a term asks.

@@ -1,35 +1,16 @@
 #include "env/observations.hpp"
 
-#include <span>
-
 #include "tandem/sdk/random.hpp"
 
 namespace tandem {
 namespace {
 
-// Shifts the history, then appends (value + uniform noise) * scale.
-void observe_term(const Term& term, TermRunner& terms, TandemRange range, uint64_t step,
-                  const int32_t* episode_step, Table<float>& table) {
-  const int width = term.info.width;
-  const int older = term.width() - width;
-  for (int env = range.first; older > 0 && env < end_of(range); ++env) {
-    float* frames = table[env] + term.column;
-    std::copy(frames + width, frames + width + older, frames);
-  }
-  terms.invoke(term, Phase::kRun, range, step, &table);
-  if (term.noise == 0 && term.scale == 1 && older == 0) return;
-  const uint64_t key = sdk::derive_key(terms.random_key(term), "noise");
-  for (int env = range.first; env < end_of(range); ++env) {
-    sdk::Random random(key, env, step);
-    float* frames = table[env] + term.column;
-    for (float& value : std::span(frames + older, width)) {
-      value = static_cast<float>((value + random.uniform(-term.noise, term.noise)) * term.scale);
-    }
-    // An episode's first frame fills the whole history.
-    for (int first = 0; episode_step[env] == 0 && first < older; first += width) {
-      std::copy_n(frames + older, width, frames + first);
-    }
-  }
+bool is_plain(const Term& term) {
+  const auto all_are = [](const sdk::Numbers& values, double value) {
+    return std::count(values.begin(), values.end(), value) == std::ssize(values);
+  };
+  return all_are(term.noise, 0) && all_are(term.scale, 1) && !term.clip && term.history == 1 &&
+         term.delay_steps.high == 0;
 }
 
 }  // namespace
@@ -37,7 +18,48 @@ void observe_term(const Term& term, TermRunner& terms, TandemRange range, uint64
 Observations::Observations(const Task& task, int envs, const std::vector<int>& wanted)
     : task_(task), computed_(task.groups_needed_for(wanted)), tables_(task.groups.size(), {0, 0}) {
   std::erase_if(computed_, [&](int group) { return task.groups[group].source_group != group; });
-  for (const int group : computed_) tables_[group] = {envs, task.groups[group].width};
+  for (const int group : computed_) {
+    tables_[group] = {envs, task.groups[group].width};
+    for (const Term& term : task.groups[group].terms) {
+      if (!is_plain(term))
+        processed_.try_emplace(term.index, term.delay_steps, term.info.width, envs);
+    }
+  }
+}
+
+// Shifts the history, then appends clip(delayed value + uniform noise) * scale.
+void Observations::observe(const Term& term, TermRunner& terms, TandemRange range, uint64_t step,
+                           const int32_t* episode_step, Table<float>& table) {
+  const int width = term.info.width;
+  const int older = term.width() - width;
+  for (int env = range.first; older > 0 && env < end_of(range); ++env) {
+    float* frames = table[env] + term.column;
+    std::copy(frames + width, frames + width + older, frames);
+  }
+  terms.invoke(term, Phase::kRun, range, step, &table);
+  const auto processed = processed_.find(term.index);
+  if (processed == processed_.end()) return;
+  DelayLine& line = processed->second;
+  const uint64_t key = sdk::derive_key(terms.random_key(term), "noise");
+  const sdk::Bounds clip = term.clip.value_or(sdk::Bounds{});
+  for (int env = range.first; env < end_of(range); ++env) {
+    float* frames = table[env] + term.column;
+    const auto value = [newest = frames + older](int i) -> float& { return newest[i]; };
+    if (line.is_active() && episode_step[env] == 0) {
+      line.reset(env, sdk::Random(sdk::derive_key(key, "delay"), env, step), value);
+    } else if (line.is_active()) {
+      line.delay(env, value);
+    }
+    sdk::Random random(key, env, step);
+    for (int i = 0; i < width; ++i) {
+      const double noisy = value(i) + random.uniform(-term.noise[i], term.noise[i]);
+      value(i) = static_cast<float>(std::clamp(noisy, clip.low, clip.high) * term.scale[i]);
+    }
+    // An episode's first frame fills the whole history.
+    for (int first = 0; episode_step[env] == 0 && first < older; first += width) {
+      std::copy_n(frames + older, width, frames + first);
+    }
+  }
 }
 
 void Observations::reset(TermRunner& terms, TandemRange range, uint64_t step) const {
@@ -49,7 +71,7 @@ void Observations::compute(TermRunner& terms, TandemRange range, uint64_t step,
   for (const int group : computed_) {
     Table<float>& table = tables_[group];
     for (const Term& term : task_.groups[group].terms) {
-      observe_term(term, terms, range, step, episode_step, table);
+      observe(term, terms, range, step, episode_step, table);
     }
     for (const auto& [other, column] : task_.groups[group].included) {
       const Table<float>& source = (*this)[other];
@@ -84,6 +106,10 @@ NamedViews Observations::saved_state() const {
   NamedViews state;
   for (const int group : computed_) {
     state.emplace_back("env/" + task_.groups[group].stored_name(), tables_[group].view());
+    for (const Term& term : task_.groups[group].terms) {
+      if (term.delay_steps.high == 0) continue;
+      state.emplace_back("env/delay/" + term.id, processed_.at(term.index).state().view());
+    }
   }
   return state;
 }

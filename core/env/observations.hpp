@@ -1,6 +1,7 @@
-// The values of a task's observation groups, with their noise, scale and history.
+// The values of a task's observation groups, with their delay, noise, clip, scale and history.
 #pragma once
 
+#include "env/delay.hpp"
 #include "env/term_runner.hpp"
 
 namespace tandem {
@@ -27,9 +28,13 @@ class Observations {
   NamedViews saved_state() const;
 
  private:
+  void observe(const Term& term, TermRunner& terms, TandemRange range, uint64_t step,
+               const int32_t* episode_step, Table<float>& table);
+
   const Task& task_;
-  std::vector<int> computed_;         // in dependency order
-  std::vector<Table<float>> tables_;  // by group; empty unless it is computed
+  std::vector<int> computed_;           // in dependency order
+  std::vector<Table<float>> tables_;    // by group; empty unless it is computed
+  std::map<int, DelayLine> processed_;  // by index, the terms whose values the host changes
 };
 
 }  // namespace tandem

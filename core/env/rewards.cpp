@@ -1,5 +1,7 @@
 #include "env/rewards.hpp"
 
+#include "host/error.hpp"
+
 namespace tandem {
 
 Rewards::Rewards(const Task& task, int envs)
@@ -30,6 +32,14 @@ double Rewards::weigh_and_sum(int env) {
     reward += terms[i] * task_.control_dt;
   }
   return reward;
+}
+
+void Rewards::zero_invalid_scores(int env) {
+  for (const Term& term : task_.scores.terms) {
+    if (std::isfinite(scores_[env][term.column])) continue;
+    scores_[env][term.column] = 0;
+    warn(fmt::format("the term {} gave NaN or infinity, which counts as 0; correct it", term.id));
+  }
 }
 
 const Term* Rewards::invalid_term(int env) const {

@@ -18,6 +18,12 @@ class Rewards {
   void compute(TermRunner& terms, TandemRange range, uint64_t step);
   // Multiplies the environment's terms by their weights, in place, and gives the step's reward.
   double weigh_and_sum(int env);
+  // Warns of a score that is not finite, and counts it as 0.
+  void zero_invalid_scores(int env);
+  void clear(int env) {
+    terms_.clear(env);
+    scores_.clear(env);
+  }
 
   const float* terms(int env) const { return terms_[env]; }
   const float* scores(int env) const { return scores_[env]; }

@@ -12,9 +12,10 @@ namespace tandem {
 namespace {
 
 // Many shards per thread balance the load; few environments per shard keep their rows in cache.
-int shard_size(int envs, int threads, int lanes) {
+int shard_size(int envs, int threads, int lanes, bool few) {
   constexpr int kShardsPerThread = 16;
-  const int size = std::clamp(envs / (threads * kShardsPerThread), 1, 32);
+  const int size =
+      few ? (envs - 1) / threads + 1 : std::clamp(envs / (threads * kShardsPerThread), 1, 32);
   return (size + lanes - 1) / lanes * lanes;
 }
 
@@ -24,10 +25,10 @@ struct Shards::Pool {
   tbb::task_arena arena;
 };
 
-Shards::Shards(const Model& model, int envs, int threads)
+Shards::Shards(const Model& model, int envs, int threads, bool few)
     : envs_(envs),
       threads_(threads),
-      size_(shard_size(envs, threads, model.lanes())),
+      size_(shard_size(envs, threads, model.lanes(), few)),
       engine_threads_itself_(model.can(TANDEM_PHYSICS_THREADS_ITSELF)),
       pool_(new Pool{tbb::task_arena(std::min(threads, available_cores()))}) {}
 

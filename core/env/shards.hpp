@@ -23,8 +23,8 @@ class Shards {
  public:
   static constexpr int kMaxThreads = 1024;
 
-  // The shard size is a multiple of the engine's SIMD lanes.
-  Shards(const Model& model, int envs, int threads);
+  // The shard size is a multiple of the engine's SIMD lanes. With `few`, a thread has one shard.
+  Shards(const Model& model, int envs, int threads, bool few = false);
   ~Shards();
 
   int workers() const { return threads_; }

@@ -49,7 +49,8 @@ Metrics RolloutStats::metrics(const Task& task) const {
     metrics.emplace_back(term.id, rewards[term.column] / steps);
   }
   for (const Term& term : task.scores.terms) {
-    metrics.emplace_back(term.id, scores[term.column] / steps);
+    const double count = term.at_end ? episodes : steps;
+    if (count > 0) metrics.emplace_back(term.id, scores[term.column] / count);
   }
   return metrics;
 }
@@ -66,16 +67,21 @@ void Statistics::count_step(int env, const float* weighted_rewards, const float*
   double* count = counts(env);
   count[kSteps] += 1;
   for (int i = 0; i < task_.rewards.width; ++i) count[kTerms + i] += weighted_rewards[i];
-  for (int i = 0; i < task_.scores.width; ++i) count[first_score_ + i] += scores[i];
+  for (const Term& term : task_.scores.terms) {
+    if (!term.at_end) count[first_score_ + term.column] += scores[term.column];
+  }
 }
 
 void Statistics::count_episode(int env, bool terminated, const float* terminations,
-                               double episode_return, int episode_steps) {
+                               const float* scores, double episode_return, int episode_steps) {
   double* count = counts(env);
   count[kEpisodes] += 1;
   count[kTerminated] += terminated ? 1 : 0;
   count[kReturn] += episode_return;
   count[kLength] += episode_steps;
+  for (const Term& term : task_.scores.terms) {
+    if (term.at_end) count[first_score_ + term.column] += scores[term.column];
+  }
   for (int i = 0; i < task_.terminations.width; ++i) {
     count[first_termination_ + i] += terminations[i] != 0 ? 1 : 0;
   }

@@ -14,8 +14,8 @@ using Metrics = std::vector<std::pair<std::string, double>>;
 struct RolloutStats {
   double steps = 0, diverged = 0;
   double episodes = 0, terminated = 0, episode_return = 0, episode_steps = 0;
-  std::vector<double> rewards{};  // weighted, and per second of simulated time
-  std::vector<double> scores{};
+  std::vector<double> rewards{};       // weighted, and per second of simulated time
+  std::vector<double> scores{};        // over steps, or over the last steps of episodes
   std::vector<double> terminations{};  // the episodes that each term ended
   std::vector<double> divergences{};  // by the index of the term at fault; the last is the engine's
 
@@ -34,8 +34,8 @@ class Statistics {
 
   // Each may run concurrently for different environments.
   void count_step(int env, const float* weighted_rewards, const float* scores);
-  void count_episode(int env, bool terminated, const float* terminations, double episode_return,
-                     int episode_steps);
+  void count_episode(int env, bool terminated, const float* terminations, const float* scores,
+                     double episode_return, int episode_steps);
   void count_divergence(int env, int cause);
 
   // Sums and clears the counts.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "env/term_options.hpp"
 #include "env/term_setup.hpp"
 #include "host/error.hpp"
 #include "host/names.hpp"
@@ -11,25 +12,32 @@ namespace tandem {
 namespace {
 
 constexpr int kMaxSubsteps = 1000;
-constexpr int kMaxHistory = 1000;
-constexpr int kMaxDelaySteps = 50;  // control steps
 constexpr int kMaxListWidth = 1 << 16;
 constexpr size_t kMaxGroups = 32;
 // A term's id begins with its group's name, and must be unique.
-const std::set<std::string> kReservedGroupNames{"commands", "events",       "rewards",
-                                                "scores",   "terminations", "curricula"};
+const std::set<std::string> kReservedGroupNames{"commands",     "events",    "rewards", "scores",
+                                                "terminations", "curricula", "actions"};
 
 void widen(const Section& section, TermList& list, int columns) {
   list.width += columns;
   if (list.width > kMaxListWidth) {
-    section.reject("", fmt::format("has more than the limit of {} values", kMaxListWidth));
+    section.reject("", fmt::format("its list has more than the limit of {} values", kMaxListWidth));
   }
+}
+
+// The term of an entry that does not name one: a formula, a Python function, or else its label.
+std::string implied_term(const Section& entry, const std::string& label) {
+  for (const char* key : {"expr", "python"}) {
+    if (entry.has(key)) return key;
+  }
+  return label;
 }
 
 }  // namespace
 
 Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
-    : name(task.text("name", "task")),
+    : user_code(catalog.user_code),
+      name(task.text("name", "task")),
       model_file(task.section("robot").path("model", sdk::kRequired)),
       scene(catalog, task.section("scene"), model_file),
       model(catalog, physics, scene.path()),
@@ -39,10 +47,12 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   task.text("description", "");
   read_timing(task);
   divergence_limit = task.number("divergence_limit", 1e4, {1, 1e15});
-  layout.servos = robot.servos();
+  task.text("$schema", "");
   if (task.has("ground")) {
-    ground = task.text("ground", sdk::kRequired);
-    model.find(TANDEM_OBJECT_GEOM, ground, task, "ground");
+    const sdk::ModelNames names = model.names(task, "ground");
+    ground = names.name({TANDEM_OBJECT_GEOM,
+                         names.object(TANDEM_OBJECT_GEOM, task.text("ground", sdk::kRequired))});
+    if (ground.empty()) task.reject("ground", "the geom has no name; give it one in the model");
   }
   const Section others = task.section("entities");
   for (const std::string& label : others.keys()) {
@@ -52,14 +62,14 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   others.finish();
 
   // Check section names first, so that a typo is reported rather than its side effects.
-  for (const char* key : {"commands", "action", "events", "terminations", "rewards", "scores",
-                          "observations", "curricula"}) {
+  for (const char* key : {"commands", "action", "actions", "events", "terminations", "rewards",
+                          "scores", "observations", "curricula"}) {
     task.section(key);
   }
   task.finish();
 
   read_list(catalog, task.section("commands"), "commands", "command", commands);
-  read_action(catalog, task.section("action"));
+  read_actions(catalog, task);
   read_list(catalog, task.section("events"), "events", "event", events);
   read_list(catalog, task.section("terminations"), "terminations", "termination", terminations);
   read_list(catalog, task.section("rewards"), "rewards", "reward", rewards);
@@ -67,6 +77,12 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   read_observations(catalog, task.section("observations"));
   read_list(catalog, task.section("curricula"), "curricula", "curriculum", curricula);
   if (rewards.terms.empty()) task.reject("rewards", "is empty; list at least one reward term");
+  const std::vector<const Term*> terms = all_terms();
+  if (!user_code.empty() && std::none_of(terms.begin(), terms.end(), [](const Term* term) {
+        return term->provider.offer->name == "python";
+      })) {
+    warn(R"(--terms has no effect, since no entry of the task has "python": "FUNCTION")");
+  }
   for (const auto& [label, entity] : entities) {
     if (!entity.is_used) others.warn(label.c_str(), "has no effect, since no term names it");
   }
@@ -85,14 +101,23 @@ void Task::read_timing(const Section& task) {
   episode_steps = static_cast<int>(std::lround(seconds / control_dt));
 }
 
-void Task::read_action(const Catalog& catalog, const Section& section) {
-  action = read_term(catalog, section, "action", "action", "joint_position");
-  if (!section.was_read("delay_seconds")) {
-    const auto [low, high] =
-        section.interval("delay_seconds", sdk::Numbers{0, 0}, {0, kMaxDelaySteps * control_dt});
-    delay_steps = {low / control_dt, high / control_dt};
+void Task::read_actions(const Catalog& catalog, const Section& task) {
+  const Section single = task.section("action");
+  const Section several = task.section("actions");
+  if (several.keys().empty()) {
+    append_term(catalog, single, {"actions", "action", "action", "action"}, actions);
+  } else if (!single.keys().empty()) {
+    task.reject("actions", R"(the task has an "action" too; remove it, or set it to null)");
   }
-  section.finish();
+  read_list(catalog, several, "actions", "action", actions);
+  action_width_ = actions.width;
+
+  robot.make_servos(model, task.section("robot"), layout);
+  // An action may have asked for a gain before it was read.
+  for (size_t i = 0; i < layout.parameters.size(); ++i) {
+    const double value = nominal_value(model, layout, layout.parameters[i]);
+    if (layout.parameters[i].field == TANDEM_FIELD_KD) parameter_ranges[i] = {value, value};
+  }
 }
 
 void Task::read_observations(const Catalog& catalog, const Section& observations) {
@@ -139,12 +164,14 @@ void Task::read_group(const Catalog& catalog, const Section& observations, int i
     widen(list, group, groups[other].width);
   };
   for (const std::string& label : list.keys()) {
-    const int other = list.section(label).has("term") ? -1 : find_group(label);
+    const Section entry = list.section(label);
+    const int other = entry.has("term") ? -1 : find_group(implied_term(entry, label));
     if (other < 0 || other == index) {
-      append_term(catalog, list, group.name, "observation", label, group);
+      append_term(catalog, entry, {"observations", "observation", group.name + "/" + label, label},
+                  group);
     } else {
       include(other);
-      list.section(label).finish();
+      entry.finish();
     }
   }
   list.finish();
@@ -161,40 +188,28 @@ void Task::read_group(const Catalog& catalog, const Section& observations, int i
 
 void Task::read_list(const Catalog& catalog, const Section& list, const std::string& id,
                      const std::string& kind, TermList& into) {
-  for (const std::string& label : list.keys()) append_term(catalog, list, id, kind, label, into);
+  for (const std::string& label : list.keys()) {
+    append_term(catalog, list.section(label), {id, kind, fmt::format("{}/{}", id, label), label},
+                into);
+  }
   list.finish();
 }
 
-void Task::append_term(const Catalog& catalog, const Section& list, const std::string& id,
-                       const std::string& kind, const std::string& label, TermList& into) {
-  const Section entry = list.section(label);
-  Term term = read_term(catalog, entry, fmt::format("{}/{}", id, label), kind, label);
-  if (&into == &rewards) term.weight = entry.number("weight", sdk::kRequired);
-  if (kind == "observation") {
-    term.scale = entry.number("scale", 1);
-    term.noise = entry.number("noise", 0, sdk::kNotNegative);
-    term.history = entry.integer("history", 1, {1, kMaxHistory});
-  }
-  if (kind == "termination") {
-    term.is_time_limit = entry.flag("time_limit", false);
-    term.in_training = entry.flag("in_training", true);
-  }
-  entry.finish();
-  term.column = into.width;
-  widen(list, into, term.width());
-  into.terms.push_back(std::move(term));
-}
-
-Term Task::read_term(const Catalog& catalog, const Section& entry, const std::string& id,
-                     const std::string& kind, const std::string& label) {
-  const char* naming_key = entry.has("term") ? "term" : "";
-  Term term{.id = id, .label = label, .index = term_count_++};
-  term.provider = catalog.select(kind, entry.text("term", label), entry, naming_key);
+void Task::append_term(const Catalog& catalog, const Section& entry, const Place& place,
+                       TermList& into) {
+  Term term{.id = place.id, .label = place.label, .index = term_count_++, .column = into.width};
+  const std::string fallback =
+      place.id == "action" ? "joint_position" : implied_term(entry, place.label);
+  term.provider = catalog.select(place.kind, entry.text("term", fallback), entry,
+                                 entry.has("term") ? "term" : "");
   entry.set_resolved("term", term.provider.offer->name);
   term.api = load_term(term.provider);
   set_up_term(*this, entry, term);
-  if (kind == "reward" || kind == "termination") term.info.width = 1;
-  return term;
+  if (place.kind == "reward" || place.kind == "termination") term.info.width = 1;
+  read_term_options(entry, place.list, control_dt, term);
+  entry.finish();
+  widen(entry, into, term.width());
+  into.terms.push_back(std::move(term));
 }
 
 const Term* Task::velocity_command() const {
@@ -205,8 +220,8 @@ const Term* Task::velocity_command() const {
 }
 
 std::vector<const Term*> Task::all_terms() const {
-  std::vector<const Term*> all(term_count_, &action);
-  std::vector lists{&commands, &events, &terminations, &rewards, &scores, &curricula};
+  std::vector<const Term*> all(term_count_);
+  std::vector lists{&commands, &actions, &events, &terminations, &rewards, &scores, &curricula};
   for (const TermList& group : groups) lists.push_back(&group);
   for (const TermList* list : lists) {
     for (const Term& term : list->terms) all[term.index] = &term;

@@ -23,7 +23,7 @@ class Task {
   int term_count() const { return term_count_; }
   // The first command of the term "velocity", or null.
   const Term* velocity_command() const;
-  int action_width() const { return action.info.width; }
+  int action_width() const { return action_width_; }
   const ObservationGroup& actor() const { return groups[kActorGroup]; }
   const ObservationGroup& critic() const { return groups[kCriticGroup]; }
   // The group's index, or -1.
@@ -31,43 +31,47 @@ class Task {
   // The `wanted` groups and all that they include, in dependency order.
   std::vector<int> groups_needed_for(const std::vector<int>& wanted) const;
 
+  const std::string user_code;  // as in the catalog
   const std::string name;
   const std::string model_file;  // as the task names it
   const Scene scene;
   const Model model;
   const double control_dt;
-  const Entity robot;
+  Entity robot;
   std::map<std::string, Entity> entities;  // the others
+  std::deque<Entity> joint_subsets;        // that terms select
   int substeps = 0;
   int episode_steps = 0;
   double divergence_limit = 0;
   std::string ground;  // a geom; empty if the task names none
-  sdk::Bounds delay_steps{0, 0};
   BatchLayout layout;
   // For each of the layout's parameters, the lowest and highest value that events give it.
   std::deque<std::array<double, 2>> parameter_ranges;
   // For each wrench that a term applies, its body's index in `layout.pushed_bodies`.
   std::vector<int32_t> wrench_slots;
 
-  Term action;
-  TermList commands, events, terminations, rewards, scores, curricula;
+  TermList commands, actions, events, terminations, rewards, scores, curricula;
   std::vector<ObservationGroup> groups;
 
  private:
+  // Where an entry stands in the task.
+  struct Place {
+    std::string list, kind, id, label;
+  };
+
   void read_timing(const Section& task);
-  void read_action(const Catalog& catalog, const Section& section);
+  void read_actions(const Catalog& catalog, const Section& task);
   void read_observations(const Catalog& catalog, const Section& observations);
   // `including` is the stack of groups that include this one, to detect cycles.
   void read_group(const Catalog& catalog, const Section& observations, int index,
                   std::vector<int> including);
   void read_list(const Catalog& catalog, const Section& list, const std::string& id,
                  const std::string& kind, TermList& into);
-  void append_term(const Catalog& catalog, const Section& list, const std::string& id,
-                   const std::string& kind, const std::string& label, TermList& into);
-  Term read_term(const Catalog& catalog, const Section& entry, const std::string& id,
-                 const std::string& kind, const std::string& label);
+  void append_term(const Catalog& catalog, const Section& entry, const Place& place,
+                   TermList& into);
 
   int term_count_ = 0;
+  int action_width_ = 0;          // 0 until all actions are read
   std::vector<int> group_order_;  // in dependency order
 };
 

@@ -12,7 +12,7 @@ sdk::Mirror unknown_mirror(int width) {
 }
 
 void place_mirror(const Term& term, int column, sdk::Mirror& whole) {
-  const sdk::Mirror part = mirror_of(term);
+  const sdk::Mirror& part = term.mirror;
   for (int frame = 0; frame < term.history; ++frame, column += term.info.width) {
     for (size_t i = 0; i < part.source.size(); ++i) {
       whole.source[column + i] = column + part.source[i];
@@ -23,8 +23,8 @@ void place_mirror(const Term& term, int column, sdk::Mirror& whole) {
 
 }  // namespace
 
-sdk::Mirror mirror_of(const Term& term) {
-  return sdk::Mirror::part_of(term.info.mirror, 0, term.info.width);
+sdk::Mirror action_mirror(const Task& task) {
+  return sdk::Mirror::part_of(partial_mirror(task.actions).view(), 0, task.action_width());
 }
 
 sdk::Mirror mirror_of(const ObservationGroup& group) {
@@ -33,9 +33,9 @@ sdk::Mirror mirror_of(const ObservationGroup& group) {
   return std::count(whole.source.begin(), whole.source.end(), -1) == 0 ? whole : sdk::Mirror{};
 }
 
-sdk::Mirror command_mirror(const Task& task) {
-  sdk::Mirror whole = unknown_mirror(task.commands.width);
-  for (const Term& term : task.commands.terms) place_mirror(term, term.column, whole);
+sdk::Mirror partial_mirror(const TermList& list) {
+  sdk::Mirror whole = unknown_mirror(list.width);
+  for (const Term& term : list.terms) place_mirror(term, term.column, whole);
   return whole;
 }
 
@@ -43,14 +43,16 @@ std::string mirror_problem(const Task& task) {
   if (task.robot.view().mirror.source == nullptr) {
     return "the task does not pair its left and right joints; add task.robot.mirror";
   }
-  if (mirror_of(task.action).empty()) {
+  if (action_mirror(task).empty()) {
     return "the task's action has no mirror image; make task.action.scale and "
            "task.robot.default_pos agree with task.robot.mirror";
   }
   for (const ObservationGroup* group : {&task.actor(), &task.critic()}) {
     for (const auto& [term, column] : group->layout) {
-      if (term->info.width > 0 && mirror_of(*term).empty()) {
-        return fmt::format("the observation {} has no mirror image; remove it", term->id);
+      if (term->info.width > 0 && term->mirror.empty()) {
+        return fmt::format(
+            R"(the observation {} has no mirror image; give it one, such as "mirror": [1, -1, 1] with a sign for each value)",
+            term->id);
       }
     }
   }

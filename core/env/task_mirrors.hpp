@@ -6,10 +6,10 @@
 namespace tandem {
 
 // Empty if it is not known.
-sdk::Mirror mirror_of(const Term& term);
+sdk::Mirror action_mirror(const Task& task);
 sdk::Mirror mirror_of(const ObservationGroup& group);
 // A column whose mirror is not known has the source -1.
-sdk::Mirror command_mirror(const Task& task);
+sdk::Mirror partial_mirror(const TermList& list);
 
 // Why the actor, the critic or the action has no mirror, with the fix. Empty if all have one.
 std::string mirror_problem(const Task& task);

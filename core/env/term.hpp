@@ -1,12 +1,14 @@
 // The terms of a task, and the lists and observation groups that they form.
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "host/loader.hpp"
+#include "env/entity.hpp"
 
 namespace tandem {
 
@@ -22,16 +24,35 @@ struct Term {
   std::set<std::string> inherited{};               // published keys that come from its commands
   sdk::Texts commands{};                           // labels of the commands that it reads
 
-  int index = 0;      // among all terms of the task
-  int column = 0;     // of its first output, among those of its list
-  double weight = 0;  // of a reward
-  double scale = 1;   // of an observation
-  double noise = 0;
-  int history = 1;             // number of stacked frames, oldest first
-  bool is_time_limit = false;  // of a termination: truncation, not failure
-  bool in_training = true;     // of a termination; false: it applies only in evaluation
+  int index = 0;                   // among all terms of the task
+  int column = 0;                  // of its first output, among those of its list
+  double weight = 0;               // of a reward
+  sdk::Mirror mirror{};            // of one frame of its outputs, or of its actions
+  const Entity* joints = nullptr;  // those that it selected, if it reads "joints"
+
+  // Of an observation or an action. Either is absent if the term reads that key itself.
+  std::optional<sdk::Bounds> clip{};
+  sdk::Bounds delay_steps{0, 0};  // control steps
+
+  sdk::Numbers scale{}, noise{};     // of an observation, for each value
+  int history = 1;                   // number of stacked frames, oldest first
+  std::vector<int32_t> actuators{};  // that an action drives
+  bool is_time_limit = false;        // of a termination: truncation, not failure
+  bool in_training = true;           // of a termination; false: it applies only in evaluation
+  bool at_end = false;               // of a score: it counts only an episode's last step
 
   int width() const { return info.width * history; }
+  void clip_values(float* values) const {
+    for (int i = 0; clip && i < info.width; ++i) {
+      values[i] = static_cast<float>(std::clamp<double>(values[i], clip->low, clip->high));
+    }
+  }
+  // One number if all values have the same.
+  Json scale_as_json() const {
+    const bool is_uniform =
+        std::adjacent_find(scale.begin(), scale.end(), std::not_equal_to()) == scale.end();
+    return is_uniform ? Json(scale.empty() ? 1 : scale.front()) : Json(scale);
+  }
   bool applies_wrenches() const {
     return provider.offer->kind == "event" || provider.offer->kind == "action";
   }

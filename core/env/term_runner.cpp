@@ -25,6 +25,10 @@ void TermRunner::invoke(const Term& term, Phase phase, TandemRange range, uint64
   TermMemory& memory = memory_[term.index];
   TandemTermCall call = common_;
   if (&wrench_arrays_ != call.physics && term.applies_wrenches()) call.physics = &wrench_arrays_;
+  if (!term.actuators.empty()) {
+    call.action += term.column;
+    call.previous_action += term.column;
+  }
   call.range = range;
   call.random_key = random_key(term, phase);
   call.step = step;

@@ -13,9 +13,15 @@ namespace tandem {
 namespace {
 
 // By TandemField.
-constexpr std::array kFieldNames = {
-    "mass",    "the centre of mass",      "friction", "armature", "kp", "kd",
-    "gravity", "the friction of a <pair>"};
+constexpr std::array kFieldNames = {"mass",
+                                    "the centre of mass",
+                                    "friction",
+                                    "armature",
+                                    "kp",
+                                    "kd",
+                                    "gravity",
+                                    "the friction of a <pair>",
+                                    "the pose of a fixed or mocap body"};
 
 // The index of `item`, which is appended if it is new. Equal requests share one slot.
 template <class Item>
@@ -43,11 +49,11 @@ struct TermSetupContext {
   }
 
   void object(const char* key, TandemObjectType type, const char* name, int32_t* index) {
-    *index = task.model.find(type, name, entry, key);
+    *index = task.model.names(entry, key).object(type, name);
   }
   void frame(const char* key, const char* name, int32_t* column) {
     *column =
-        slot(task.layout.frames, task.model.find_frame(name, entry, key)) * TANDEM_FRAME_WIDTH;
+        slot(task.layout.frames, task.model.names(entry, key).frame(name)) * TANDEM_FRAME_WIDTH;
   }
   void contact(TandemContactPair pair, int32_t* column) {
     require(task.model.can(TANDEM_PHYSICS_CONTACTS), "report contacts");
@@ -66,6 +72,12 @@ struct TermSetupContext {
   void parameter(TandemParameter wanted, int32_t* column) {
     const std::string field = kFieldNames.at(wanted.field);
     require((task.model.api().fields >> wanted.field & 1) != 0, "randomise " + field);
+    const TandemRobot& robot = task.robot.view();
+    for (int i = 0; wanted.field == TANDEM_FIELD_KP && i < robot.joint_count; ++i) {
+      if (robot.actuators[i] != wanted.object || robot.drives[i] == TANDEM_DRIVE_POSITION) continue;
+      entry.reject("", fmt::format("\"{}\" has no kp, since no action drives its position",
+                                   task.robot.joint_names[i]));
+    }
     *column = slot(task.layout.parameters, wanted);
     if (*column < std::ssize(task.parameter_ranges)) return;
     const double value = nominal_value(task.model, task.layout, wanted);
@@ -87,24 +99,85 @@ struct TermSetupContext {
     entry.reject(key, fmt::format("needs \"{}\" among the task's commands; {}", label,
                                   suggest(label, labels)));
   }
-  void entity(const char* key, const char* name, const TandemRobot** found) {
-    *found = &task.robot.view();
+  const Entity& find_entity(const char* key, const std::string& name) const {
     sdk::Texts names{"robot"};
-    if (name == names.front()) return;
+    if (name == names.front()) return task.robot;
     for (auto& [label, other] : task.entities) {
       names.push_back(label);
       if (label != name) continue;
       other.is_used = true;
-      *found = &other.view();
-      return;
+      term.published["entity"] = Json(name).dump();
+      return other;
     }
     entry.reject(key, unknown_name("entity", name, names));
   }
+  void entity(const char* key, const char* name, const TandemRobot** found) {
+    *found = &find_entity(key, name).view();
+  }
+  void joints(const TandemRobot** found) {
+    if (term.joints == nullptr) {
+      term.joints = &find_entity("entity", entry.text("entity", "robot"));
+      if (!entry.texts("joints", sdk::Texts{}).empty()) {
+        term.joints = &task.joint_subsets.emplace_back(task.model, entry, *term.joints, task.robot);
+      }
+      if (term.joints->joint_names.empty()) {
+        entry.reject("entity", R"(has no joints; list them in its "joints")");
+      }
+      if (term.joints->joint_names != task.robot.joint_names) {
+        term.published["joints"] = Json(term.joints->joint_names).dump();
+      }
+    }
+    *found = &term.joints->view();
+  }
+  void drive(const TandemRobot* joints, TandemDrive drive) {
+    if (drive != TANDEM_DRIVE_POSITION) {
+      require(task.model.can(TANDEM_PHYSICS_TORQUE_SERVOS), "drive a torque or a velocity");
+    }
+    for (int i = 0; i < joints->joint_count; ++i) {
+      const int place = task.robot.find(joints->joints[i]);
+      for (const Term& other : task.actions.terms) {
+        if (std::count(other.actuators.begin(), other.actuators.end(), joints->actuators[i]) == 0)
+          continue;
+        entry.reject(
+            "joints",
+            fmt::format(R"("{}" is driven by {} already; give each action its own "joints")",
+                        task.robot.joint_names.at(place), other.id));
+      }
+      task.robot.drives.at(place) = drive;
+      term.actuators.push_back(joints->actuators[i]);
+    }
+  }
+  void sensor(const char* key, const char* name, int32_t* column, int32_t* width) {
+    const Model* model = task.model.sensor_model();
+    require(model != nullptr, "compute this sensor");
+    const TandemModelInfo& info = model->info();
+    const sdk::Texts names(info.sensors.names, info.sensors.names + info.sensors.count);
+    const auto index =
+        static_cast<int32_t>(std::find(names.begin(), names.end(), name) - names.begin());
+    if (*name == 0 || index == info.sensors.count)
+      entry.reject(key, unknown_name("sensor", name, names));
+    if (model != &task.model) {
+      entry.warn(
+          key,
+          fmt::format("MuJoCo computes the sensor \"{}\" beside the engine, which is slow", name));
+    }
+    const int32_t place = slot(task.layout.sensors, index);
+    *width = info.sensor_info[index].width;
+    *column = 0;
+    for (int i = 0; i < place; ++i) *column += info.sensor_info[task.layout.sensors[i]].width;
+    task.layout.sensor_width = std::max(task.layout.sensor_width, *column + *width);
+  }
   void action(const char* key, const char* label, int32_t* column, int32_t* width) {
     if (task.action_width() == 0) entry.reject(key, "is read before the task's action; remove it");
-    if (label != task.action.id) entry.reject(key, unknown_name("action", label, {task.action.id}));
-    *column = task.action.column;
-    *width = task.action_width();
+    sdk::Texts labels;
+    for (const Term& listed : task.actions.terms) {
+      labels.push_back(listed.label);
+      if (listed.label != label) continue;
+      *column = listed.column;
+      *width = listed.info.width;
+      return;
+    }
+    entry.reject(key, unknown_name("action", label, labels));
   }
   void publish(const char* key, TandemValueType type, TandemValue value) {
     term.published[key] = to_json(type, value).dump();
@@ -129,31 +202,40 @@ struct Callback<kMember> {
 
 void set_up_term(Task& task, const Section& entry, Term& term) {
   TermSetupContext context{task, entry, term};
-  const sdk::Mirror commands = command_mirror(task);
-  const TandemTermSetup setup{.struct_size = sizeof(TandemTermSetup),
-                              .kind = term.provider.offer->kind.c_str(),
-                              .name = term.provider.offer->name.c_str(),
-                              .settings = entry.table(),
-                              .model = &task.model.info(),
-                              .robot = &task.robot.view(),
-                              .action_width = task.action_width(),
-                              .context = &context,
-                              .object = Callback<&TermSetupContext::object>::function,
-                              .frame = Callback<&TermSetupContext::frame>::function,
-                              .contact = Callback<&TermSetupContext::contact>::function,
-                              .wrench = Callback<&TermSetupContext::wrench>::function,
-                              .parameter = Callback<&TermSetupContext::parameter>::function,
-                              .command = Callback<&TermSetupContext::command>::function,
-                              .publish = Callback<&TermSetupContext::publish>::function,
-                              .action_mirror = task.action.info.mirror,
-                              .command_mirror = commands.view(),
-                              .model_path = task.model.path().c_str(),
-                              .ground = task.ground.empty() ? nullptr : task.ground.c_str(),
-                              .parameter_range = TermSetupContext::parameter_range,
-                              .entity = Callback<&TermSetupContext::entity>::function,
-                              .action = Callback<&TermSetupContext::action>::function};
+  const sdk::Mirror commands = partial_mirror(task.commands);
+  const sdk::Mirror actions = partial_mirror(task.actions);
+  const TandemTermSetup setup{
+      .struct_size = sizeof(TandemTermSetup),
+      .kind = term.provider.offer->kind.c_str(),
+      .name = term.provider.offer->name.c_str(),
+      .settings = entry.table(),
+      .model = &task.model.info(),
+      .robot = &task.robot.view(),
+      .action_width = task.action_width(),
+      .context = &context,
+      .object = Callback<&TermSetupContext::object>::function,
+      .frame = Callback<&TermSetupContext::frame>::function,
+      .contact = Callback<&TermSetupContext::contact>::function,
+      .wrench = Callback<&TermSetupContext::wrench>::function,
+      .parameter = Callback<&TermSetupContext::parameter>::function,
+      .command = Callback<&TermSetupContext::command>::function,
+      .publish = Callback<&TermSetupContext::publish>::function,
+      .action_mirror = actions.view(),
+      .command_mirror = commands.view(),
+      .model_path = task.model.path().c_str(),
+      .ground = task.ground.empty() ? nullptr : task.ground.c_str(),
+      .parameter_range = TermSetupContext::parameter_range,
+      .entity = Callback<&TermSetupContext::entity>::function,
+      .action = Callback<&TermSetupContext::action>::function,
+      .joints = Callback<&TermSetupContext::joints>::function,
+      .drive = Callback<&TermSetupContext::drive>::function,
+      .sensor = Callback<&TermSetupContext::sensor>::function,
+      .user_code = task.user_code.empty() ? nullptr : task.user_code.c_str()};
   term.handle = create(term.api.destroy, term.api.create, &setup);
   term.info = sdk::upgrade(term.api.describe(term.handle.get()));
+  if (term.provider.offer->kind == "action" && term.actuators.empty()) {
+    context.drive(&task.robot.view(), TANDEM_DRIVE_POSITION);
+  }
 }
 
 }  // namespace tandem

@@ -7,6 +7,16 @@
 #include "tandem/sdk/random.hpp"
 
 namespace tandem {
+namespace {
+
+bool has_costly_calls(const Task& task) {
+  const std::vector<const Term*> terms = task.all_terms();
+  return std::any_of(terms.begin(), terms.end(), [](const Term* term) {
+    return (term->info.flags & TANDEM_TERM_COSTLY_CALLS) != 0;
+  });
+}
+
+}  // namespace
 
 void act_at_random(const ActionRequest& request, int action_width, uint64_t seed) {
   constexpr float kDeviation = 0.5F;
@@ -20,12 +30,13 @@ void act_at_random(const ActionRequest& request, int action_width, uint64_t seed
 VectorEnv::VectorEnv(const Task& task, const EnvOptions& options)
     : task_(task),
       options_(options),
-      shards_(task.model, envs(), options.threads),
+      shards_(task.model, envs(), options.threads, has_costly_calls(task)),
       batch_(task.model, task.layout, envs(), shards_.workers()),
-      delay_(task, batch_.arrays(), envs()),
+      actions_(task, batch_.arrays(), envs()),
       wrenches_(task, batch_.arrays(), envs()),
       statistics_(task, envs()),
       physics_clocks_(shards_.workers()),
+      reset_causes_(envs(), task.term_count()),
       action_(envs(), task.action_width()),
       previous_action_(envs(), task.action_width()),
       commands_(envs(), task.commands.width),
@@ -58,20 +69,30 @@ double VectorEnv::bytes(const Task& task, const EnvOptions& options) {
   constexpr int kCounters = 24;
   double floats = kCounters + 2 * task.action_width() + task.commands.width +
                   3 * (task.rewards.width + task.scores.width);
-  floats += 2 * TargetDelay::state_width(task) + task.term_count();
+  floats += task.term_count();
   for (const ObservationGroup& group : task.groups) floats += group.width;
-  for (const Term* term : task.all_terms()) floats += term->info.state_width;
+  for (const Term* term : task.all_terms()) {
+    floats +=
+        term->info.state_width + 2 * DelayLine::state_width(term->delay_steps, term->info.width);
+  }
   return 2 * sizeof(float) * floats * options.envs +
          Batch::bytes(task.model, task.layout, options.envs, options.threads);
 }
 
-Table<float>& VectorEnv::hold_command(const Term& command) {
-  if (std::exchange(held_term_, &command) != &command) held_ = {envs(), command.info.width};
-  return held_;
+void VectorEnv::hold_command(const Term& command, int env, const float* values) {
+  if (held_.width() == 0) {
+    held_ = {envs(), commands_.width()};
+    std::fill(held_[0], held_[envs()], NAN);
+  }
+  for (int i = 0; i < command.info.width; ++i) {
+    held_[env][command.column + i] = values != nullptr ? values[i] : NAN;
+  }
 }
 
-void VectorEnv::begin_episodes(bool stagger, const StopFlag& stop) {
-  std::fill(episodes_.end.begin(), episodes_.end.end(), TANDEM_END_TRUNCATED);
+void VectorEnv::begin_episodes(bool stagger, const StopFlag& stop, const uint8_t* mask) {
+  for (int env = 0; env < envs(); ++env) {
+    episodes_.end[env] = mask == nullptr || mask[env] != 0 ? TANDEM_END_TRUNCATED : TANDEM_END_NONE;
+  }
   const auto prepare = [&](TandemRange range, int) {
     throw_if_stopped(stop);
     prepare_resets(range, step_);
@@ -123,10 +144,10 @@ void VectorEnv::rollout(int steps, const ActionCallback& act, const Transitions&
 }
 
 void VectorEnv::apply_actions(TandemRange range, uint64_t step) {
-  terms_.invoke(task_.action, Phase::kRun, range, step);
+  actions_.apply(terms_, range, step, action_);
   terms_.invoke(task_.events, Phase::kRun, range, step);
   wrenches_.sum(range);
-  delay_.delay(range);
+  actions_.delay(range);
 }
 
 void VectorEnv::step_physics(TandemRange range) {
@@ -138,7 +159,7 @@ void VectorEnv::step_physics(TandemRange range) {
 // Commands run before the rewards, so that a clock or a clip is at the time of the new state. They
 // are resampled after them, so that the step is scored on the command that the policy saw.
 void VectorEnv::compute_outcome(TandemRange range, uint64_t step) {
-  delay_.undelay(range);
+  actions_.undelay(range);
   for (int env = range.first; env < end_of(range); ++env) ++episodes_.step[env];
   run_commands(Phase::kRun, range, step);
   episodes_.check_ends(terms_, range, step);
@@ -150,24 +171,20 @@ void VectorEnv::compute_outcome(TandemRange range, uint64_t step) {
 }
 
 void VectorEnv::prepare_resets(TandemRange range, uint64_t step) {
-  const TandemRobot& robot = task_.robot.view();
   episodes_.for_each_ended(range, [&](TandemRange ended) {
     for (int env = ended.first; env < end_of(ended); ++env) {
       batch_.write_home_state(env);
       wrenches_.clear(env);
-      for (int i = 0; i < robot.joint_count; ++i) {
-        row(physics().qpos, env)[robot.qpos[i]] = robot.default_pos[i];
-        row(physics().ctrl, env)[robot.actuators[i]] = robot.default_pos[i];
-      }
+      actions_.write_default_pose(env);
       action_.clear(env);
       previous_action_.clear(env);
       episodes_.begin(env);
     }
     terms_.invoke(task_.commands, Phase::kPlace, ended, step);
-    terms_.invoke(task_.action, Phase::kReset, ended, step);
+    terms_.invoke(task_.actions, Phase::kReset, ended, step);
     terms_.invoke(task_.events, Phase::kReset, ended, step);
     wrenches_.sum(ended);
-    delay_.reset(ended, terms_.random_key(task_.action, Phase::kReset), step);
+    actions_.reset_delays(terms_, ended, step);
   });
 }
 
@@ -189,7 +206,9 @@ void VectorEnv::finish_resets(TandemRange range, uint64_t step) {
     for (int env = ended.first; env < end_of(ended); ++env) {
       const bool is_valid = physics_is_valid(env) && observations_.is_valid(env);
       episodes_.diverged_at_reset[env] = is_valid ? 0 : 1;
-      if (!is_valid) observations_.clear(env);
+      if (is_valid) continue;
+      reset_causes_[env] = state_divergence_cause(env);
+      observations_.clear(env);
     }
   });
 }
@@ -197,8 +216,9 @@ void VectorEnv::finish_resets(TandemRange range, uint64_t step) {
 void VectorEnv::run_commands(Phase phase, TandemRange range, uint64_t step) {
   for (const Term& term : task_.commands.terms) {
     terms_.invoke(term, phase, range, step, &commands_);
-    for (int env = range.first; &term == held_term_ && env < end_of(range); ++env) {
-      std::copy_n(held_[env], held_.width(), commands_[env] + term.column);
+    for (int env = range.first; held_.width() > 0 && env < end_of(range); ++env) {
+      const float* held = held_[env] + term.column;
+      if (!std::isnan(*held)) std::copy_n(held, term.info.width, commands_[env] + term.column);
     }
   }
 }
@@ -207,19 +227,23 @@ void VectorEnv::finalize_step(int env) {
   double reward = rewards_.weigh_and_sum(env);
   uint8_t& end = episodes_.end[env];
   if (episodes_.diverged_at_reset[env] == 0 && physics_is_valid(env) &&
-      observations_.is_valid(env) && within(&reward, 1, task_.divergence_limit)) {
+      observations_.is_valid(env) && within(&reward, 1, task_.divergence_limit) &&
+      episodes_.invalid_term(env) == nullptr) {
+    rewards_.zero_invalid_scores(env);
     statistics_.count_step(env, rewards_.terms(env), rewards_.scores(env));
   } else {
     statistics_.count_divergence(env, divergence_cause(env));
     end = TANDEM_END_DIVERGED;
     reward = 0;
+    rewards_.clear(env);
     observations_.clear(env);
   }
   *reward_[env] = static_cast<float>(reward);
   episodes_.episode_return[env] += reward;
   if (end == TANDEM_END_TERMINATED || end == TANDEM_END_TRUNCATED) {
     statistics_.count_episode(env, end == TANDEM_END_TERMINATED, episodes_.terminations[env],
-                              episodes_.episode_return[env], episodes_.step[env]);
+                              rewards_.scores(env), episodes_.episode_return[env],
+                              episodes_.step[env]);
   }
 }
 
@@ -230,10 +254,18 @@ bool VectorEnv::physics_is_valid(int env) const {
 }
 
 int VectorEnv::divergence_cause(int env) const {
-  if (!within(action_[env], action_.width(), task_.divergence_limit)) return task_.action.index;
+  if (!within(action_[env], action_.width(), task_.divergence_limit)) {
+    return task_.actions.terms.front().index;
+  }
+  if (episodes_.diverged_at_reset[env] != 0) return reset_causes_[env];
+  return state_divergence_cause(env);
+}
+
+int VectorEnv::state_divergence_cause(int env) const {
   if (!physics_is_valid(env)) return task_.term_count();
   const Term* term = observations_.invalid_term(env);
   if (term == nullptr) term = rewards_.invalid_term(env);
+  if (term == nullptr) term = episodes_.invalid_term(env);
   return term != nullptr ? term->index : task_.term_count();
 }
 
@@ -256,7 +288,7 @@ void VectorEnv::save(Archive& archive) const {
   archive.put(saved_state());
   terms_.save(archive);
   batch_.save(archive);
-  delay_.save(archive);
+  actions_.save(archive);
   wrenches_.save(archive);
 }
 
@@ -264,7 +296,7 @@ void VectorEnv::restore(const Archive& archive) {
   archive.get(saved_state());
   terms_.restore(archive);
   batch_.restore(archive);
-  delay_.restore(archive);
+  actions_.restore(archive);
   wrenches_.restore(archive);
   statistics_.take();
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cluster/group.hpp"
-#include "env/delay.hpp"
+#include "env/actions.hpp"
 #include "env/episodes.hpp"
 #include "env/observations.hpp"
 #include "env/rewards.hpp"
@@ -63,11 +63,12 @@ class VectorEnv {
   static double bytes(const Task& task, const EnvOptions& options);
 
   // Begins every environment's first episode.
-  void start(const StopFlag& stop) { begin_episodes(options_.stagger, stop); }
-  // Abandons the running episodes for new ones. That counts as a step.
-  void restart(bool stagger, const StopFlag& stop) {
+  void start(const StopFlag& stop) { begin_episodes(options_.stagger, stop, nullptr); }
+  // Abandons the running episodes for new ones, everywhere or where `mask` is not 0. That counts as
+  // a step.
+  void restart(bool stagger, const StopFlag& stop, const uint8_t* mask = nullptr) {
     ++step_;
-    begin_episodes(stagger, stop);
+    begin_episodes(stagger, stop, mask);
   }
   // Advances every environment. If that is stopped or fails, `restore` before going on.
   void rollout(int steps, const ActionCallback& act, const Transitions& record,
@@ -75,9 +76,9 @@ class VectorEnv {
   // Statistics since the last call.
   RolloutStats take_stats() { return statistics_.take(); }
 
-  // Overrides a command from the next step or start on. The table has a row for each environment
-  // and starts at zero. Only one command can be held.
-  Table<float>& hold_command(const Term& command);
+  // Overrides an environment's command from the next step or start on. With null, the command
+  // keeps its values until its term writes new ones.
+  void hold_command(const Term& command, int env, const float* values);
 
   void save(Archive& archive) const;
   void restore(const Archive& archive);
@@ -86,6 +87,9 @@ class VectorEnv {
   // The observations for the next action. `group` must be in the options' `groups`.
   const Table<float>& observations(int group = kActorGroup) const { return observations_[group]; }
   const int32_t* episode_steps() const { return episodes_.step.data(); }
+  const Table<float>& commands() const { return commands_; }
+  // Of the last step. They are weighted, and per second.
+  const Rewards& rewards() const { return rewards_; }
   const Shards& shards() const { return shards_; }
   const TandemPhysicsArrays& physics() const { return batch_.arrays(); }
   // Time in the physics plugin so far, summed over threads.
@@ -97,7 +101,7 @@ class VectorEnv {
   };
 
   TandemTermCall common_call();
-  void begin_episodes(bool stagger, const StopFlag& stop);
+  void begin_episodes(bool stagger, const StopFlag& stop, const uint8_t* mask);
 
   // The stages of a step, in order.
   void apply_actions(TandemRange range, uint64_t step);
@@ -113,16 +117,18 @@ class VectorEnv {
   bool physics_is_valid(int env) const;
   // The index of the term at fault, or the number of terms if it is the engine.
   int divergence_cause(int env) const;
+  int state_divergence_cause(int env) const;  // likewise, whatever the actions were
   NamedViews saved_state() const;
 
   const Task& task_;
   const EnvOptions options_;
   Shards shards_;
   Batch batch_;
-  TargetDelay delay_;
+  Actions actions_;
   Wrenches wrenches_;
   Statistics statistics_;
   std::vector<WorkerClock> physics_clocks_;
+  std::vector<int> reset_causes_;  // of divergence in an episode's first state
 
   uint64_t step_ = 0;
   Table<float> action_, previous_action_, commands_, reward_;
@@ -131,8 +137,7 @@ class VectorEnv {
   Episodes episodes_;
   TermRunner terms_;  // after the arrays that it points to
 
-  const Term* held_term_ = nullptr;
-  Table<float> held_{0, 0};
+  Table<float> held_{0, 0};  // as the commands, with NaN for those that are not held
 };
 
 }  // namespace tandem

@@ -64,7 +64,13 @@ DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
     scripts.emplace_back(*task.velocity_command(), sdk::Random(options.seed, env));
   }
   Collector collector(task, session.learner, options);
-  Table<float>& commands = collector.env().hold_command(*task.velocity_command());
+  const auto command = [&](double seconds) {
+    for (int env = 0; env < envs; ++env) {
+      collector.env().hold_command(*task.velocity_command(), env,
+                                   scripts[env].velocity(seconds).data());
+    }
+  };
+  command(0);
   collector.env().start(stop);
   const auto policy = session.learner.snapshot();
 
@@ -77,9 +83,7 @@ DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
   const int base = task.robot.view().base_qvel;
   for (int step = 0; step < steps; ++step) {
     const double seconds = step * task.control_dt;
-    for (int env = 0; env < envs; ++env) {
-      std::copy_n(scripts[env].velocity(seconds).begin(), 3, commands[env]);
-    }
+    command(seconds);
     collector.run_deterministic(*policy, 1, stop, record);
     for (int env = 0; env < envs; ++env) {
       if (ends[env] == TANDEM_END_TERMINATED) falls[scripts[env].phase(seconds)] += 1;

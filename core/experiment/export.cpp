@@ -15,6 +15,19 @@ void add_published(const Term& term, Json& entry) {
   for (const auto& [key, text] : term.published) entry[key] = Json::parse(text);
 }
 
+// One term that drives all the joints stands at the top level.
+void describe_actions(const Task& task, Json& policy) {
+  const std::vector<Term>& terms = task.actions.terms;
+  const bool drives_all = terms.size() == 1 && !terms[0].published.contains("joints");
+  policy["action"] = drives_all ? terms[0].provider.offer->name : "several";
+  if (drives_all) return add_published(terms[0], policy);
+  for (const Term& term : terms) {
+    Json entry{{"term", term.provider.offer->name}, {"width", term.info.width}};
+    add_published(term, entry);
+    policy["actions"].push_back(entry);
+  }
+}
+
 // JSON has no infinity, so an end with no limit becomes null. An engine may not state the ranges.
 void add_limits(const std::string& name, const double* ranges, std::span<const int32_t> objects,
                 Json& policy) {
@@ -49,6 +62,7 @@ Json test_vectors(const Session& session, const OnnxModel& model) {
     collector.run_deterministic(*policy, 1, never, record);
     record_hidden("_out");
     vectors["obs"].push_back(observation);
+    for (const Term& term : session.task.actions.terms) term.clip_values(&action[term.column]);
     vectors["action"].push_back(action);
   }
   return vectors;
@@ -63,19 +77,19 @@ Json describe_policy(const Task& task) {
               {"joints", task.robot.joint_names},
               {"default_pos", task.robot.default_pos},
               {"kp", task.robot.kp},
-              {"kd", task.robot.kd},
-              {"action", task.action.provider.offer->name}};
+              {"kd", task.robot.kd}};
   const TandemModelInfo& model = task.model.info();
   const TandemRobot& robot = task.robot.view();
   add_limits("joint", model.joint_range, {robot.joints, robot.joints + robot.joint_count}, policy);
   const std::span actuators(robot.actuators, robot.joint_count);
   add_limits("target", model.servo_target_range, actuators, policy);
   add_limits("torque", model.servo_torque_range, actuators, policy);
-  add_published(task.action, policy);
+  describe_actions(task, policy);
   for (const auto& placed : task.actor().layout) {
     const Term& term = *placed.term;
-    Json entry{
-        {"term", term.provider.offer->name}, {"width", term.info.width}, {"scale", term.scale}};
+    Json entry{{"term", term.provider.offer->name},
+               {"width", term.info.width},
+               {"scale", term.scale_as_json()}};
     if (term.history > 1)
       entry.update({{"history", term.history}, {"history_order", "oldest_first"}});
     add_published(term, entry);

@@ -90,12 +90,38 @@ struct GraphBuilder {
     states.push_back({name, width});
   }
 
+  // The algorithm's "action" becomes the input of the task's clip, if that has one.
+  sdk::TextList rename(TandemValue names) const {
+    sdk::Texts renamed(names.texts, names.texts + names.count);
+    if (clips) std::replace(renamed.begin(), renamed.end(), std::string("action"), kUnclipped);
+    return sdk::TextList(renamed);
+  }
+
+  void add_clip(const Task& task) {
+    std::vector<float> low(task.action_width(), std::numeric_limits<float>::lowest());
+    std::vector<float> high(task.action_width(), std::numeric_limits<float>::max());
+    for (const Term& term : task.actions.terms) {
+      for (std::vector<float>* ends : {&low, &high}) term.clip_values(&(*ends)[term.column]);
+    }
+    add_constant(graph, "action_low", *sdk::TensorView(low));
+    add_constant(graph, "action_high", *sdk::TensorView(high));
+    add_node(graph, "Max", sdk::TextList({kUnclipped, "action_low"}).value(),
+             sdk::TextList({"action_above_low"}).value(), {});
+    add_node(graph, "Min", sdk::TextList(sdk::Texts{"action_above_low", "action_high"}).value(),
+             sdk::TextList({"action"}).value(), {});
+  }
+
+  static inline const std::string kUnclipped = "unclipped_action";
   Writer graph;
+  bool clips;
   std::vector<OnnxModel::State> states{};
 };
 
 std::vector<OnnxModel::State> add_graph(Writer& model, const Learner& learner, const Task& task) {
-  GraphBuilder builder{{model, kModelGraph}};
+  const std::vector<Term>& actions = task.actions.terms;
+  GraphBuilder builder{
+      {model, kModelGraph},
+      std::any_of(actions.begin(), actions.end(), [](const Term& term) { return term.clip; })};
   builder.graph.add_string(kGraphName, "policy");
   add_port(builder.graph, kGraphInput, "obs", task.actor().width);
   add_port(builder.graph, kGraphOutput, "action", task.action_width());
@@ -108,12 +134,15 @@ std::vector<OnnxModel::State> add_graph(Writer& model, const Learner& learner, c
        [](void* self, const char* op, TandemValue inputs, TandemValue outputs,
           const TandemOnnxAttribute* attributes, size_t count, TandemError* error) {
          return sdk::guard(error, [&] {
-           add_node(GraphBuilder::of(self).graph, op, inputs, outputs, {attributes, count});
+           GraphBuilder& own = GraphBuilder::of(self);
+           add_node(own.graph, op, own.rename(inputs).value(), own.rename(outputs).value(),
+                    {attributes, count});
          });
        },
        [](void* self, const char* name, int32_t width, TandemError* error) {
          return sdk::guard(error, [&] { GraphBuilder::of(self).add_state(name, width); });
        }});
+  if (builder.clips) builder.add_clip(task);
   int exported = 0;
   for (const OnnxModel::State& state : builder.states) exported += state.width;
   if (exported != learner.plan().hidden_width) {

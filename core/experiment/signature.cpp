@@ -46,7 +46,16 @@ Json signature_of(const Term& term) {
 
 Json observation_signature(const Term& term) {
   Json fields = signature_of(term);
-  fields.update({{"width", term.info.width}, {"scale", term.scale}, {"history", term.history}});
+  fields.update(
+      {{"width", term.info.width}, {"scale", term.scale_as_json()}, {"history", term.history}});
+  return fields;
+}
+
+Json action_signature(const Term& term) {
+  Json fields{{"term", term.provider.offer->name}};
+  fields.update(signature_of(term));
+  fields["scale"] = fields.value("action_scale", Json());  // as a task file calls it
+  fields.erase("action_scale");
   return fields;
 }
 
@@ -69,14 +78,12 @@ Signature::Signature(const Task& task, const Json& algorithm, const Layout& acto
   const Layout critic = critic_only(task);
   stored_.put_text(
       kInputs, fmt::format("actor{}{}{}", input_order(actor), kCriticMark, input_order(critic)));
-  Json action{{"term", task.action.provider.offer->name}};
-  action.update(signature_of(task.action));
-  action["scale"] = action.value("action_scale", Json());  // as a task file calls it
-  action.erase("action_scale");
+  Json actions;
+  for (const Term& term : task.actions.terms) actions.push_back(action_signature(term));
   const Json signature{
       {"task",
        {{"robot", {{"joints", task.robot.joint_names}, {"default_pos", task.robot.default_pos}}},
-        {"action", action},
+        {"action", actions.size() == 1 ? actions[0] : actions},
         {"observations", {{"actor", signature_of(actor)}, {"critic", signature_of(critic)}}}}},
       {"algorithm", {{"action_scale", algorithm.value("action_scale", Json())}}}};
   stored_.put_text(kSignature, one_line(signature));

@@ -25,6 +25,8 @@ void read_offers(Config& config, PluginManifest& plugin) {
       plugin.offers.push_back({kind, name, entry.text("summary", ""),
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
       plugin.offers.back().example_task = entry.text("example_task", "");
+      if (entry.has("settings"))
+        plugin.offers.back().settings = *entry.section("settings").given("");
       if (!entry.has("example")) continue;
       entry.section("example");  // throws unless it is an object
       plugin.offers.back().example = *config.find({"provides", kind, name, "example"});

@@ -21,7 +21,8 @@ struct Offer {
   std::string summary;
   std::filesystem::path file;     // of a task
   Json example = Json::object();  // settings for `tandem plugin check`
-  std::string example_task{};     // the task in which that tries a term; empty: the default
+  Json settings{};  // of a term: each key with its default, or with null if it is required
+  std::string example_task{};  // the task in which that tries a term; empty: the default
 };
 
 // Where a runtime's libraries are within a package folder, and how to identify its build.
@@ -79,6 +80,9 @@ class Catalog {
   // one whose own runtime is installed. Failing that, rejects `key` of `settings` with the reason.
   Provider select(const std::string& kind, const std::string& name, const sdk::Settings& settings,
                   const char* key, const std::string& runtime = "") const;
+
+  // The file of Python terms that the user named with a flag; empty if none.
+  std::string user_code;
 
  private:
   void scan(const std::filesystem::path& folder);

@@ -48,6 +48,16 @@ const Json* Config::find(const KeyPath& path) const {
   return depth == path.size() ? node : nullptr;
 }
 
+std::vector<const Json*> Config::layered(const KeyPath& path) const {
+  std::vector<const Json*> values;
+  for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
+    const auto [depth, node] = descend(layer->values, path);
+    if (node->is_null() || (depth < path.size() && !node->is_object())) break;
+    if (depth == path.size()) values.push_back(node);
+  }
+  return values;
+}
+
 Json& Config::record(const KeyPath& path) {
   Json* node = &resolved_;
   for (const std::string& key : path) node = &(*node)[key];

@@ -49,6 +49,8 @@ class Config {
 
   // The merged value, or null if there is none.
   const Json* find(const KeyPath& path) const;
+  // The values that layers give `path`, from the last layer back to one that removes it.
+  std::vector<const Json*> layered(const KeyPath& path) const;
   // The resolved value, made if need be. Unread keys have none.
   Json& record(const KeyPath& path);
   // Keys under `path` that a layer sets to null, though none gives them a value.

@@ -110,7 +110,9 @@ class Section::Reader {
   TandemValue read(const TandemSetting& setting) {
     const Json* given = config.find(at(setting.key));
     if (given == nullptr && setting.fallback == nullptr) throw missing(setting);
-    Json items = as_list(setting, given ? *given : to_json(setting.type, *setting.fallback));
+    Json items = given != nullptr && given->is_object() && setting.names != nullptr
+                     ? match_patterns(setting, *given)
+                     : as_list(setting, given ? *given : to_json(setting.type, *setting.fallback));
 
     sdk::Numbers& numbers = lent_numbers_.emplace_back();
     sdk::Texts texts;
@@ -138,6 +140,58 @@ class Section::Reader {
                                              setting.length, value.size()));
     }
     return value;
+  }
+
+  // Within a layer the first match wins. A name with none takes the value of the layers below.
+  Json match_patterns(const TandemSetting& setting, const Json& merged) const {
+    const sdk::Texts names(setting.names->texts, setting.names->texts + setting.names->count);
+    std::vector<const Json*> layers = config.layered(at(setting.key));
+    const Json fallback = setting.fallback ? to_json(setting.type, *setting.fallback) : Json();
+    layers.push_back(&fallback);
+    Json items = Json::array_t(names.size());
+    for (const Json* layer : layers) {
+      if (!layer->is_object()) {
+        const Json rest = as_list(setting, *layer);
+        for (size_t i = 0; i < names.size(); ++i) {
+          if (items[i].is_null()) items[i] = rest[i];
+          if (!items[i].is_null()) continue;
+          throw problem(setting.key, fmt::format(R"(no pattern matches "{}"; add "*")", names[i]));
+        }
+        break;
+      }
+      std::vector<bool> is_matched(names.size());
+      for (const auto& [pattern, value] : layer->items()) {
+        if (!merged.contains(pattern) || value.is_null()) continue;
+        for (const size_t i : first_matches(setting, pattern, names, is_matched)) {
+          if (items[i].is_null()) items[i] = value;
+        }
+      }
+    }
+    return items;
+  }
+
+  // The names that the pattern matches, and that `is_matched` did not hold yet.
+  std::vector<size_t> first_matches(const TandemSetting& setting, const std::string& pattern,
+                                    const sdk::Texts& names, std::vector<bool>& is_matched) const {
+    std::vector<size_t> found;
+    bool matches_any = false;
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (!sdk::matches(pattern, names[i])) continue;
+      matches_any = true;
+      if (!is_matched[i]) found.push_back(i);
+      is_matched[i] = true;
+    }
+    if (!matches_any) {
+      throw problem(setting.key, fmt::format("\"{:.80}\" matches none of its joints; {}", pattern,
+                                             suggest(pattern, names)));
+    }
+    if (found.empty()) {
+      const std::string text = fmt::format(
+          "\"{}\" has no effect, since earlier patterns take all its matches; put it first",
+          pattern);
+      tandem::warn(problem(setting.key, text).what());
+    }
+    return found;
   }
 
   // Returns what the caller gets, and leaves in `text` what the manifest records.
@@ -194,8 +248,8 @@ Section Section::section(const std::string& key) const {
   return {reader_->config, reader_->at(key)};
 }
 
-bool Section::has(const std::string& key) const {
-  return reader_->config.find(reader_->at(key)) != nullptr;
+const Json* Section::given(const std::string& key) const {
+  return reader_->config.find(reader_->at(key));
 }
 
 bool Section::was_read(const std::string& key) const {
@@ -224,11 +278,7 @@ void Section::check_format(int newest) const {
   }
 }
 
-void Section::set_resolved(const std::string& key, const std::string& value) const {
-  reader_->config.record(reader_->at(key)) = value;
-}
-
-void Section::set_resolved(const std::string& key, int64_t value) const {
+void Section::set_resolved(const std::string& key, const Json& value) const {
   reader_->config.record(reader_->at(key)) = value;
 }
 

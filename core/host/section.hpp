@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/json.hpp"
 #include "tandem/sdk/settings.hpp"
 
 namespace tandem {
@@ -20,7 +21,9 @@ class Section : public sdk::Settings {
 
   // An absent section reads as an empty one.
   Section section(const std::string& key) const;
-  bool has(const std::string& key) const;
+  // The value as it was written, or null.
+  const Json* given(const std::string& key) const;
+  bool has(const std::string& key) const { return given(key) != nullptr; }
   bool was_read(const std::string& key) const;
   // For counts beyond the range of int. Exact up to 2^53.
   int64_t long_integer(const char* key, int64_t fallback, sdk::Bounds bounds) const;
@@ -29,8 +32,7 @@ class Section : public sdk::Settings {
   // Refuses a file whose "format" is newer than this release reads.
   void check_format(int newest) const;
   // Records a resolved value, such as the engine that "auto" chose, in place of what was read.
-  void set_resolved(const std::string& key, const std::string& value) const;
-  void set_resolved(const std::string& key, int64_t value) const;
+  void set_resolved(const std::string& key, const Json& value) const;
 
   // Rejects any key that was not read, naming the nearest that was, and any null that removes
   // nothing.

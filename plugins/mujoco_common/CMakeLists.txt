@@ -1,5 +1,5 @@
 # Every plugin that has MuJoCo compile its models links a copy, so that each is one library.
-add_library(mujoco_common STATIC errors.cpp model.cpp model_geometry.cpp parameters.cpp spec.cpp)
+add_library(mujoco_common STATIC errors.cpp model.cpp model_geometry.cpp model_sensors.cpp parameters.cpp spec.cpp)
 set_target_properties(mujoco_common PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(mujoco_common PUBLIC .)
 target_link_libraries(mujoco_common PUBLIC tandem_sdk MuJoCo::mujoco)

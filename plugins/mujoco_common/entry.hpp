@@ -13,8 +13,9 @@ namespace tandem::mujoco {
 template <class Model, class Batch>
 const TandemPhysicsApi kApi{
     .struct_size = sizeof(TandemPhysicsApi),
-    .capabilities = TANDEM_PHYSICS_CONTACTS | TANDEM_PHYSICS_PUSHES,
-    .fields = (uint64_t{1} << (TANDEM_FIELD_PAIR_FRICTION + 1)) - 1,
+    .capabilities = TANDEM_PHYSICS_CONTACTS | TANDEM_PHYSICS_PUSHES | TANDEM_PHYSICS_TORQUE_SERVOS |
+                    Batch::kFurtherCapabilities,
+    .fields = (uint64_t{1} << (Batch::kLastField + 1)) - 1,
     .load_model =
         [](const TandemModelArgs* args, Model** model, TandemError* error) {
           return guard(error, [&] { *model = new Model(*args); });

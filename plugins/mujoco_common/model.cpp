@@ -61,10 +61,10 @@ ServoLimits servo_limits(const mjModel& m, ptrdiff_t i) {
 }
 
 // Afterwards the control is a joint position and the force a joint torque, whatever the gear was.
-void make_servo(mjModel& m, const TandemServo& servo) {
+void make_servo(mjModel& m, const TandemServo& servo, bool takes_torque) {
   const ptrdiff_t i = servo.actuator;
   const auto [target, torque] = servo_limits(m, i);
-  m.actuator_ctrllimited[i] = target != kUnlimited;
+  m.actuator_ctrllimited[i] = target != kUnlimited && !takes_torque;
   m.actuator_forcelimited[i] = torque != kUnlimited;
   if (target != kUnlimited) mju_copy(m.actuator_ctrlrange + 2 * i, target.data(), 2);
   if (torque != kUnlimited) mju_copy(m.actuator_forcerange + 2 * i, torque.data(), 2);
@@ -73,6 +73,17 @@ void make_servo(mjModel& m, const TandemServo& servo) {
   m.actuator_biasprm[mjNBIAS * i] = 0;
   set_parameter(m, {TANDEM_FIELD_KP, servo.actuator, 0}, servo.kp);
   set_parameter(m, {TANDEM_FIELD_KD, servo.actuator, 0}, servo.kd);
+  if (takes_torque) m.actuator_gainprm[mjNGAIN * i] = 1;
+}
+
+// A mocap body's nominal pose is the one that episodes start with.
+void move_mocap_bodies_home(mjModel& m) {
+  for (ptrdiff_t body = 0; m.nkey > 0 && body < m.nbody; ++body) {
+    const ptrdiff_t mocap = m.body_mocapid[body];
+    if (mocap < 0) continue;
+    mju_copy3(m.body_pos + 3 * body, m.key_mpos + 3 * mocap);
+    mju_copy4(m.body_quat + 4 * body, m.key_mquat + 4 * mocap);
+  }
 }
 
 }  // namespace
@@ -105,6 +116,7 @@ ModelPointer Model::compile(std::span<const TandemParameter> varying) const {
     }
   }
   if (changed) model = spec.compile();
+  move_mocap_bodies_home(*model);
   return model;
 }
 
@@ -158,6 +170,9 @@ void Model::describe() {
   info_.servo_target_range = target_range_.data();
   info_.servo_torque_range = torque_range_.data();
   info_.numerics = names(mjOBJ_NUMERIC, m.nnumeric);
+  info_.site_body = m.site_bodyid;
+  info_.sensors = names(mjOBJ_SENSOR, m.nsensor);
+  info_.sensor_info = sensors_.emplace(m).data();
   geometry_.emplace(m).describe(info_);
 }
 
@@ -188,12 +203,13 @@ ModelPointer Model::specialise(const TandemBatchArgs& args) const {
                            ? compile(varying)
                            : ModelPointer(mj_copyModel(nullptr, model_.get()), mj_deleteModel);
   model->opt.timestep = args.timestep;
-  // The ABI reads no sensor.
+  // Sensors are computed apart from the substeps.
   model->opt.disableflags |= mjDSBL_SENSOR;
   // The mid-phase's bounding boxes are stored relative to the nominal centre of mass.
   if (moves_com) model->opt.disableflags |= mjDSBL_MIDPHASE;
-  for (const TandemServo& servo : std::span(args.servos, args.servo_count)) {
-    make_servo(*model, servo);
+  for (int i = 0; i < args.servo_count; ++i) {
+    make_servo(*model, args.servos[i],
+               args.servo_takes_torque != nullptr && args.servo_takes_torque[i] != 0);
   }
   return model;
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model_geometry.hpp"
+#include "model_sensors.hpp"
 #include "spec.hpp"
 #include "tandem/abi/physics.h"
 
@@ -39,6 +40,7 @@ class Model {
   std::string path_;
   ModelPointer model_;
   std::optional<ModelGeometry> geometry_;
+  std::optional<ModelSensors> sensors_;
   TandemModelInfo info_{};
   std::list<std::vector<const char*>> names_;
   std::vector<double> joint_range_, target_range_, torque_range_, zeros_;

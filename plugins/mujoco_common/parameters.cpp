@@ -23,6 +23,9 @@ std::array<mjtNum*, 2> parameter_slots(mjModel& m, TandemParameter parameter) {
       return {m.actuator_biasprm + mjNBIAS * i + 2};
     case TANDEM_FIELD_PAIR_FRICTION:
       return {m.pair_friction + 5 * i + parameter.component};
+    case TANDEM_FIELD_BODY_POSE:
+      return {parameter.component < 3 ? m.body_pos + 3 * i + parameter.component
+                                      : m.body_quat + 4 * i + parameter.component - 3};
     default:
       return {m.opt.gravity + parameter.component};
   }
@@ -52,6 +55,13 @@ void set_parameters(mjModel& m, std::span<const TandemParameter> parameters, con
     set_parameter(m, parameter, *values++);
   }
   if (std::any_of(parameters.begin(), parameters.end(), affects_inertia)) mj_setConst(&m, &scratch);
+}
+
+void place_mocap_body(const mjModel& m, mjData& d, ptrdiff_t body) {
+  const ptrdiff_t mocap = m.body_mocapid[body];
+  if (mocap < 0) return;
+  mju_copy3(d.mocap_pos + 3 * mocap, m.body_pos + 3 * body);
+  mju_copy4(d.mocap_quat + 4 * mocap, m.body_quat + 4 * body);
 }
 
 }  // namespace tandem::mujoco

@@ -18,4 +18,7 @@ void set_parameter(mjModel& m, TandemParameter parameter, double value);
 void set_parameters(mjModel& m, std::span<const TandemParameter> parameters, const double* values,
                     mjData& scratch);
 
+// Gives a mocap body the pose that it has in the model. Any other body is left alone.
+void place_mocap_body(const mjModel& m, mjData& d, ptrdiff_t body);
+
 }  // namespace tandem::mujoco

@@ -38,7 +38,11 @@ TandemBatch* create_batch(const TandemModel& model, const TandemBatchArgs& args)
   const py::object layout = adapter().attr("Layout")(
       args.timestep, args.workers,
       listed(args.servos, args.servo_count,
-             [](TandemServo one) { return make_tuple(one.actuator, one.kp, one.kd); }),
+             [&](const TandemServo& one) {
+               const uint8_t* flags = args.servo_takes_torque;
+               return make_tuple(one.actuator, one.kp, one.kd,
+                                 flags != nullptr && flags[&one - args.servos] != 0);
+             }),
       listed(args.parameters, args.parameter_count,
              [](TandemParameter one) { return make_tuple(one.field, one.object, one.component); }),
       listed(args.pushed_bodies, args.pushed_body_count, [](int32_t body) { return body; }),
@@ -73,7 +77,8 @@ void destroy(Object* object) {
 
 const TandemPhysicsApi kApi{
     .struct_size = sizeof(TandemPhysicsApi),
-    .capabilities = TANDEM_PHYSICS_THREADS_ITSELF | TANDEM_PHYSICS_CONTACTS | TANDEM_PHYSICS_PUSHES,
+    .capabilities = TANDEM_PHYSICS_THREADS_ITSELF | TANDEM_PHYSICS_CONTACTS |
+                    TANDEM_PHYSICS_PUSHES | TANDEM_PHYSICS_TORQUE_SERVOS,
     .fields = (uint64_t{1} << (TANDEM_FIELD_GRAVITY + 1)) - 1,
     .load_model =
         [](const TandemModelArgs* args, TandemModel** model, TandemError* error) {

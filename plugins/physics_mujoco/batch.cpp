@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "errors.hpp"
+#include "parameters.hpp"
 #include "readout.hpp"
 #include "tandem/sdk/sized.hpp"
 
@@ -47,6 +48,7 @@ Batch::Batch(const Model& model, const TandemBatchArgs& args)
       pushed_bodies_(args.pushed_bodies, args.pushed_bodies + args.pushed_body_count),
       frames_(args.frames, args.frames + args.frame_count),
       contacts_(args.contacts, args.contacts + args.contact_count),
+      sensors_(args.sensors, args.sensors + args.sensor_count),
       workers_(args.workers),
       state_size_(mj_stateSize(prototype_.get(), kState)),
       patch_size_(worker(0).patcher.bytes()),
@@ -55,7 +57,7 @@ Batch::Batch(const Model& model, const TandemBatchArgs& args)
       patches_(envs_ * patch_size_) {
   states_[0] = kStateFormat;
   mjData* data = worker(0).data.get();
-  // The keyframe also holds activations and mocap poses, which the host's rows do not.
+  // The keyframe also holds activations, which the host's rows do not.
   mj_resetDataKeyframe(prototype_.get(), data, 0);
   mj_getState(prototype_.get(), data, initial_state_.data(), kState);
 }
@@ -100,6 +102,7 @@ void Batch::simulate(Worker& worker, int env, Advance advance) {
   std::copy_n(d.actuator_force, m.nu, row(arrays_.forces, env));
   read_contacts(m, d, contacts_, row(arrays_.contacts, env));
   read_frames(m, d, frames_, row(arrays_.frames, env));
+  read_sensors(*worker.model, d, sensors_, row(arrays_.sensors, env));
 }
 
 void Batch::reset(TandemRange range, const uint8_t* mask) {
@@ -109,6 +112,7 @@ void Batch::reset(TandemRange range, const uint8_t* mask) {
     own_worker.patcher.make_patch(row(arrays_.parameters, env), *own_worker.data, patch(env));
     simulate(own_worker, env, [&](const mjModel& m, mjData& d) {
       mj_setState(&m, &d, initial_state_.data(), kState);
+      for (int body = 0; m.nmocap > 0 && body < m.nbody; ++body) place_mocap_body(m, d, body);
       std::copy_n(row(arrays_.qpos, env), m.nq, d.qpos);
       std::copy_n(row(arrays_.qvel, env), m.nv, d.qvel);
       mj_getState(&m, &d, state(env), kState);

@@ -62,4 +62,13 @@ void read_frames(const mjModel& m, mjData& d, std::span<const TandemFrame> frame
   }
 }
 
+void read_sensors(mjModel& m, mjData& d, std::span<const int32_t> sensors, double* row) {
+  if (sensors.empty()) return;
+  m.opt.disableflags &= ~mjDSBL_SENSOR;
+  mj_forward(&m, &d);
+  m.opt.disableflags |= mjDSBL_SENSOR;
+  for (const int i : sensors)
+    row = std::copy_n(d.sensordata + m.sensor_adr[i], m.sensor_dim[i], row);
+}
+
 }  // namespace tandem::mujoco

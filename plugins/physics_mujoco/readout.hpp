@@ -16,4 +16,7 @@ void read_contacts(const mjModel& m, const mjData& d, std::span<const TandemCont
 // mj_step leaves poses one substep behind qpos, so this recomputes them first.
 void read_frames(const mjModel& m, mjData& d, std::span<const TandemFrame> frames, double* row);
 
+// Runs the forward dynamics again, so that the sensors describe the state after the last substep.
+void read_sensors(mjModel& m, mjData& d, std::span<const int32_t> sensors, double* row);
+
 }  // namespace tandem::mujoco

@@ -6,6 +6,8 @@ struct TandemModel : tandem::simd::Model {
 };
 struct TandemBatch : tandem::simd::Batch {
   using Batch::Batch;
+  static constexpr uint64_t kFurtherCapabilities = 0;
+  static constexpr TandemField kLastField = TANDEM_FIELD_PAIR_FRICTION;
 };
 
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {

@@ -8,13 +8,15 @@ namespace tandem::tasks {
 namespace {
 
 sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
-  static const std::array<MakersByKind, 6> groups{MakersByKind{{"action", actions()},
+  static const std::array<MakersByKind, 8> groups{MakersByKind{{"action", actions()},
                                                                {"command", commands()},
                                                                {"curriculum", curricula()},
                                                                {"event", events()},
                                                                {"observation", observations()},
                                                                {"reward", rewards()},
                                                                {"termination", terminations()}},
+                                                  feet_terms(),
+                                                  formula_terms(),
                                                   gait_terms(),
                                                   hand_terms(),
                                                   motion_terms(),

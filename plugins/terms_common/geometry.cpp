@@ -3,13 +3,8 @@
 #include <algorithm>
 
 namespace tandem::tasks {
-namespace {
 
-TandemNames names_of(const TandemModelInfo& model, TandemObjectType type) {
-  return std::array{model.bodies, model.joints, model.geoms, model.sites, model.actuators}.at(type);
-}
-
-}  // namespace
+using sdk::names_of;
 
 int index_of(TandemNames names, std::string_view name) {
   const auto index = std::find(names.names, names.names + names.count, name) - names.names;
@@ -65,10 +60,18 @@ bool Geometry::can_collide(int geom) const {
          std::count(paired.begin(), paired.end(), geom) != 0;
 }
 
-Pose Geometry::default_pose(TandemFrame frame) const {
+bool Geometry::moves_with_robot(TandemFrame frame) const {
+  if (frame.type == TANDEM_OBJECT_SITE && info_->site_body == nullptr) return true;
+  const int body = frame.type == TANDEM_OBJECT_BODY   ? frame.object
+                   : frame.type == TANDEM_OBJECT_GEOM ? info_->geom_body[frame.object]
+                                                      : info_->site_body[frame.object];
+  return body != 0 && root_of(body) == robot_root();
+}
+
+Pose Geometry::pose_at(TandemFrame frame, const double* joint_positions) const {
   Numbers qpos(info_->home_qpos, info_->home_qpos + info_->nq);
   for (int i = 0; i < setup_->robot().joint_count; ++i) {
-    qpos[info_->joint_qpos[robot_joint(i)]] = setup_->robot().default_pos[i];
+    qpos[info_->joint_qpos[robot_joint(i)]] = joint_positions[i];
   }
   Pose pose{};
   sdk::call(info_->frame_pose, info_->context, qpos.data(), frame, pose.data());

@@ -36,11 +36,14 @@ class Geometry {
   // The top body of the kinematic tree.
   int root_of(int body) const;
   int robot_root() const;
+  // True also for a site whose body the engine does not state.
+  bool moves_with_robot(TandemFrame frame) const;
   bool is_static_geom(int geom) const { return info_->body_weld[info_->geom_body[geom]] == 0; }
   bool can_collide(int geom) const;
 
   // In the home state, with the robot's joints at their default positions.
-  Pose default_pose(TandemFrame frame) const;
+  Pose default_pose(TandemFrame frame) const { return pose_at(frame, setup_->robot().default_pos); }
+  Pose pose_at(TandemFrame frame, const double* joint_positions) const;
 
  private:
   Geometry(const Setup& setup, const TandemModelInfo& info) : setup_(&setup), info_(&info) {}

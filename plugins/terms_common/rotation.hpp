@@ -65,6 +65,14 @@ inline double heading(const double* q) {
   return std::atan2(2 * (q[0] * q[3] + q[1] * q[2]), 1 - 2 * (square(q[2]) + square(q[3])));
 }
 
+// Roll about x, then pitch about y, then yaw about z, all of the world.
+inline Quaternion from_euler(double roll, double pitch, double yaw) {
+  const Quaternion x{std::cos(roll / 2), std::sin(roll / 2), 0, 0};
+  const Quaternion y{std::cos(pitch / 2), 0, std::sin(pitch / 2), 0};
+  const Quaternion z{std::cos(yaw / 2), 0, 0, std::sin(yaw / 2)};
+  return quat_mul(z.data(), quat_mul(y.data(), x.data()).data());
+}
+
 // Rotates an orientation about the world's z axis, in place.
 inline void apply_yaw(double* quaternion, double angle) {
   const double c = std::cos(angle / 2);

@@ -16,11 +16,12 @@ std::unique_ptr<TandemView> open_view(const TandemViewArgs& args) {
     return count;
   };
   const Size size{pixels("width", 640), pixels("height", 480)};
-  if (args.video == nullptr) return open_window(args, size);
+  if (args.video == nullptr && args.offscreen == 0) return open_window(args, size);
 #ifdef TANDEM_HAS_VIDEO
   return open_video(args, size);
 #else
-  throw sdk::Error(TANDEM_UNSUPPORTED, "this viewer was built without EGL, so it writes no video");
+  throw sdk::Error(TANDEM_UNSUPPORTED,
+                   "this viewer was built without EGL, so it draws only in a window");
 #endif
 }
 
@@ -35,6 +36,9 @@ const TandemViewerApi kApi{
     },
     [](TandemView* view, TandemError* error) {
       return mujoco::guard(error, [&] { view->finish(); });
+    },
+    [](const TandemView* view, int32_t* width, int32_t* height) {
+      return view->pixels(width, height);
     }};
 
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,

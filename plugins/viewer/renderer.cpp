@@ -1,5 +1,6 @@
 #include "renderer.hpp"
 
+#include "parameters.hpp"
 #include "spec.hpp"
 #include "tandem/sdk/settings.hpp"
 
@@ -65,6 +66,12 @@ void Renderer::draw(const TandemScene& scene, Size size) {
   const mjModel* m = model_.get();
   mjData* d = data_.get();
   std::copy_n(scene.qpos, m->nq, d->qpos);
+  for (int i = 0; i < scene.parameter_count; ++i) {
+    const TandemParameter parameter = scene.parameters[i];
+    if (parameter.field != TANDEM_FIELD_BODY_POSE) continue;
+    mujoco::set_parameter(*model_, parameter, scene.parameter_values[i]);
+    mujoco::place_mocap_body(*m, *d, parameter.object);
+  }
   mj_kinematics(m, d);
   mj_comPos(m, d);
   mj_camlight(m, d);

@@ -42,7 +42,7 @@ TEST(Mirror, AMirroredRobotSeesTheMirrorImage) {
   sdk::Random random(1);
   Floats action(12);
   for (float& value : action) value = random.normal();
-  const Floats mirrored = reflect(mirror_of(first.task.action), action);
+  const Floats mirrored = reflect(action_mirror(first.task), action);
   for (int t = 0; t < 10; ++t) {
     const Step one = first.step([&](int, int joint) { return action[joint]; });
     const Step other = second.step([&](int, int joint) { return mirrored[joint]; });

@@ -59,7 +59,7 @@ class Field(IntEnum):
 class Layout:
     timestep: float
     threads: int
-    servos: list[tuple[int, float, float]]  # actuator, kp, kd
+    servos: list[tuple[int, float, float, bool]]  # actuator, kp, kd, whether it takes a torque
     parameters: list[tuple[int, int, int]]  # field, object, component
     pushed_bodies: list[int]
     frames: list[tuple[int, int]]  # type, object

@@ -13,13 +13,19 @@ def as_range(limits: list[float]) -> Any:
     return motrixsim.msd.Range(*limits) if np.isfinite(limits).any() else None
 
 
-def make_servo(actuator: Any, drive: Any, kp: float, kd: float) -> None:
-    """Afterwards the control is a position and the force a joint torque, whatever the gear."""
+def make_servo(actuator: Any, drive: Any, kp: float, kd: float, takes_torque: bool) -> None:
+    """Afterwards the control and the force are in the joint's units, whatever the gear."""
     msd = motrixsim.msd
-    gains = msd.PositionParam()
-    gains.kp, gains.damping_value, gains.damping_type = kp, kd, msd.DampingType.Kv
-    actuator.actuator_type = msd.ActuatorType.position(gains)
     actuator.ctrlrange, actuator.forcerange = map(as_range, servo_limits(drive))
+    if takes_torque:
+        law = msd.GeneralParam()
+        law.bias = msd.BiasType.Affine
+        law.gainprm, law.biasprm = [1.0] + [0.0] * 9, [0.0, 0.0, -kd] + [0.0] * 7
+        actuator.actuator_type, actuator.ctrlrange = msd.ActuatorType.general(law), None
+    else:
+        gains = msd.PositionParam()
+        gains.kp, gains.damping_value, gains.damping_type = kp, kd, msd.DampingType.Kv
+        actuator.actuator_type = msd.ActuatorType.position(gains)
     actuator.gear = [1.0, 0.0, 0.0, 0.0, 0.0, 0.0]
 
 

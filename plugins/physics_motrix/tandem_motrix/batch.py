@@ -34,8 +34,8 @@ class Batch:
         world = model.world.deepcopy()
         world.simulate_option.timestep = layout.timestep
         drives = model.built.low.actuators
-        for actuator, kp, kd in layout.servos:
-            make_servo(world.actuators[actuator], drives[actuator], kp, kd)
+        for actuator, kp, kd, takes_torque in layout.servos:
+            make_servo(world.actuators[actuator], drives[actuator], kp, kd, takes_torque)
         self.contacts = Contacts(model, world, layout)
         self.built = world.build()
         self.forces = Forces(model, self.built, layout)

@@ -8,9 +8,9 @@ namespace tandem::tasks {
 namespace {
 
 // The joints' mirror, if the scales and the default pose are symmetric under it.
-Mirror mirror_if_symmetric(const Setup& setup, const Numbers& scale) {
-  const double* pose = setup.robot().default_pos;
-  Mirror mirror = setup.joint_mirror();
+Mirror mirror_if_symmetric(const TandemRobot& robot, const Numbers& scale) {
+  const double* pose = robot.default_pos;
+  Mirror mirror = Setup::joint_mirror(robot);
   const auto is_close = [](double left, double right) { return std::abs(left - right) < 1e-6; };
   for (size_t i = 0; i < mirror.source.size(); ++i) {
     const int mirrored = mirror.source[i];
@@ -20,53 +20,81 @@ Mirror mirror_if_symmetric(const Setup& setup, const Numbers& scale) {
   return mirror;
 }
 
-// `target(env, i, previous target, action, scale)` gives joint i's position target.
-template <class Target>
-Term servo_action(const Setup& setup, double default_scale, Target target) {
-  const TandemRobot& robot = setup.robot();
-  const Numbers scale =
-      setup.numbers("scale", Numbers(robot.joint_count, default_scale), robot.joint_count);
+// `control(env, i, previous control, action, scale)` gives the control of the i-th of the joints.
+template <class Control>
+Term joint_action(const Setup& setup, const TandemRobot& robot, double default_scale,
+                  Control control) {
+  const Numbers scale = setup.per_joint("scale", robot, default_scale);
   setup.publish("action_scale", scale);
   if (std::count(scale.begin(), scale.end(), 0.0) == robot.joint_count) {
     setup.warn("scale", "is 0, so actions have no effect; give a scale such as 0.25");
   }
-  const auto set_targets = [=](const Env& env) {
+  const auto set_controls = [=](const Env& env) {
     for (int i = 0; i < robot.joint_count; ++i) {
-      double& control = env.ctrl()[robot.actuators[i]];
-      control = target(env, i, control, env.action()[i], scale[i]);
+      double& ctrl = env.ctrl()[robot.actuators[i]];
+      ctrl = control(env, i, ctrl, env.action()[i], scale[i]);
     }
   };
   return {.width = robot.joint_count,
-          .run = for_each_env(set_targets),
-          .mirror = mirror_if_symmetric(setup, scale)};
+          .run = for_each_env(set_controls),
+          .mirror = mirror_if_symmetric(robot, scale)};
 }
 
 Term joint_position(const Setup& setup) {
-  const double* pose = setup.robot().default_pos;
-  return servo_action(setup, 0.25,
-                      [pose](const Env& /*env*/, int i, double /*previous*/, double action,
-                             double scale) { return pose[i] + scale * action; });
+  const TandemRobot& robot = setup.drive(TANDEM_DRIVE_POSITION);
+  return joint_action(
+      setup, robot, 0.25,
+      [pose = robot.default_pos](const Env& /*env*/, int i, double /*previous*/, double action,
+                                 double scale) { return pose[i] + scale * action; });
 }
 
 Term joint_residual(const Setup& setup) {
-  const double* pose = setup.robot().default_pos;
-  const int reference = motion_command(setup).column + kJoints;
-  return servo_action(setup, 0.25,
-                      [=](const Env& env, int i, double /*previous*/, double action, double scale) {
-                        return pose[i] + env.commands()[reference + i] + scale * action;
+  const TandemRobot& robot = setup.drive(TANDEM_DRIVE_POSITION);
+  const std::span all(setup.robot().joints, setup.robot().joint_count);
+  const int first = motion_command(setup).column + kJoints;
+  std::vector<ptrdiff_t> references;
+  for (const int joint : std::span(robot.joints, robot.joint_count)) {
+    references.push_back(first + std::find(all.begin(), all.end(), joint) - all.begin());
+  }
+  return joint_action(setup, robot, 0.25,
+                      [=, pose = robot.default_pos](const Env& env, int i, double /*previous*/,
+                                                    double action, double scale) {
+                        return pose[i] + env.commands()[references[i]] + scale * action;
                       });
 }
 
 Term joint_increment(const Setup& setup) {
   static constexpr double kClip = 1;
+  const TandemRobot& robot = setup.drive(TANDEM_DRIVE_POSITION);
   setup.publish("action_clip", kClip);
-  return servo_action(setup, 0.04,
-                      [&model = setup.model(), &robot = setup.robot()](
-                          const Env& /*env*/, int i, double previous, double action, double scale) {
+  return joint_action(setup, robot, 0.04,
+                      [&model = setup.model(), &robot](const Env& /*env*/, int i, double previous,
+                                                       double action, double scale) {
                         const Bounds limits = joint_limits(model, robot, i);
                         return std::clamp(previous + scale * std::clamp(action, -kClip, kClip),
                                           limits.low, limits.high);
                       });
+}
+
+// The servo exerts ctrl - kd qdot, so ctrl = kd * target, with the episode's own kd.
+Term joint_velocity(const Setup& setup) {
+  const TandemRobot& robot = setup.drive(TANDEM_DRIVE_VELOCITY);
+  std::vector<int> gains;
+  for (const int actuator : std::span(robot.actuators, robot.joint_count)) {
+    gains.push_back(setup.parameter(TANDEM_FIELD_KD, actuator));
+  }
+  return joint_action(
+      setup, robot, 1,
+      [gains, &robot](const Env& env, int i, double /*previous*/, double action, double scale) {
+        const double* range = robot.velocity_range + ptrdiff_t{2} * i;
+        return env.parameters()[gains[i]] * std::clamp(scale * action, range[0], range[1]);
+      });
+}
+
+Term joint_torque(const Setup& setup) {
+  return joint_action(setup, setup.drive(TANDEM_DRIVE_TORQUE), 1,
+                      [](const Env& /*env*/, int /*i*/, double /*previous*/, double action,
+                         double scale) { return scale * action; });
 }
 
 }  // namespace
@@ -74,7 +102,9 @@ Term joint_increment(const Setup& setup) {
 Makers actions() {
   return {{"joint_position", joint_position},
           {"joint_residual", joint_residual},
-          {"joint_increment", joint_increment}};
+          {"joint_increment", joint_increment},
+          {"joint_velocity", joint_velocity},
+          {"joint_torque", joint_torque}};
 }
 
 }  // namespace tandem::tasks

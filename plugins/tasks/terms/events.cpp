@@ -2,30 +2,76 @@
 #include "events.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "rotation.hpp"
 
 namespace tandem::tasks {
 namespace {
 
+// Shoemake's method.
+Quaternion uniform_rotation(sdk::Random& random) {
+  const double share = random.uniform();
+  const double first = random.uniform(0, 2 * std::numbers::pi);
+  const double second = random.uniform(0, 2 * std::numbers::pi);
+  return {std::sqrt(1 - share) * std::sin(first), std::sqrt(1 - share) * std::cos(first),
+          std::sqrt(share) * std::sin(second), std::sqrt(share) * std::cos(second)};
+}
+
+// The columns of an entity's pose: in qpos if it is free, and else in the parameters.
+std::array<int, 7> pose_columns(const Setup& setup, const TandemRobot& entity) {
+  const TandemModelInfo& model = setup.model();
+  if (entity.base_body < 0 && model.body_parent[entity.root_body] != 0) {
+    setup.reject("entity", "its body does not lie directly in <worldbody>; name one that does");
+  }
+  std::array<int, 7> columns{};
+  for (int i = 0; i < 7; ++i) {
+    columns[i] = entity.base_body >= 0
+                     ? entity.base_qpos + i
+                     : setup.parameter(TANDEM_FIELD_BODY_POSE, entity.root_body, i);
+  }
+  return columns;
+}
+
 Term reset_base(const Setup& setup) {
-  const TandemRobot& robot = setup.free_base();
+  const TandemRobot& entity = setup.entity();
+  const bool is_free = entity.base_body >= 0;
   const auto shift = axis_ranges(setup);
+  const Bounds roll = setup.interval("roll", kZero);
+  const Bounds pitch = setup.interval("pitch", kZero);
   const Bounds yaw = setup.interval("yaw", kZero);
+  const bool any_orientation = setup.flag("any_orientation", false);
   const Bounds linear = setup.interval("linear_velocity", kZero);
   const Bounds angular = setup.interval("angular_velocity", kZero);
+  const auto is_zero = [](Bounds range) { return range.low == 0 && range.high == 0; };
+  if (!is_free && !(is_zero(linear) && is_zero(angular))) {
+    setup.reject(is_zero(linear) ? "angular_velocity" : "linear_velocity",
+                 "the body has no free joint, so no velocity; remove this setting");
+  }
+  const bool tilts = !is_zero(roll) || !is_zero(pitch);
+  const std::array<int, 7> columns = pose_columns(setup, entity);
   return {.reset = for_each_env([=](const Env& env) {
             sdk::Random random = env.random();
-            double* pose = env.qpos() + robot.base_qpos;
-            double* twist = env.qvel() + robot.base_qvel;
-            for (int i = 0; i < 3; ++i) pose[i] += draw(random, shift[i]);
-            apply_yaw(pose + 3, draw(random, yaw));
-            for (int i = 0; i < 6; ++i) twist[i] += draw(random, i < 3 ? linear : angular);
+            double* row = is_free ? env.qpos() : env.parameters();
+            for (int i = 0; i < 3; ++i) row[columns[i]] += draw(random, shift[i]);
+            const double heading = draw(random, yaw);
+            for (int i = 0; is_free && i < 6; ++i) {
+              env.qvel()[entity.base_qvel + i] += draw(random, i < 3 ? linear : angular);
+            }
+            Quaternion turned{row[columns[3]], row[columns[4]], row[columns[5]], row[columns[6]]};
+            if (any_orientation) {
+              turned = uniform_rotation(random);
+            } else if (tilts) {
+              const double about_x = draw(random, roll);
+              turned = quat_mul(from_euler(about_x, draw(random, pitch), 0).data(), turned.data());
+            }
+            apply_yaw(turned.data(), heading);
+            for (int i = 0; i < 4; ++i) row[columns[3 + i]] = turned[i];
           })};
 }
 
 Term reset_joints(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.joints();
   const TandemModelInfo& model = setup.model();
   const Bounds position = setup.interval("position", kZero);
   const Bounds velocity = setup.interval("velocity", kZero);
@@ -40,9 +86,10 @@ Term reset_joints(const Setup& setup) {
           })};
 }
 
-// A random force on a body, at random intervals that each environment draws for itself.
+// A random force on each body, at random intervals that each environment draws for itself.
 Term push(const Setup& setup) {
-  const int column = setup.wrench(selected_body(setup));
+  std::vector<int> columns = selected_bodies(setup);
+  for (int& body : columns) body = setup.wrench(body);
   const Numbers limit = setup.numbers("force", kRequired, 3, sdk::kNotNegative);
   const Bounds seconds{setup.robot().control_dt, kMaxSeconds};
   const Bounds interval_seconds = setup.interval("pause_seconds", kRequired, seconds);
@@ -57,13 +104,15 @@ Term push(const Setup& setup) {
   };
   const auto advance = [=](const Env& env) {
     float& countdown = *env.state(1);
-    double* force = env.wrenches() + column;
     if (countdown == static_cast<float>(-duration)) {
-      std::fill_n(force, 3, 0.0);
+      for (const int column : columns) std::fill_n(env.wrenches() + column, 3, 0.0);
       schedule(env);
     } else if (countdown == 0) {
       sdk::Random random = env.random();
-      for (int i = 0; i < 3; ++i) force[i] = random.uniform(-limit[i], limit[i]);
+      for (const int column : columns) {
+        for (int i = 0; i < 3; ++i)
+          env.wrenches()[column + i] = random.uniform(-limit[i], limit[i]);
+      }
     }
     countdown -= 1;
   };
@@ -72,21 +121,27 @@ Term push(const Setup& setup) {
 
 }  // namespace
 
-int selected_body(const Setup& setup) {
+std::vector<int> selected_bodies(const Setup& setup) {
   const TandemModelInfo& model = setup.model();
   const std::string name = setup.text("body", "");
-  const int body =
-      name.empty() ? setup.free_base().base_body : setup.object("body", TANDEM_OBJECT_BODY, name);
+  const TandemRobot& entity = setup.entity();
+  const bool is_robot = &entity == &setup.robot();
+  if (!name.empty() && !is_robot)
+    setup.reject("entity", R"(has no effect beside "body"; remove one)");
+  const std::vector<int> bodies =
+      !name.empty() ? setup.names("body").objects(TANDEM_OBJECT_BODY, name)
+                    : std::vector{is_robot ? setup.free_base().base_body : entity.root_body};
   const int32_t* end = model.joint_body + model.joints.count;
-  int moving = body;
-  while (moving != 0 && std::find(model.joint_body, end, moving) == end) {
-    moving = model.body_parent[moving];
-  }
-  if (moving == 0) {
-    setup.warn("body", "\"" + name +
+  const auto moves = [&](int body) {
+    while (body != 0 && std::find(model.joint_body, end, body) == end)
+      body = model.body_parent[body];
+    return body != 0;
+  };
+  if (std::none_of(bodies.begin(), bodies.end(), moves)) {
+    setup.warn("body", '"' + std::string(model.bodies.names[bodies[0]]) +
                            "\" is fixed to the world, so this has no effect; name one that moves");
   }
-  return body;
+  return bodies;
 }
 
 Makers events() {

@@ -18,7 +18,7 @@ inline std::array<Bounds, 3> axis_ranges(const Setup& setup) {
   return {setup.interval("x", kZero), setup.interval("y", kZero), setup.interval("z", kZero)};
 }
 
-// The body that the setting "body" names; by default the base.
-int selected_body(const Setup& setup);
+// The bodies that the setting "body" matches; by default the base of the "entity".
+std::vector<int> selected_bodies(const Setup& setup);
 
 }  // namespace tandem::tasks

@@ -1,4 +1,4 @@
-// The frame that a term's "frame" setting names; by default the robot's base.
+// The frame that a term's "frame" setting names; by default the base of its "entity".
 #pragma once
 
 #include "rotation.hpp"
@@ -8,16 +8,7 @@ namespace tandem::tasks {
 
 class Frame {
  public:
-  explicit Frame(const Setup& setup) {
-    const std::string name = setup.text("frame", "");
-    // The base's pose and twist are in qpos and qvel, so no frame is requested for it.
-    if (name.empty()) {
-      qpos_ = setup.free_base().base_qpos;
-      qvel_ = setup.free_base().base_qvel;
-    } else {
-      column_ = setup.frame("frame", name);
-    }
-  }
+  explicit Frame(const Setup& setup);
 
   const double* position(const Env& env) const {
     return column_ < 0 ? env.qpos() + qpos_ : env.frames() + column_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "contact_groups.hpp"
 #include "frame.hpp"
 #include "ground.hpp"
 #include "zero_command.hpp"
@@ -56,49 +57,17 @@ class Gait {
   ZeroCommand is_standing_;
 };
 
-sdk::Texts foot_names(const Setup& setup) {
-  sdk::Texts names = setup.texts("feet", kRequired);
-  if (names.empty()) setup.reject("feet", "is empty; list at least one name");
-  return names;
-}
-
-// The named geom, or with the prefix "body:", all of that body's.
-std::vector<int> geoms_of(const Setup& setup, const std::string& name) {
-  constexpr std::string_view kPrefix = "body:";
-  if (!name.starts_with(kPrefix)) return {setup.object("feet", TANDEM_OBJECT_GEOM, name)};
-  const int body = setup.object("feet", TANDEM_OBJECT_BODY, name.substr(kPrefix.size()));
-  std::vector<int> geoms;
-  for (int geom = 0; geom < setup.model().geoms.count; ++geom) {
-    if (setup.model().geom_body[geom] == body) geoms.push_back(geom);
-  }
-  if (geoms.empty()) setup.reject("feet", name + " has no geom; name a body that has one");
-  return geoms;
-}
-
-// For each foot, the columns of its geoms' contacts with the ground.
-std::vector<std::vector<int>> foot_contacts(const Setup& setup) {
-  const std::string ground = setup.text("ground", "");
-  const int other = ground.empty() ? -1 : setup.object("ground", TANDEM_OBJECT_GEOM, ground);
-  std::vector<std::vector<int>> feet;
-  for (const std::string& name : foot_names(setup)) {
-    for (int& geom : feet.emplace_back(geoms_of(setup, name))) {
-      geom = setup.contact(geom, other);
-    }
-  }
-  return feet;
-}
-
 // The fraction of the vertical ground reaction force that is on the feet due to swing. Unlike a
 // contact flag, it is continuous in the weight shift, which guides a biped to its first step.
 Term swing_load(const Setup& setup) {
-  const std::vector<std::vector<int>> feet = foot_contacts(setup);
+  const ContactGroups feet = ContactGroups::feet(setup);
   const Gait gait(setup, feet.size());
   return scalar_term([=](const Env& env) {
     double swing_force = 0;
     double total_force = 0;
-    for (int foot = 0; foot < std::ssize(feet); ++foot) {
+    for (int foot = 0; foot < feet.size(); ++foot) {
       double force = 0;
-      for (const int column : feet[foot])
+      for (const int column : feet.columns(foot))
         force += std::abs(env.contacts()[column + TANDEM_CONTACT_FORCE + 2]);
       total_force += force;
       if (gait.swing_phase(env, foot) >= 0) swing_force += force;
@@ -109,33 +78,22 @@ Term swing_load(const Setup& setup) {
 
 // The fraction of the feet that touch the ground in stance, or are off it in swing.
 Term gait_contact(const Setup& setup) {
-  const std::vector<std::vector<int>> contacts = foot_contacts(setup);
+  const ContactGroups contacts = ContactGroups::feet(setup);
   const Gait gait(setup, contacts.size());
   const Braking is_braking(setup, gait.zero_command());
   const auto matches_schedule = [=](const Env& env, int i) {
     if (is_braking(env)) return 1;
-    const bool in_contact = std::any_of(contacts[i].begin(), contacts[i].end(), [&](int column) {
-      return env.contacts()[column + TANDEM_CONTACT_COUNT] > 0;
-    });
-    return in_contact != (gait.swing_phase(env, i) >= 0) ? 1 : 0;
+    return contacts.touches(env, i) != (gait.swing_phase(env, i) >= 0) ? 1 : 0;
   };
-  const int feet = static_cast<int>(contacts.size());
+  const int feet = contacts.size();
   return sum_of(feet, matches_schedule, 1.0 / feet);
-}
-
-std::vector<int> foot_positions(const Setup& setup) {
-  std::vector<int> columns;
-  for (const std::string& foot : foot_names(setup)) {
-    columns.push_back(setup.frame("feet", foot) + TANDEM_FRAME_POSITION);
-  }
-  return columns;
 }
 
 // The mean over the feet of value(swing_phase, height_reward), where
 // height_reward(fraction) = exp(-(clearance - fraction * height)^2 / sigma).
 template <class Value>
 Term foot_height_term(const Setup& setup, Value value) {
-  const std::vector<int> positions = foot_positions(setup);
+  const std::vector<int> positions = setup.frames("feet");
   const Gait gait(setup, positions.size());
   const Ground ground(setup);
   const double height = setup.number("height", kRequired);
@@ -168,7 +126,7 @@ Term gait_arc(const Setup& setup) {
 // the feet when the robot can hold the commanded velocity without a fall (Pratt et al., 2006).
 Term capture_point(const Setup& setup) {
   constexpr double kGravity = 9.81;
-  const std::vector<int> feet = foot_positions(setup);
+  const std::vector<int> feet = setup.frames("feet");
   const TandemRobot& robot = setup.free_base();
   const int command = setup.command("velocity", 3).column;
   const double time_constant =
@@ -194,7 +152,7 @@ Term capture_point(const Setup& setup) {
 }
 
 Term stand_still(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.joints();
   const ZeroCommand is_standing(setup, "command", "velocity");
   const Braking is_braking(setup, is_standing);
   return sum_of(robot.joint_count, [robot, is_standing, is_braking](const Env& env, int i) {

@@ -45,28 +45,33 @@ Term position(const Setup& setup) {
 }
 
 Term joint_target(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.driven_joints();
+  for (int i = 0; i < robot.joint_count; ++i) {
+    if (robot.drives[i] == TANDEM_DRIVE_POSITION) continue;
+    setup.reject("joints",
+                 '"' + setup.joint_names(robot)[i] + "\" has no position target; list the others");
+  }
   return vector_term(
       robot.joint_count,
       [robot](const Env& env, int i) {
         return env.ctrl()[robot.actuators[i]] - robot.default_pos[i];
       },
-      setup.joint_mirror());
+      Setup::joint_mirror(robot));
 }
 
 Term joint_pos(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.joints();
   return vector_term(
       robot.joint_count,
       [robot](const Env& env, int i) { return env.qpos()[robot.qpos[i]] - robot.default_pos[i]; },
-      setup.joint_mirror());
+      Setup::joint_mirror(robot));
 }
 
 Term joint_vel(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.joints();
   return vector_term(
       robot.joint_count, [robot](const Env& env, int i) { return env.qvel()[robot.qvel[i]]; },
-      setup.joint_mirror());
+      Setup::joint_mirror(robot));
 }
 
 Term last_action(const Setup& setup) {

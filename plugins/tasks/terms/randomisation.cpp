@@ -50,35 +50,38 @@ Term randomise(const Setup& setup, const std::vector<Randomisation>& randomisati
           })};
 }
 
-// A field of each of the robot's joints or actuators. `key` is the setting that scales it.
-Randomisation joint_randomisation(const Setup& setup, TandemField field, const int32_t* objects,
+// A field of each of the joints that has it. `key` is the setting that scales it.
+Randomisation joint_randomisation(const Setup& setup, const TandemRobot& robot, TandemField field,
                                   const char* key, Bounds add, const std::string& remedy) {
   Randomisation randomisation{.scale = setup.interval(key, kOne, sdk::kNotNegative), .add = add};
   std::string zeros;
-  for (int i = 0; i < setup.robot().joint_count; ++i) {
-    const int column = setup.parameter(field, objects[i]);
+  for (int i = 0; i < robot.joint_count; ++i) {
+    if (field == TANDEM_FIELD_KP && robot.drives[i] != TANDEM_DRIVE_POSITION) continue;
+    const int column = setup.parameter(
+        field, (field == TANDEM_FIELD_ARMATURE ? robot.joints : robot.actuators)[i]);
     randomisation.targets.push_back({column});
     if (setup.parameter_range(column)[1] > 0) continue;
-    zeros.append(zeros.empty() ? "" : ", ")
-        .append(setup.model().joints.names[setup.robot().joints[i]]);
+    zeros.append(zeros.empty() ? "" : ", ").append(setup.model().joints.names[robot.joints[i]]);
   }
-  if (randomisation.only_scales() && !zeros.empty()) {
+  if (randomisation.only_scales() && randomisation.targets.empty()) {
+    setup.warn(key, "has no effect, since no action drives a position; remove it");
+  } else if (randomisation.only_scales() && !zeros.empty()) {
     setup.warn(key, "has no effect on " + zeros + ", where it multiplies 0; " + remedy);
   }
   return randomisation;
 }
 
 Term gains(const Setup& setup) {
-  const int32_t* actuators = setup.robot().actuators;
+  const TandemRobot& robot = setup.driven_joints();
   return randomise(
       setup,
-      {joint_randomisation(setup, TANDEM_FIELD_KP, actuators, "kp", {0, 0}, "set task.robot.kp"),
-       joint_randomisation(setup, TANDEM_FIELD_KD, actuators, "kd", {0, 0}, "set task.robot.kd")});
+      {joint_randomisation(setup, robot, TANDEM_FIELD_KP, "kp", {0, 0}, "set task.robot.kp"),
+       joint_randomisation(setup, robot, TANDEM_FIELD_KD, "kd", {0, 0}, "set task.robot.kd")});
 }
 
 Term armature(const Setup& setup) {
   const Bounds add = setup.interval("add", kZero, sdk::kNotNegative);
-  return randomise(setup, {joint_randomisation(setup, TANDEM_FIELD_ARMATURE, setup.robot().joints,
+  return randomise(setup, {joint_randomisation(setup, setup.joints(), TANDEM_FIELD_ARMATURE,
                                                "scale", add, "use \"add\"")});
 }
 
@@ -118,8 +121,7 @@ std::vector<MassPart> mass_parts(const Setup& setup, int body) {
   return parts;
 }
 
-Term mass(const Setup& setup) {
-  const int body = selected_body(setup);
+Term randomise_mass(const Setup& setup, int body) {
   Randomisation randomisation{.scale = setup.interval("scale", kOne, sdk::kPositive),
                               .add = setup.interval("add", kZero)};
   for (const MassPart& part : mass_parts(setup, body)) {
@@ -142,8 +144,8 @@ Term mass(const Setup& setup) {
   return term;
 }
 
-Term center_of_mass(const Setup& setup) {
-  const std::vector<MassPart> parts = mass_parts(setup, selected_body(setup));
+Term randomise_center_of_mass(const Setup& setup, int body) {
+  const std::vector<MassPart> parts = mass_parts(setup, body);
   const auto shift = axis_ranges(setup);
   std::vector<Randomisation> randomisations(3);
   for (int axis = 0; axis < 3; ++axis) {
@@ -159,6 +161,19 @@ Term center_of_mass(const Setup& setup) {
     }
   }
   return randomise(setup, randomisations);
+}
+
+// Each body has a draw of its own.
+template <Term (*kRandomise)(const Setup&, int)>
+Term for_each_body(const Setup& setup) {
+  std::vector<sdk::TermFunction> resets;
+  for (const int body : selected_bodies(setup)) resets.push_back(kRandomise(setup, body).reset);
+  return {.reset = [resets](TandemTermCall call) {
+    for (const sdk::TermFunction& reset : resets) {
+      reset(call);
+      call.random_key = sdk::derive_key(call.random_key, "body");
+    }
+  }};
 }
 
 // The sliding friction of the geoms, and of each <pair> that names one of them.
@@ -205,8 +220,8 @@ Term gravity(const Setup& setup) {
 MakersByKind randomisation_terms() {
   return {{"event",
            {{"gains", gains},
-            {"mass", mass},
-            {"center_of_mass", center_of_mass},
+            {"mass", for_each_body<randomise_mass>},
+            {"center_of_mass", for_each_body<randomise_center_of_mass>},
             {"friction", friction},
             {"armature", armature},
             {"gravity", gravity}}}};

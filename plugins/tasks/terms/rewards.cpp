@@ -1,6 +1,7 @@
 // Terms that are weighted and summed into the reward, or reported as scores.
 #include <algorithm>
 
+#include "contact_groups.hpp"
 #include "frame.hpp"
 #include "ground.hpp"
 
@@ -107,23 +108,22 @@ Term action_rate(const Setup& setup) {
 }
 
 Term pose(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.joints();
   return sum_of(robot.joint_count, [robot](const Env& env, int i) {
     return std::abs(env.qpos()[robot.qpos[i]] - robot.default_pos[i]);
   });
 }
 
 Term pose_squared(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
-  const Numbers weights = setup.numbers("joint_weights", Numbers(robot.joint_count, 1),
-                                        robot.joint_count, sdk::kNotNegative);
+  const TandemRobot& robot = setup.joints();
+  const Numbers weights = setup.per_joint("joint_weights", robot, 1, sdk::kNotNegative);
   return sum_of(robot.joint_count, [robot, weights](const Env& env, int i) {
     return weights[i] * square(env.qpos()[robot.qpos[i]] - robot.default_pos[i]);
   });
 }
 
 Term joint_limit(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.joints();
   return sum_of(robot.joint_count, [robot, &model = setup.model()](const Env& env, int i) {
     const Bounds limits = joint_limits(model, robot, i);
     const double position = env.qpos()[robot.qpos[i]];
@@ -131,18 +131,29 @@ Term joint_limit(const Setup& setup) {
   });
 }
 
+// The distance outside the range, once that is shrunk about its middle.
+Term soft_joint_limit(const Setup& setup) {
+  const TandemRobot& robot = setup.joints();
+  const double factor = setup.number("factor", 0.9, sdk::kFraction);
+  return sum_of(robot.joint_count, [=, &model = setup.model()](const Env& env, int i) {
+    const auto [low, high] = joint_limits(model, robot, i);
+    if (std::isinf(high - low)) return 0.0;
+    return std::max(
+        0.0, std::abs(env.qpos()[robot.qpos[i]] - (low + high) / 2) - factor * (high - low) / 2);
+  });
+}
+
 Term torque(const Setup& setup) {
-  const TandemRobot& robot = setup.robot();
+  const TandemRobot& robot = setup.driven_joints();
   return sum_of(robot.joint_count, [robot](const Env& env, int i) {
     return square(env.forces()[robot.actuators[i]]);
   });
 }
 
 Term touching(const Setup& setup) {
-  std::vector<int> counts = setup.objects("geoms", TANDEM_OBJECT_GEOM);
-  for (int& geom : counts) geom = setup.contact(geom, -1) + TANDEM_CONTACT_COUNT;
-  return sum_of(static_cast<int>(counts.size()),
-                [counts](const Env& env, int i) { return env.contacts()[counts[i]] > 0 ? 1 : 0; });
+  const ContactGroups groups(setup, "geoms");
+  return sum_of(groups.size(),
+                [groups](const Env& env, int i) { return groups.touches(env, i) ? 1 : 0; });
 }
 
 Term alive(const Setup& /*setup*/) {
@@ -168,6 +179,7 @@ Makers rewards() {
           {"pose", pose},
           {"pose_squared", pose_squared},
           {"joint_limit", joint_limit},
+          {"soft_joint_limit", soft_joint_limit},
           {"torque", torque},
           {"touching", touching},
           {"alive", alive},

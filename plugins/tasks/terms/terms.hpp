@@ -19,6 +19,8 @@ Makers rewards();
 Makers terminations();
 // Terms of several kinds that belong together.
 using MakersByKind = std::map<std::string_view, Makers>;
+MakersByKind feet_terms();
+MakersByKind formula_terms();
 MakersByKind gait_terms();
 MakersByKind hand_terms();
 MakersByKind motion_terms();

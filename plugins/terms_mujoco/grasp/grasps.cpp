@@ -28,7 +28,8 @@ class GraspSampler {
         settle_seconds_(setup.number("seconds", 1, {0.01, 60})),
         max_drop_(setup.number("drop", 0.005, sdk::kPositive)) {
     for (const int tip : setup.objects("fingertips", TANDEM_OBJECT_GEOM)) {
-      tips_.push_back(mj_name2id(model_.get(), mjOBJ_GEOM, setup.model().geoms.names[tip]));
+      const int named = mj_name2id(model_.get(), mjOBJ_GEOM, setup.model().geoms.names[tip]);
+      tips_.push_back(named >= 0 ? named : tip);
     }
     for (int i = 0; i < setup.robot().joint_count; ++i) {
       joints_.push_back(compiled_joint(setup, *model_, i));

@@ -64,9 +64,11 @@ void compute_body_frames(const PosedRobot& robot, Clips& clips) {
 
 }  // namespace
 
-Clips::Clips(const Setup& setup) : bodies(setup.texts("bodies", kRequired)) {
+Clips::Clips(const Setup& setup) {
   const TandemRobot& robot = setup.free_base();
-  setup.objects("bodies", TANDEM_OBJECT_BODY);
+  for (const int body : setup.objects("bodies", TANDEM_OBJECT_BODY)) {
+    bodies.emplace_back(setup.model().bodies.names[body]);
+  }
   RecordedRobot names{setup.model().bodies.names[robot.base_body], {}};
   for (const int joint : std::span(robot.joints, robot.joint_count)) {
     names.joints.emplace_back(setup.model().joints.names[joint]);

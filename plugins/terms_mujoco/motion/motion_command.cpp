@@ -46,8 +46,11 @@ class MotionTracker {
         bins_(1 + static_cast<int>(static_cast<double>(clips_.frames.size()) * robot_.control_dt)) {
     for (const std::string& name : clips_.bodies)
       columns_.push_back(setup.frame("bodies", "body:" + name));
-    for (const std::string& name : setup.texts("end_effectors", sdk::Texts{})) {
-      height_bodies_.push_back(body_index(setup, "end_effectors", name));
+    for (const std::string& pattern : setup.texts("end_effectors", sdk::Texts{})) {
+      for (const int body : setup.names("end_effectors").objects(TANDEM_OBJECT_BODY, pattern)) {
+        height_bodies_.push_back(
+            body_index(setup, "end_effectors", setup.model().bodies.names[body]));
+      }
     }
     publish(setup);
   }

@@ -75,6 +75,15 @@ typedef struct TandemHeightField {
   const float* elevation; /* [rows, columns]; the height is z_scale * elevation */
 } TandemHeightField;
 
+/* Since 1.1. */
+typedef struct TandemSensor {
+  const char*
+      type; /* its MJCF element, such as "gyro"; "" unless poses and twists give its values */
+  const char* object;    /* what it measures: a joint, or a frame as in "site:imu"; "" if neither */
+  const char* reference; /* the frame that it measures in; "" for the world */
+  int32_t width;
+} TandemSensor;
+
 typedef struct TandemModelInfo {
   size_t struct_size;
   double timestep;
@@ -134,6 +143,11 @@ typedef struct TandemModelInfo {
    * indices. It gives NULL if that engine is missing or cannot load the file. */
   void* fallback_context;
   const struct TandemModelInfo* (*fallback)(void* fallback_context);
+
+  /* Since 1.1, and optional. */
+  const int32_t* site_body;
+  TandemNames sensors;
+  const TandemSensor* sensor_info;
 } TandemModelInfo;
 
 typedef struct TandemModelArgs {
@@ -152,8 +166,10 @@ enum {
   TANDEM_FIELD_ARMATURE = 3, /* of a hinge or slide joint */
   TANDEM_FIELD_KP = 4,       /* of an actuator that the batch makes a servo */
   TANDEM_FIELD_KD = 5,
-  TANDEM_FIELD_GRAVITY = 6,      /* object 0: x, y, z */
-  TANDEM_FIELD_PAIR_FRICTION = 7 /* since 1.1; of a pair: sliding twice, torsional, rolling twice */
+  TANDEM_FIELD_GRAVITY = 6, /* object 0: x, y, z */
+  /* Since 1.1. */
+  TANDEM_FIELD_PAIR_FRICTION = 7, /* of a pair: sliding twice, torsional, rolling twice */
+  TANDEM_FIELD_BODY_POSE = 8      /* of a fixed or mocap child of the world: position, quaternion */
 };
 
 /* One number of the model. */
@@ -206,6 +222,8 @@ typedef struct TandemPhysicsArrays {
   TandemRows frames;     /* written by both */
   TandemRows contacts;   /* written by both */
   uint8_t* diverged;     /* written by both. 1: the rows above mean nothing until a reset */
+  /* Since 1.1. Written by both, from the state after the last substep. */
+  TandemRows sensors;
 } TandemPhysicsArrays;
 
 typedef struct TandemBatchArgs {
@@ -220,6 +238,12 @@ typedef struct TandemBatchArgs {
   const TandemFrame* frames;         /* of `arrays->frames` */
   const TandemContactPair* contacts; /* of `arrays->contacts` */
   const TandemPhysicsArrays* arrays;
+
+  /* Since 1.1. NULL, or a flag for each servo. 1: it exerts ctrl - kd qdot, within its limit of
+   * torque alone. Its kp is 0, and does not vary. */
+  const uint8_t* servo_takes_torque;
+  int32_t sensor_count;
+  const int32_t* sensors; /* of `arrays->sensors`, each as wide as the sensor */
 } TandemBatchArgs;
 
 /* The host refuses a task that needs a missing capability before it creates a batch. */
@@ -227,7 +251,10 @@ enum {
   /* reset and step get the whole batch, one call at a time, and use the engine's own threads. */
   TANDEM_PHYSICS_THREADS_ITSELF = 1 << 0,
   TANDEM_PHYSICS_CONTACTS = 1 << 1,
-  TANDEM_PHYSICS_PUSHES = 1 << 2
+  TANDEM_PHYSICS_PUSHES = 1 << 2,
+  /* Since 1.1. */
+  TANDEM_PHYSICS_TORQUE_SERVOS = 1 << 3,
+  TANDEM_PHYSICS_SENSORS = 1 << 4 /* without it, the host has "mujoco" compute them */
 };
 
 typedef struct TandemPhysicsApi {

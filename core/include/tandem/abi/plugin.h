@@ -68,6 +68,9 @@ typedef struct TandemSetting {
   double minimum, maximum;     /* inclusive; for integers and numbers */
   size_t length;               /* of a list, which one bare value also fills; 0: any length */
   const TandemValue* choices;  /* the valid texts; NULL: any */
+  /* Since 1.1. NULL, or a name for each item of a list of numbers. The user may then write an
+   * object of patterns, in which a name that matches none has its item of the fallback. */
+  const TandemValue* names;
 } TandemSetting;
 
 /* Valid, as are the values it returns, until the function it was passed to returns. */

@@ -1,6 +1,6 @@
 /* Term plugins: the small named functions that a task file lists.
  *
- * One control step runs, in order: the action, events, physics, commands, terminations, rewards,
+ * One control step runs, in order: the actions, events, physics, commands, terminations, rewards,
  * `resample` of the commands, observations. An environment whose episode ended then gets its home
  * state and nominal parameters, `place` of the commands, `reset` of the action and events, a
  * physics reset, `reset` of the other terms, and fresh observations.
@@ -30,6 +30,14 @@ extern "C" {
 
 typedef struct TandemTerm TandemTerm;
 
+/* Since 1.1. What a joint's control is. */
+typedef int32_t TandemDrive;
+enum {
+  TANDEM_DRIVE_POSITION = 0, /* a target: the torque is kp (ctrl - q) - kd qdot */
+  TANDEM_DRIVE_VELOCITY = 1, /* kd times a target: the torque is ctrl - kd qdot */
+  TANDEM_DRIVE_TORQUE = 2
+};
+
 /* An entity: the robot that the policy drives, or another part of the model that the task names.
  * Lists follow the task's joint order. A joint that the policy does not drive has actuator -1. */
 typedef struct TandemRobot {
@@ -40,7 +48,11 @@ typedef struct TandemRobot {
   const int32_t *joints, *qpos, *qvel, *actuators;
   const double* default_pos;
   TandemMirror mirror; /* of the joints */
-  int32_t root_body;   /* since 1.1: its topmost body, whether that is free or fixed */
+
+  /* Since 1.1. */
+  int32_t root_body;            /* its topmost body, whether that is free or fixed */
+  const TandemDrive* drives;    /* valid for the terms that are created after the actions */
+  const double* velocity_range; /* [joints, 2]; that of a <velocity> actuator, or infinite */
 } TandemRobot;
 
 /* What a term may look up and ask for while it is created. `model` and `robot` outlive the term.
@@ -52,7 +64,7 @@ typedef struct TandemTermSetup {
   const TandemSettings* settings;
   const TandemModelInfo* model;
   const TandemRobot* robot;
-  int32_t action_width; /* 0 for commands and the action itself, which are created first */
+  int32_t action_width; /* 0 for commands and actions, which are created first */
 
   void* context;
   TandemStatus (*object)(void* context, const char* key, TandemObjectType type, const char* name,
@@ -91,10 +103,24 @@ typedef struct TandemTermSetup {
    * "action". */
   TandemStatus (*action)(void* context, const char* key, const char* label, int32_t* column,
                          int32_t* width, TandemError* error);
+  /* The entity that the setting "entity" names, with the joints that the setting "joints" selects.
+   * It outlives the term. */
+  TandemStatus (*joints)(void* context, const TandemRobot** joints, TandemError* error);
+  /* For an action: the joints whose controls it writes. One that does not say drives the position
+   * of all of the robot's. */
+  TandemStatus (*drive)(void* context, const TandemRobot* joints, TandemDrive drive,
+                        TandemError* error);
+  /* The columns of one of the model's sensors in `physics->sensors`. */
+  TandemStatus (*sensor)(void* context, const char* key, const char* name, int32_t* column,
+                         int32_t* width, TandemError* error);
+  const char* user_code; /* what `--terms` names, or NULL. No file can set it */
 } TandemTermSetup;
 
 /* Bits of a term's `flags`. */
-enum { TANDEM_TERM_NO_MERGE = 1 /* `merge` does nothing, so ranks need not average after it */ };
+enum {
+  TANDEM_TERM_NO_MERGE = 1,    /* `merge` does nothing, so ranks need not average after it */
+  TANDEM_TERM_COSTLY_CALLS = 2 /* a call has a large fixed cost, so ranges should be few */
+};
 
 typedef struct TandemTermInfo {
   size_t struct_size;
@@ -117,7 +143,8 @@ typedef struct TandemTermCall {
 
   const TandemPhysicsArrays* physics;
   int32_t action_width, command_width;
-  const float *action, *previous_action; /* zero after a reset */
+  /* Zero after a reset. For an action term, they begin at its own first column. */
+  const float *action, *previous_action;
   const float* commands;
   const int32_t* episode_step; /* physics has advanced this many control steps in the episode */
   const uint8_t* end;          /* TANDEM_END_*; valid for rewards, curricula, `place`, `reset` */

@@ -2,7 +2,7 @@
 #ifndef TANDEM_ABI_VIEWER_H_
 #define TANDEM_ABI_VIEWER_H_
 
-#include "tandem/abi/plugin.h"
+#include "tandem/abi/physics.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,19 +17,24 @@ typedef struct TandemViewArgs {
   double frames_per_second;
   int32_t followed_body; /* -1: the camera stands still */
   const TandemSettings* settings;
+  int32_t offscreen; /* since 1.1; 1: with no `video`, it opens no window, and draws for `pixels` */
 } TandemViewArgs;
 
 typedef struct TandemScene {
   size_t struct_size;
   const double* qpos;
   const char* caption; /* lines of text to show */
+  /* Since 1.1. The environment's parameters, of which TANDEM_FIELD_BODY_POSE shows. */
+  int32_t parameter_count;
+  const TandemParameter* parameters;
+  const double* parameter_values;
 } TandemScene;
 
 /* The keys that were pressed since the last frame, as letters; valid until the next call. The arrow
  * keys count as w, a, s and d. NULL once the window is closed. */
 typedef const char* TandemKeys;
 
-/* All are called on the process's main thread. */
+/* All are called on the process's main thread, unless the view is offscreen. */
 typedef struct TandemViewerApi {
   size_t struct_size;
   TandemStatus (*open)(const TandemViewArgs* args, TandemView** view, TandemError* error);
@@ -39,6 +44,9 @@ typedef struct TandemViewerApi {
                        TandemError* error);
   /* After the last frame. The video is whole when this returns. */
   TandemStatus (*finish)(TandemView* view, TandemError* error);
+  /* Since 1.1, and optional. The last frame of an offscreen view: RGB, from the bottom row up. It
+   * is valid until the next call. */
+  const uint8_t* (*pixels)(const TandemView* view, int32_t* width, int32_t* height);
 } TandemViewerApi;
 
 #ifdef __cplusplus

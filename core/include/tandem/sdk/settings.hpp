@@ -66,6 +66,14 @@ class Settings {
                   Bounds bounds = {}) const {
     return read_numbers(key, TANDEM_VALUE_NUMBER | TANDEM_VALUE_LIST, fallback, length, bounds);
   }
+  // A number for each name: one for all, a list, or an object of patterns.
+  Numbers numbers_for(const char* key, const Texts& names, const std::optional<Numbers>& fallback,
+                      Bounds bounds = {}) const {
+    const TextList list(names);
+    const TandemValue given = list.value();
+    return read_numbers(key, TANDEM_VALUE_NUMBER | TANDEM_VALUE_LIST, fallback, names.size(),
+                        bounds, &given);
+  }
   // [low, high], or one number for both.
   Bounds interval(const char* key, const std::optional<Numbers>& fallback,
                   Bounds bounds = {}) const {
@@ -136,11 +144,13 @@ class Settings {
   }
 
   Numbers read_numbers(const char* key, TandemValueType type,
-                       const std::optional<Numbers>& fallback, size_t length, Bounds bounds) const {
+                       const std::optional<Numbers>& fallback, size_t length, Bounds bounds,
+                       const TandemValue* names = nullptr) const {
     TandemValue given{};
     if (fallback) given = {fallback->size(), fallback->data(), nullptr};
-    const TandemSetting setting{sizeof(setting), key,         type,   fallback ? &given : nullptr,
-                                bounds.low,      bounds.high, length, nullptr};
+    const TandemSetting setting{
+        sizeof(setting), key,     type, fallback ? &given : nullptr, bounds.low, bounds.high,
+        length,          nullptr, names};
     TandemValue value{};
     call(table_->read, table_->context, &setting, &value);
     return {value.numbers, value.numbers + value.count};

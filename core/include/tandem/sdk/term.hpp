@@ -15,6 +15,7 @@
 
 #include "tandem/abi/terms.h"
 #include "tandem/sdk/mirror.hpp"
+#include "tandem/sdk/model_names.hpp"
 #include "tandem/sdk/random.hpp"
 #include "tandem/sdk/settings.hpp"
 
@@ -26,13 +27,18 @@ class Setup : public Settings {
   explicit Setup(const TandemTermSetup* setup)
       : Settings(setup->settings), setup_(upgrade(setup)) {}
 
+  std::string_view kind() const { return setup_.kind; }
   const TandemModelInfo& model() const { return *setup_.model; }
   const TandemRobot& robot() const { return *setup_.robot; }
   const char* model_path() const { return setup_.model_path; }
   // The geom that the task calls its ground; empty if it names none.
   std::string ground() const { return setup_.ground != nullptr ? setup_.ground : ""; }
   int action_width() const { return setup_.action_width; }
-  Mirror joint_mirror() const { return Mirror::part_of(robot().mirror, 0, robot().joint_count); }
+  Mirror joint_mirror() const { return joint_mirror(robot()); }
+  static Mirror joint_mirror(const TandemRobot& joints) {
+    return Mirror::part_of(joints.mirror, 0, joints.joint_count);
+  }
+  const char* user_code() const { return setup_.user_code; }
   Mirror action_mirror() const { return Mirror::part_of(setup_.action_mirror, 0, action_width()); }
   // The robot, for terms that need it to have a free joint.
   const TandemRobot& free_base() const {
@@ -46,12 +52,37 @@ class Setup : public Settings {
   int object(const char* key, TandemObjectType type, const std::string& name) const {
     return ask(setup_.object, key, type, name.c_str());
   }
-  // The objects that a required setting lists.
+  ModelNames names(const char* key) const { return {model(), model_path(), *this, key}; }
+  // The objects that a required setting lists, by name or by pattern.
   std::vector<int> objects(const char* key, TandemObjectType type) const {
     std::vector<int> found;
-    for (const std::string& name : texts(key, kRequired)) found.push_back(object(key, type, name));
-    if (found.empty()) reject(key, "is empty; list at least one name");
+    const auto add = [&](const std::vector<int>& more) {
+      found.insert(found.end(), more.begin(), more.end());
+    };
+    if (type == TANDEM_OBJECT_GEOM) {
+      for (const GeomGroup& group : geom_groups(key)) add(group.geoms);
+    } else {
+      for (const std::string& pattern : patterns(key)) add(names(key).objects(type, pattern));
+    }
     return found;
+  }
+  // The geoms that a required setting lists: a group for each geom, or for each "body:NAME".
+  std::vector<GeomGroup> geom_groups(const char* key) const {
+    std::vector<GeomGroup> found;
+    for (const std::string& pattern : patterns(key)) {
+      for (const GeomGroup& group : names(key).geoms(pattern)) found.push_back(group);
+    }
+    return found;
+  }
+  // The columns of the frames that a required setting lists.
+  std::vector<int> frames(const char* key) const {
+    std::vector<int> columns;
+    for (const std::string& pattern : patterns(key)) {
+      for (const TandemFrame found : names(key).frames(pattern)) {
+        columns.push_back(frame(key, names(key).prefixed_name(found)));
+      }
+    }
+    return columns;
   }
   int frame(const char* key, const std::string& name) const {
     return ask(setup_.frame, key, name.c_str());
@@ -74,18 +105,63 @@ class Setup : public Settings {
     return *found;
   }
 
+  // That entity, with the joints that the setting "joints" selects. Needs ABI 1.1.
+  const TandemRobot& joints() const {
+    const TandemRobot* found = nullptr;
+    call(since_1_1(setup_.joints), setup_.context, &found);
+    return *found;
+  }
+  // Likewise, for terms that need each joint to be one of the robot's driven ones.
+  const TandemRobot& driven_joints() const {
+    const TandemRobot& found = joints();
+    for (int i = 0; i < found.joint_count; ++i) {
+      if (found.actuators[i] >= 0) continue;
+      reject("joints",
+             '"' + joint_names(found)[i] + "\" is not driven; name those of robot.joints");
+    }
+    return found;
+  }
+  // For an action: the driven joints, whose controls it then writes.
+  const TandemRobot& drive(TandemDrive drive) const {
+    const TandemRobot& found = driven_joints();
+    call(since_1_1(setup_.drive), setup_.context, &found, drive);
+    return found;
+  }
+  Texts joint_names(const TandemRobot& joints) const {
+    Texts found;
+    for (const int joint : std::span(joints.joints, joints.joint_count)) {
+      found.emplace_back(model().joints.names[joint]);
+    }
+    return found;
+  }
+  // A setting with a number for each of the joints.
+  Numbers per_joint(const char* key, const TandemRobot& joints, double fallback,
+                    Bounds bounds = {}) const {
+    return numbers_for(key, joint_names(joints), Numbers(joints.joint_count, fallback), bounds);
+  }
+
   struct Command {
     int column, width;
   };
   // The command that a setting names. With a width, it must have that many values.
   Command command(const std::string& fallback, int width = 0, const char* key = "command") const {
     const std::string label = text(key, fallback);
-    Command found{};
-    call(setup_.command, setup_.context, key, label.c_str(), &found.column, &found.width);
+    const Command found = labelled_command(key, label);
     if (width != 0 && found.width != width) {
       reject(key, "\"" + label + "\" has " + std::to_string(found.width) +
                       " values; name a command that has " + std::to_string(width));
     }
+    return found;
+  }
+  Command labelled_command(const char* key, const std::string& label) const {
+    Command found{};
+    call(setup_.command, setup_.context, key, label.c_str(), &found.column, &found.width);
+    return found;
+  }
+  // Where one of the model's sensors lies in an environment's `sensors`. Needs ABI 1.1.
+  Command sensor(const char* key, const std::string& name) const {
+    Command found{};
+    call(since_1_1(setup_.sensor), setup_.context, key, name.c_str(), &found.column, &found.width);
     return found;
   }
   // Where the actions of the action term that a setting names lie. Needs ABI 1.1.
@@ -95,6 +171,8 @@ class Setup : public Settings {
          &found.width);
     return found;
   }
+  // Of all commands' columns. A source of -1 is not known.
+  TandemMirror command_mirror() const { return setup_.command_mirror; }
   Mirror mirror_of(Command command) const {
     return Mirror::part_of(setup_.command_mirror, command.column, command.width);
   }
@@ -111,6 +189,12 @@ class Setup : public Settings {
   }
 
  private:
+  Texts patterns(const char* key) const {
+    Texts found = texts(key, kRequired);
+    if (found.empty()) reject(key, "is empty; list at least one name");
+    return found;
+  }
+
   template <class Function, class... Args>
   int ask(Function function, Args... args) const {
     int32_t answer = 0;
@@ -134,11 +218,13 @@ class Env {
   const double* forces() const { return row(call_.physics->forces); }
   const double* frames() const { return row(call_.physics->frames); }
   const double* contacts() const { return row(call_.physics->contacts); }
+  const double* sensors() const { return row(call_.physics->sensors); }  // needs ABI 1.1
 
   std::span<const float> action() const { return actions(call_.action); }
   std::span<const float> previous_action() const { return actions(call_.previous_action); }
   const float* commands() const { return call_.commands + index_ * call_.command_width; }
   int episode_step() const { return call_.episode_step[index_]; }
+  uint64_t run_step() const { return call_.step; }
   uint8_t end() const { return call_.end[index_]; }
   bool is_evaluating() const { return call_.evaluating != 0; }
   const double* shared() const { return call_.shared; }
@@ -171,6 +257,7 @@ struct Term {
   TermFunction place{};
   TermFunction resample{};
   std::array<int32_t, 3> shape{};  // of outputs that form a grid: its extents, then zeros
+  uint64_t flags = 0;
 };
 
 // Loops over a call's environments, with the body inlined.
@@ -228,13 +315,14 @@ const void* find_term(const char* kind, const char* name) {
         return guard(error, [&] {
           Term term = kLookUp(setup->kind, setup->name)(Setup(setup));
           // Moving the term leaves its mirror's arrays where they are.
-          const TandemTermInfo info{.struct_size = sizeof(info),
-                                    .width = term.width,
-                                    .state_width = term.state_width,
-                                    .shared_width = term.shared_width,
-                                    .mirror = term.mirror.view(),
-                                    .flags = term.merge ? 0 : uint64_t{TANDEM_TERM_NO_MERGE},
-                                    .shape = {term.shape[0], term.shape[1], term.shape[2]}};
+          const TandemTermInfo info{
+              .struct_size = sizeof(info),
+              .width = term.width,
+              .state_width = term.state_width,
+              .shared_width = term.shared_width,
+              .mirror = term.mirror.view(),
+              .flags = term.flags | (term.merge ? 0 : uint64_t{TANDEM_TERM_NO_MERGE}),
+              .shape = {term.shape[0], term.shape[1], term.shape[2]}};
           *handle = reinterpret_cast<TandemTerm*>(new LiveTerm{std::move(term), info});
         });
       },
