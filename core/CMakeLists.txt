@@ -75,6 +75,8 @@ add_library(libtandem SHARED
   experiment/evaluation.cpp
   experiment/event_file.cpp
   experiment/export.cpp
+  experiment/export_settings.cpp
+  experiment/exported_policy.cpp
   experiment/job.cpp
   experiment/learner_states.cpp
   experiment/metrics_log.cpp
@@ -89,10 +91,12 @@ add_library(libtandem SHARED
   experiment/stored_replays.cpp
   experiment/task_files.cpp
   experiment/teacher.cpp
+  experiment/trained_policy.cpp
   experiment/training.cpp
   experiment/view.cpp
   experiment/warm_start.cpp
   api/env.cpp
+  api/env_layout.cpp
   api/options.cpp
   api/physics.cpp
   api/train.cpp

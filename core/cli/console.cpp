@@ -66,9 +66,13 @@ void ProgressLine::show(const Json& metrics) {
   double left =
       elapsed / static_cast<double>(++done_) * static_cast<double>(iterations_ - iteration);
   if (max_seconds_ > 0) left = std::min(left, std::max(0.0, max_seconds_ - elapsed));
-  pending_ = fmt::format("iteration {}/{}  {:.0f} steps/s  reward {:.3f}  {} left", iteration,
-                         iterations_, metrics.at("steps_per_s").get<double>(),
-                         metrics.at("reward").get<double>(), format_duration(left));
+  if (metrics.contains("episode_seconds")) {
+    episode_length_ = fmt::format("{:.1f} s", metrics["episode_seconds"].get<double>());
+  }
+  pending_ =
+      fmt::format("iteration {}/{}  {:.0f} steps/s  reward {:.3f}  episode {}  {} left", iteration,
+                  iterations_, metrics.at("steps_per_s").get<double>(),
+                  metrics.at("reward").get<double>(), episode_length_, format_duration(left));
   if (diverged_ > 0) pending_ += fmt::format("  {} diverged", diverged_);
 
   const double interval = is_terminal_ ? kTerminalSeconds : kPlainLineSeconds;

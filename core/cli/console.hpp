@@ -40,6 +40,7 @@ class ProgressLine {
   double max_seconds_;
   Stopwatch running_, since_shown_;
   int64_t done_ = 0, diverged_ = 0;
+  std::string episode_length_ = "-";  // of the last iteration in which one ended
   std::string pending_;
 };
 

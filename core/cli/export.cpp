@@ -3,7 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "experiment/evaluation.hpp"
+#include "experiment/trained_policy.hpp"
 
 namespace tandem::cli {
 

@@ -68,6 +68,9 @@ class Parser {
   void device(CLI::App& app) {
     field(app, "--device", "NAME", "accelerator.plugin", "Where the learner runs, or auto");
   }
+  void terms(CLI::App& app) {
+    field(app, "--terms", "FILE.py", "terms", "The file of the task's Python terms, which is run");
+  }
   void threads(CLI::App& app) {
     field(app, "--threads", "N", "threads", "The most threads at work; by default every core");
   }
@@ -104,6 +107,7 @@ class Parser {
           path(app, "--out", arguments_.out, "The run folder; by default a new one in runs/")}) {
       resume->excludes(fixed_at_start);
     }
+    terms(app);
     device(app);
     threads(app);
     field(app, "--learners", "N", "cluster.learners",
@@ -119,10 +123,15 @@ class Parser {
     CLI::App& exporting = command(app_, "export", "Write policy.onnx and policy.json", export_run);
     CLI::App& showing = command(app_, "play", "Watch and steer a run's policy", play);
     for (CLI::App* app : {&scoring, &exporting, &showing}) {
-      app->add_option("RUN", arguments_.run, "A run folder, or one of its checkpoints")->required();
+      app->add_option("RUN", arguments_.run,
+                      app == &exporting ? "A run folder, or one of its checkpoints"
+                                        : "A run folder, one of its checkpoints, or an export")
+          ->required();
       device(*app);
+      terms(*app);
     }
     for (CLI::App* app : {&scoring, &showing}) {
+      task(*app);
       sim(*app);
       seed(*app);
       set(*app);
@@ -139,10 +148,12 @@ class Parser {
 
   void add_task_commands() {
     CLI::App& task = *app_.add_subcommand("task", "Tools for task files")->require_subcommand(1);
-    CLI::App& app = command(task, "new", "Write a walking task for a legged robot", task_new);
+    CLI::App& app = command(task, "new", "Write a task for a legged robot or an arm", task_new);
     app.add_option("--model", arguments_.model, "An MJCF or URDF file")->required();
     path(app, "--out", arguments_.out, "The task file; its scene goes beside it")->required();
-    field(app, "--base", "NAME", "base", "The body that floats");
+    field(app, "--kind", "NAME", "plugin", "walking or reaching; by default as the model suggests");
+    field(app, "--tip", "NAME", "tip", "The site or body that an arm reaches with");
+    field(app, "--base", "NAME", "base", "The robot's top body");
     field(app, "--feet", "A,B,...", "feet", "The bodies that it stands on");
     field(app, "--pose", "JOINT=ANGLE,...", "pose", "Joints' standing positions, in radians");
     field(app, "--kp", "N", "kp", "The servos' stiffness");
@@ -169,6 +180,7 @@ class Parser {
     physics.add_flag("--trajectories", arguments_.trajectories,
                      "With --json, add the controls and final state of four environments");
     task(env);
+    terms(env);
     env.add_option("--steps", arguments_.steps, "Control steps")->check(CLI::Range(1, 1 << 30));
     for (CLI::App* app : {&physics, &env}) {
       sim(*app);

@@ -4,11 +4,10 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
-#include "experiment/evaluation.hpp"
 #include "experiment/metrics_log.hpp"
+#include "experiment/trained_policy.hpp"
 #include "experiment/view.hpp"
 #include "host/error.hpp"
-#include "pipeline/collector.hpp"
 
 namespace tandem::cli {
 namespace {
@@ -66,20 +65,18 @@ std::vector<Layer> take_viewer_flags(std::vector<Layer> flags, Config& viewer) {
 int play(const Arguments& arguments) {
   const StopFlag& stop = stop_on_signals();
   Config viewer({"tandem play", "", Json::object()});
-  StoredPolicy stored(arguments.run, take_viewer_flags(arguments.request.flags, viewer),
-                      "tandem play");
-  const Session& session = stored.session;
-  const Task& task = session.task;
+  const auto policy = TrainedPolicy::open(
+      arguments.run, take_viewer_flags(arguments.request.flags, viewer), "tandem play");
+  const Task& task = policy->task();
   const bool is_window = !arguments.video;
 
   const std::string video = is_window ? "" : fs::absolute(*arguments.video).string();
-  const View view(session.config.catalog(), viewer.root().section("viewer"), task,
+  const View view(policy->catalog(), viewer.root().section("viewer"), task,
                   is_window ? View::Target::kWindow : View::Target::kVideo, video);
 
-  Collector collector(task, session.learner, session.evaluation_options(1));
-  VectorEnv& env = collector.env();
+  VectorEnv env(task, policy->settings().evaluation_options(1));
   env.start(stop);
-  const auto policy = session.learner.snapshot();
+  const ActionCallback act = policy->actor_for(env);
   Steering steering(task);
   const int64_t frames = arguments.seconds > 0 ? std::llround(arguments.seconds / task.control_dt)
                          : is_window           ? INT64_MAX
@@ -97,7 +94,7 @@ int play(const Arguments& arguments) {
       steering.press(key);
     }
     if (is_window) steering.apply(env);
-    collector.run_deterministic(*policy, 1, never);
+    env.rollout(1, act, {}, never);
     if (is_window) std::this_thread::sleep_until(due);
   }
   view.finish();

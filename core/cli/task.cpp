@@ -18,7 +18,7 @@ int task_new(const Arguments& arguments) {
   const Section settings = flags.root();
   const Catalog catalog;
   const TemporaryFolder drafts;
-  write_from_model(catalog.select("draft", settings.text("plugin", "walking"), settings, "plugin"),
+  write_from_model(catalog.select("draft", settings.text("plugin", "auto"), settings, "plugin"),
                    settings, existing_file("--model", arguments.model),
                    drafts.path() / out.filename());
 

@@ -22,6 +22,23 @@ void announce_ranks(const Training& training, FILE* stream) {
   print_line(line, stream);
 }
 
+// As in "The actor observes 9 values: joint_pos 0:6, command 6:9".
+void announce_layout(const Task& task, int index, FILE* stream) {
+  const ObservationGroup& group = task.groups[index];
+  if (group.source_group != index) return;
+  std::vector<std::pair<int, std::string>> parts;
+  const auto add = [&](const std::string& label, int column, int width) {
+    parts.emplace_back(column, fmt::format(" {} {}:{}", label, column, column + width));
+  };
+  for (const Term& term : group.terms) add(term.label, term.column, term.width());
+  for (const auto& [other, column] : group.included)
+    add(task.groups[other].name, column, task.groups[other].width);
+  std::sort(parts.begin(), parts.end());
+  std::string line = fmt::format("The {} observes {} values:", group.name, group.width);
+  for (const auto& part : parts) line.append(&part == parts.data() ? "" : ",").append(part.second);
+  print_line(line, stream);
+}
+
 void announce(const Training& training, FILE* stream) {
   const Session& session = training.session();
   for (const sdk::Texts& reasons :
@@ -41,6 +58,7 @@ void announce(const Training& training, FILE* stream) {
           : fmt::format("Threads: {} collecting and {} learning, {}", pipeline.collector_threads,
                         pipeline.learner_threads, pipeline.overlap ? "overlapped" : "in turns"),
       stream);
+  for (const int group : {kActorGroup, kCriticGroup}) announce_layout(session.task, group, stream);
   print_line("Run folder: " + training.folder().path().string(), stream);
   for (const std::string& note : training.notes()) print_line(note, stream);
   if (const int64_t iteration = training.progress().iteration; iteration > 0) {
@@ -88,12 +106,14 @@ int train_and_report(Training& training, const Arguments& arguments) {
                   outcome, progress.iteration, progress.env_steps,
                   format_duration(progress.seconds), diverged, folder.export_folder().string()),
       stream);
+  const std::string& code = training.session().task.user_code;
   const Json limit = report_limit(training.timings(), progress.seconds - seconds_before, stream);
-  print_line(fmt::format(fmt::runtime(ending == Ending::kFinished
-                                          ? "To score it: tandem eval {}"
-                                          : "To continue: tandem train --resume {}"),
-                         shell_quote(folder.path())),
-             stream);
+  print_line(
+      fmt::format(
+          fmt::runtime(ending == Ending::kFinished ? "To score it: tandem eval {}"
+                                                   : "To continue: tandem train --resume {}"),
+          shell_quote(folder.path()) + (code.empty() ? "" : " --terms " + shell_quote(code))),
+      stream);
   if (arguments.json) {
     Json result{{"run", folder.path().string()},
                 {"export", folder.export_folder().string()},

@@ -17,7 +17,7 @@ constexpr int kTermEnvs = 32, kTermSteps = 6, kEpisodeSteps = 4;
 KeyPath place_in_task(const Offer& offer) {
   if (offer.kind == "action") return {"task", "action"};
   if (offer.kind == "observation") return {"task", "observations", "critic", offer.name};
-  return {"task", offer.kind == "curriculum" ? "curricula" : offer.kind + "s", offer.name};
+  return {"task", list_of_kind(offer.kind), offer.name};
 }
 
 // Intercepts the calls to one term, on one thread, and checks what each call wrote.
@@ -113,6 +113,19 @@ class WriteChecker {
   const TandemTermApi api_;
 };
 
+// A text's default may depend on other settings, so only its presence is compared.
+void check_listed_settings(const Term& term) {
+  const Json& listed = term.provider.offer->settings;
+  for (const auto& [key, fallback] : term.settings.items()) {
+    const bool agrees = listed.contains(key) && (listed[key] == fallback ||
+                                                 (listed[key].is_string() && fallback.is_string()));
+    expect(
+        listed.is_null() || agrees,
+        fmt::format(R"(its "settings" in the manifest differ at "{}" from those that it reads: {})",
+                    key, one_line(term.settings)));
+  }
+}
+
 // Steps with random actions. Returns the bytes that a checkpoint would hold.
 std::string rollout_and_save(VectorEnv& env, const Task& task, int steps, Archive& archive) {
   const StopFlag never = false;
@@ -144,6 +157,7 @@ void run_task(const Provider& provider, Layer entry, const std::vector<Layer>& s
     for (const Term* term : task.all_terms()) {
       const Offer& offer = *term->provider.offer;
       if (!checker && offer.kind == provider.offer->kind && offer.name == provider.offer->name) {
+        check_listed_settings(*term);
         checker.emplace(const_cast<Term&>(*term));
       }
     }
@@ -176,6 +190,8 @@ void check_term(const Provider& provider, const std::vector<Layer>& settings) {
   if (!offer->example_task.empty()) {
     layers.insert(layers.begin(), {plugin->path, "", nest({"task"}, offer->example_task)});
   }
+  if (!offer->example_terms.empty())
+    layers.push_back({plugin->path, "", nest({"terms"}, offer->example_terms)});
   if (offer->kind == "reward") entry.emplace("weight", 1);
   run_task(provider,
            {plugin->path,

@@ -205,6 +205,7 @@ void Task::append_term(const Catalog& catalog, const Section& entry, const Place
   entry.set_resolved("term", term.provider.offer->name);
   term.api = load_term(term.provider);
   set_up_term(*this, entry, term);
+  (term.settings = entry.defaults()).erase("term");
   if (place.kind == "reward" || place.kind == "termination") term.info.width = 1;
   read_term_options(entry, place.list, control_dt, term);
   entry.finish();

@@ -22,6 +22,7 @@ struct Term {
   TandemTermInfo info{};
   std::map<std::string, std::string> published{};  // JSON texts
   std::set<std::string> inherited{};               // published keys that come from its commands
+  Json settings{};                                 // those that it read, with their defaults
   sdk::Texts commands{};                           // labels of the commands that it reads
 
   int index = 0;                   // among all terms of the task

@@ -1,5 +1,6 @@
 #include "env/term_options.hpp"
 
+#include "host/config.hpp"
 #include "host/error.hpp"
 
 namespace tandem {
@@ -108,6 +109,14 @@ void read_term_options(const Section& entry, const std::string& list, double con
   }
   if (!keeps_symmetry(term)) term.mirror = {};
   if (list == "observations" || list == "commands") read_mirror(entry, term);
+}
+
+Json common_settings(const std::string& list) {
+  Config config({"", "", {{"weight", 0}}});
+  const Section entry = config.root();
+  Term term;
+  read_term_options(entry, list, 1, term);
+  return entry.defaults();
 }
 
 }  // namespace tandem

@@ -10,4 +10,7 @@ namespace tandem {
 void read_term_options(const Section& entry, const std::string& list, double control_dt,
                        Term& term);
 
+// Those settings with their defaults, or with null if one is required.
+Json common_settings(const std::string& list);
+
 }  // namespace tandem

@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include "pipeline/collector.hpp"
 #include "tandem/sdk/random.hpp"
 
 namespace tandem {
@@ -52,10 +51,10 @@ bool can_drive(const Task& task) {
          task.episode_steps >= std::lround(kMinEpisodeSeconds / task.control_dt);
 }
 
-DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
-  const Task& task = session.task;
+DriveResult test_drive(const TrainedPolicy& policy, int envs, const StopFlag& stop) {
+  const Task& task = policy.task();
   const auto steps = static_cast<int>(std::ceil(kDriveSeconds / task.control_dt));
-  EnvOptions options = session.evaluation_options(envs);
+  EnvOptions options = policy.settings().evaluation_options(envs);
   options.seed = sdk::derive_key(options.seed, "drive");
   options.episode_steps = steps + 1;
   std::vector<DriveScript> scripts;
@@ -63,16 +62,16 @@ DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
   for (int env = 0; env < envs; ++env) {
     scripts.emplace_back(*task.velocity_command(), sdk::Random(options.seed, env));
   }
-  Collector collector(task, session.learner, options);
+  VectorEnv environments(task, options);
   const auto command = [&](double seconds) {
     for (int env = 0; env < envs; ++env) {
-      collector.env().hold_command(*task.velocity_command(), env,
-                                   scripts[env].velocity(seconds).data());
+      environments.hold_command(*task.velocity_command(), env,
+                                scripts[env].velocity(seconds).data());
     }
   };
   command(0);
-  collector.env().start(stop);
-  const auto policy = session.learner.snapshot();
+  environments.start(stop);
+  const ActionCallback act = policy.actor_for(environments);
 
   DriveResult result{std::vector<bool>(envs), {}, {}};
   std::array<double, kPhaseNames.size()> falls{};
@@ -84,19 +83,19 @@ DriveResult test_drive(const Session& session, int envs, const StopFlag& stop) {
   for (int step = 0; step < steps; ++step) {
     const double seconds = step * task.control_dt;
     command(seconds);
-    collector.run_deterministic(*policy, 1, stop, record);
+    environments.rollout(1, act, record, stop);
     for (int env = 0; env < envs; ++env) {
       if (ends[env] == TANDEM_END_TERMINATED) falls[scripts[env].phase(seconds)] += 1;
       if (ends[env] == TANDEM_END_TERMINATED || ends[env] == TANDEM_END_DIVERGED) {
         result.failed[env] = true;
       }
       if (result.failed[env] || base < 0 || seconds < kDriveSeconds - kRestSeconds) continue;
-      const double* velocity = row(collector.env().physics().qvel, env) + base;
+      const double* velocity = row(environments.physics().qvel, env) + base;
       speed_sum += std::hypot(velocity[0], velocity[1]);
       speed_count += 1;
     }
   }
-  result.stats = collector.env().take_stats();
+  result.stats = environments.take_stats();
   for (size_t i = 0; i < falls.size(); ++i) {
     result.metrics.emplace_back(std::string("drive/falls_at_") + kPhaseNames[i], falls[i]);
   }

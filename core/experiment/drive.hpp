@@ -1,7 +1,7 @@
 // A scripted test of a walking policy: stand, walk, stop, sprint, stop.
 #pragma once
 
-#include "experiment/session.hpp"
+#include "experiment/trained_policy.hpp"
 
 namespace tandem {
 
@@ -13,6 +13,6 @@ struct DriveResult {
 
 // Whether the task has a velocity command and episodes of at least 3 s.
 bool can_drive(const Task& task);
-DriveResult test_drive(const Session& session, int envs, const StopFlag& stop);
+DriveResult test_drive(const TrainedPolicy& policy, int envs, const StopFlag& stop);
 
 }  // namespace tandem

@@ -42,7 +42,7 @@ void add_limits(const std::string& name, const double* ranges, std::span<const i
 Json test_vectors(const Session& session, const OnnxModel& model) {
   constexpr int kSteps = 8;
   const StopFlag never = false;
-  Collector collector(session.task, session.learner, session.evaluation_options(1));
+  Collector collector(session.task, session.learner, session.settings.evaluation_options(1));
   collector.env().start(never);
   const auto policy = session.learner.snapshot();
   std::vector<float> observation(session.task.actor().width);

@@ -54,12 +54,55 @@ void migrate_recorded(Json& manifest) {
   }
 }
 
+// A run records absolute folders outside itself. Any other would let a run folder bring a library.
+void refuse_own_plugins(const Layer& layer) {
+  Config manifest(layer);
+  const std::string run = fs::weakly_canonical(layer.folder) / "";
+  for (const std::string& folder : manifest.root().texts("plugin_path", sdk::Texts{})) {
+    if (!(fs::weakly_canonical(layer.folder / folder) / "").string().starts_with(run)) continue;
+    manifest.root().reject("plugin_path",
+                           "lies within the run folder, and opening a run never runs its code; if "
+                           "you trust it, remove this key and set TANDEM_PLUGIN_PATH");
+  }
+}
+
+// Appends the manifests that `layer` is derived "from", and then itself.
+void append_with_bases(Layer layer, size_t depth, std::vector<Layer>& layers) {
+  if (layer.values.contains("from")) {
+    Config own(layer);
+    const Section root = own.root();
+    if (!fs::path(root.text("from", sdk::kRequired)).has_extension()) {
+      root.reject("from",
+                  "in a run manifest, it names a manifest's file; pass a task file with --task");
+    }
+    check_from_depth(root, depth);
+    append_with_bases(read_manifest(root.path("from", sdk::kRequired)), depth + 1, layers);
+    layer.values.erase("from");
+  }
+  layers.push_back(std::move(layer));
+}
+
+// Removes "terms" from the layers. Only a flag may give it, since it names code that runs.
+std::string take_user_code(std::vector<Layer>& layers) {
+  std::string file;
+  for (Layer& layer : layers) {
+    if (!layer.values.contains("terms")) continue;
+    Config own(layer);
+    if (!layer.folder.empty())
+      own.root().reject("terms", "no file may name code to run; use --terms");
+    file = own.root().text("terms", sdk::kRequired);
+    layer.values.erase("terms");
+  }
+  return file;
+}
+
 }  // namespace
 
 Layer read_manifest(const fs::path& path) {
   Layer layer{path, fs::absolute(path).parent_path(), read_json_object(path)};
   migrate_recorded(layer.values);
   if (path.filename() == "manifest.json" && layer.values.contains("versions")) {
+    refuse_own_plugins(layer);
     layer.copies = open_run_files(layer.folder);
     const Json teacher = layer.values.value("teacher", Json());
     if (teacher.is_string() && fs::exists(layer.folder / kTeacherFile)) {
@@ -79,7 +122,7 @@ void drop_mirror_settings(Json& algorithm) {
 std::vector<Layer> user_layers(const Request& request) {
   std::vector<Layer> layers;
   if (request.recorded) layers.push_back(*request.recorded);
-  if (request.manifest) layers.push_back(read_manifest(*request.manifest));
+  if (request.manifest) append_with_bases(read_manifest(*request.manifest), 0, layers);
   const size_t manifests = layers.size();
   layers.insert(layers.end(), request.flags.begin(), request.flags.end());
   for (size_t i = 0; i < layers.size(); ++i) {
@@ -122,7 +165,8 @@ void Request::assign(const std::string& assignment, const std::string& origin) {
 
 RunConfig::RunConfig(const Request& request) {
   // A first pass over the user's layers finds the task files that they override.
-  const std::vector<Layer> layers = user_layers(request);
+  std::vector<Layer> layers = user_layers(request);
+  const std::string user_code = take_user_code(layers);
   Config chosen;
   for (const Layer& layer : layers) chosen.add(layer);
   chosen.root().check_format(kManifestFormat);
@@ -130,20 +174,20 @@ RunConfig::RunConfig(const Request& request) {
     chosen.root().reject("robot", "this is a task file, not a run manifest; pass it with --task");
   }
   const sdk::Texts plugin_path = chosen.root().paths("plugin_path", sdk::Texts{});
-  catalog_.emplace(plugin_path);
+  catalog_.emplace(plugin_path).user_code = user_code;
   for (const PluginManifest& plugin : catalog().plugins()) {
     if (plugin.problem.empty()) config_.add_plugin_folder(plugin.name, plugin.path.parent_path());
   }
 
   TaskLayers task = read_task_layers(catalog(), chosen);
   preset_ = task.preset;
-  for (Layer& layer : task.layers) config_.add(std::move(layer));
+  for (const Layer& layer : task.layers) add_replacing_terms(layer, config_);
   if (task.is_installed) {
     const Json kept = policy_interface(request.initial_task, *config_.find({"task"}));
     keeps_initial_interface_ = !kept.is_null();
     if (keeps_initial_interface_) config_.add({"--init-from", "", kept, {"task"}, {"task"}});
   }
-  for (const Layer& layer : layers) config_.add(layer);
+  for (const Layer& layer : layers) add_replacing_terms(layer, config_);
 
   root().check_format(kManifestFormat);
   root().paths("plugin_path", sdk::Texts{});

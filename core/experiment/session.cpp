@@ -61,10 +61,10 @@ Session::Session(const Request& request, const RankResources& resources)
   if (const Json* recorded = config.given({"versions"})) compare_versions(*recorded);
 }
 
-EnvOptions Session::evaluation_options(int envs) const {
-  return {.envs = envs,
-          .threads = settings.threads,
-          .seed = sdk::derive_key(settings.seed, "evaluation"),
+EnvOptions RunSettings::evaluation_options(int count) const {
+  return {.envs = count,
+          .threads = threads,
+          .seed = sdk::derive_key(seed, "evaluation"),
           .evaluating = true,
           .groups = {kActorGroup}};
 }

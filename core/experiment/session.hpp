@@ -31,6 +31,9 @@ struct ClusterSettings {
 struct RunSettings {
   explicit RunSettings(const Section& root, int cores = available_cores());
 
+  // Uses a seed derived for evaluation, so commands and initial states differ from training's.
+  EnvOptions evaluation_options(int count) const;
+
   uint64_t seed;
   int threads;
   ClusterSettings cluster;
@@ -47,8 +50,6 @@ class Session {
  public:
   explicit Session(const Request& request, const RankResources& resources = {});
 
-  // Uses a seed derived for evaluation, so commands and initial states differ from training's.
-  EnvOptions evaluation_options(int envs) const;
   FeedLayout feed_layout() const;
   // Every resolved setting, and the versions of what runs.
   Json manifest() const;

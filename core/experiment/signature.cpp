@@ -65,14 +65,16 @@ Json signature_of(const Signature::Layout& layout) {
   return terms;
 }
 
-// Engines round a model's numbers differently.
+}  // namespace
+
 bool are_close(const Json& a, const Json& b) {
   if (a.is_number() && b.is_number()) return std::abs(a.get<double>() - b.get<double>()) < 1e-5;
-  if (!a.is_array() || !b.is_array()) return a == b;
+  if (a.is_number() && b.is_array())
+    return std::all_of(b.begin(), b.end(), std::bind_front(are_close, a));
+  if (a.is_array() && b.is_number()) return are_close(b, a);
+  if (!a.is_structured() || a.type() != b.type()) return a == b;
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), are_close);
 }
-
-}  // namespace
 
 Signature::Signature(const Task& task, const Json& algorithm, const Layout& actor) {
   const Layout critic = critic_only(task);

@@ -7,6 +7,9 @@
 
 namespace tandem {
 
+// Equal but for rounding, which differs between engines. A number stands for a list of its copies.
+bool are_close(const Json& a, const Json& b);
+
 class Signature {
  public:
   // kCritic checks everything that kActor does, plus the critic's own terms.

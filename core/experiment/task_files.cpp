@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
+#include "env/term_options.hpp"
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
@@ -30,12 +31,7 @@ Layer read_task_file(const Catalog& catalog, const Section& section) {
 std::vector<Layer> with_bases(const Catalog& catalog, Layer task, size_t depth) {
   Config file({task.origin, task.folder, task.values});
   const auto bases_of = [&](const Section& section) {
-    if (depth + 1 >= kMaxFromDepth) {
-      section.reject(
-          "from",
-          fmt::format("leads in a circle, or through more than {} files; remove one \"from\"",
-                      kMaxFromDepth));
-    }
+    check_from_depth(section, depth);
     return with_bases(catalog, read_task_file(catalog, section), depth + 1);
   };
   std::vector<Layer> layers;
@@ -87,7 +83,57 @@ sdk::Texts keys_for(const Catalog& catalog, const Section& preset, const std::st
   return keys;
 }
 
+// The key that chooses the entry's term, or "".
+std::string choosing_key(const Json& entry) {
+  for (const char* key : {"expr", "python", "term"}) {
+    if (entry.is_object() && entry.contains(key) && !entry.at(key).is_null()) return key;
+  }
+  return "";
+}
+
+// Adds to `removals` a null for each setting of an entry's old term, if `entry` replaces that.
+void find_replaced(const Json& entry, const KeyPath& path, const Config& config, Json& removals) {
+  const Json* before = config.find(path);
+  if (before == nullptr || !before->is_object() || !entry.is_object()) return;
+  const std::string key = choosing_key(entry);
+  const std::string old_key = choosing_key(*before);
+  const bool is_same =
+      key == old_key || (key == "term" && (old_key.empty() || entry.at(key) == old_key));
+  if (key.empty() || is_same) return;
+  const Json kept = common_settings(path[1]);
+  for (const auto& [setting, value] : before->items()) {
+    if (!kept.contains(setting)) removals.update(nest(path, nest({setting}, nullptr)), true);
+  }
+}
+
 }  // namespace
+
+void check_from_depth(const Section& section, size_t depth) {
+  if (depth + 1 < kMaxFromDepth) return;
+  section.reject(
+      "from", fmt::format("leads in a circle, or through more than {} files; remove one \"from\"",
+                          kMaxFromDepth));
+}
+
+void add_replacing_terms(const Layer& layer, Config& config) {
+  const Json values = nest(layer.mount, layer.values);
+  Json removals = Json::object();
+  const auto search = [&](const Json& list, KeyPath path) {
+    path.emplace_back();
+    for (const auto& [label, entry] : list.items()) {
+      path.back() = label;
+      find_replaced(entry, path, config, removals);
+    }
+  };
+  const Json task = values.value("task", Json());
+  for (const auto& [key, list] : task.items()) {
+    if (key == "rewards" || key == "scores" || key == "terminations") search(list, {"task", key});
+    if (key != "observations") continue;
+    for (const auto& [group, terms] : list.items()) search(terms, {"task", key, group});
+  }
+  if (!removals.empty()) config.add({layer.origin, layer.folder, removals});
+  config.add(layer);
+}
 
 bool is_whole_task(const Json& task) {
   const auto has = [&](const char* key) {

@@ -13,6 +13,13 @@ struct TaskLayers {
   bool is_installed = false;  // chosen by name, rather than by a path
 };
 
+// Refuses the section's "from" if too many files, `depth`, are derived from this one.
+void check_from_depth(const Section& section, size_t depth);
+
+// As Config::add. An entry that changes to or from a formula or a Python function first loses the
+// settings of its old term.
+void add_replacing_terms(const Layer& layer, Config& config);
+
 // Whether it defines a robot, rather than only overriding another task.
 bool is_whole_task(const Json& task);
 

@@ -25,6 +25,7 @@ void read_offers(Config& config, PluginManifest& plugin) {
       plugin.offers.push_back({kind, name, entry.text("summary", ""),
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
       plugin.offers.back().example_task = entry.text("example_task", "");
+      plugin.offers.back().example_terms = entry.path("example_terms", "");
       if (entry.has("settings"))
         plugin.offers.back().settings = *entry.section("settings").given("");
       if (!entry.has("example")) continue;

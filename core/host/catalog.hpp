@@ -22,7 +22,8 @@ struct Offer {
   std::filesystem::path file;     // of a task
   Json example = Json::object();  // settings for `tandem plugin check`
   Json settings{};  // of a term: each key with its default, or with null if it is required
-  std::string example_task{};  // the task in which that tries a term; empty: the default
+  std::string example_task{};   // the task in which that tries a term; empty: the default
+  std::string example_terms{};  // the file that it gives as --terms; empty: none
 };
 
 // Where a runtime's libraries are within a package folder, and how to identify its build.
@@ -59,6 +60,10 @@ struct Provider {
 };
 
 bool is_term_kind(const std::string& kind);
+// The key under which a task lists terms of this kind.
+inline std::string list_of_kind(const std::string& kind) {
+  return kind == "curriculum" ? "curricula" : kind + "s";
+}
 
 class Catalog {
  public:

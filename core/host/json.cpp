@@ -38,8 +38,8 @@ Json parse_json(std::string_view text, const std::string& origin) {
   }
 }
 
-Json read_json_object(const fs::path& path) {
-  Json json = parse_json(read_file(path, kMaxJsonBytes), path.string());
+Json read_json_object(const fs::path& path, size_t max_bytes) {
+  Json json = parse_json(read_file(path, max_bytes), path.string());
   if (!json.is_object()) {
     throw bad_input("{}: expected an object {{...}} at the top, found {}", path.string(),
                     json.type_name());

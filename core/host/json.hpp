@@ -21,7 +21,7 @@ inline constexpr size_t kMaxJsonKeys = 1024;  // in one object
 Json parse_json(std::string_view text, const std::string& origin);
 
 // The file must hold an object.
-Json read_json_object(const std::filesystem::path& path);
+Json read_json_object(const std::filesystem::path& path, size_t max_bytes = kMaxJsonBytes);
 
 // Indented, with a final newline.
 std::string pretty(const Json& json);

@@ -82,6 +82,7 @@ void load_all_offers(const PluginManifest& plugin) {
     if (is_term_kind(offer.kind)) load_term(provider);
     if (offer.kind == "scene" || offer.kind == "draft") load_writer(provider);
     if (offer.kind == "viewer") load_viewer(provider);
+    if (offer.kind == "actor") load_actor(provider);
     if (offer.kind == "comm") load_comm(provider);
     if (offer.kind == "accelerator") {
       int32_t devices = 0;
@@ -126,6 +127,11 @@ TandemWriterApi load_writer(const Provider& provider) {
 TandemViewerApi load_viewer(const Provider& provider) {
   using Api = TandemViewerApi;
   return load<Api>(provider, &Api::open, &Api::close, &Api::show, &Api::finish);
+}
+
+TandemActorApi load_actor(const Provider& provider) {
+  using Api = TandemActorApi;
+  return load<Api>(provider, &Api::open, &Api::close, &Api::act);
 }
 
 TandemCommApi load_comm(const Provider& provider) {

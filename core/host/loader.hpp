@@ -5,6 +5,7 @@
 
 #include "host/catalog.hpp"
 #include "host/child.hpp"
+#include "tandem/abi/actor.h"
 #include "tandem/abi/algorithm.h"
 #include "tandem/abi/comm.h"
 #include "tandem/abi/terms.h"
@@ -21,6 +22,7 @@ TandemAlgorithmApi load_algorithm(const Provider& provider);
 TandemTermApi load_term(const Provider& provider);
 TandemWriterApi load_writer(const Provider& provider);
 TandemViewerApi load_viewer(const Provider& provider);
+TandemActorApi load_actor(const Provider& provider);
 TandemCommApi load_comm(const Provider& provider);
 
 // Loads everything that the plugin provides and probes its devices, in a child process. The status

@@ -35,6 +35,15 @@ std::string expectation(const TandemSetting& setting) {
   }
 }
 
+// One number stands for a list that it would fill.
+Json default_of(const TandemSetting& setting) {
+  if (setting.fallback == nullptr) return nullptr;
+  Json value = to_json(setting.type, *setting.fallback);
+  const bool is_filled = setting.length > 0 && value.is_array() && !value.empty() &&
+                         std::count(value.begin(), value.end(), value[0]) == std::ssize(value);
+  return is_filled ? Json(value[0]) : value;
+}
+
 bool fits(const TandemSetting& setting, const Json& item) {
   const TandemValueType type = setting.type & ~TANDEM_VALUE_LIST;
   if (type == TANDEM_VALUE_FLAG) return item.is_boolean();
@@ -100,15 +109,18 @@ class Section::Reader {
             error, [&] { *keys = reader.lent_texts_.emplace_back(reader.given_keys()).value(); });
       }};
   std::list<Section> lent_sections;
+  Json defaults = Json::object();
 
  private:
   const TandemSettings* lend_section(const std::string& key) {
     if (key.empty()) throw problem("", "has an empty key; name it");
+    defaults[key] = Json::object();
     return lent_sections.emplace_back(config, at(key)).table();
   }
 
   TandemValue read(const TandemSetting& setting) {
     const Json* given = config.find(at(setting.key));
+    defaults.emplace(setting.key, default_of(setting));
     if (given == nullptr && setting.fallback == nullptr) throw missing(setting);
     Json items = given != nullptr && given->is_object() && setting.names != nullptr
                      ? match_patterns(setting, *given)
@@ -251,6 +263,8 @@ Section Section::section(const std::string& key) const {
 const Json* Section::given(const std::string& key) const {
   return reader_->config.find(reader_->at(key));
 }
+
+const Json& Section::defaults() const { return reader_->defaults; }
 
 bool Section::was_read(const std::string& key) const {
   return reader_->config.record(reader_->path).contains(key);

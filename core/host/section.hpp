@@ -25,6 +25,8 @@ class Section : public sdk::Settings {
   const Json* given(const std::string& key) const;
   bool has(const std::string& key) const { return given(key) != nullptr; }
   bool was_read(const std::string& key) const;
+  // Each key that was read through this object, with its default, or with null if it is required.
+  const Json& defaults() const;
   // For counts beyond the range of int. Exact up to 2^53.
   int64_t long_integer(const char* key, int64_t fallback, sdk::Bounds bounds) const;
   // An optional path, made absolute, that need not exist until it is used.

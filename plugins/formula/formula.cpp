@@ -20,7 +20,7 @@ std::string show_place(const std::string& text, size_t position) {
 }
 
 sdk::Term build_term(const sdk::Setup& setup, const char* key, const std::string& text,
-                     const Constants& constants) {
+                     const Constants& constants, int spare_state) {
   Graph graph;
   Quantities quantities(setup, key, graph);
   const Nodes outputs = compile(text, constants, graph, quantities);
@@ -31,7 +31,7 @@ sdk::Term build_term(const sdk::Setup& setup, const char* key, const std::string
   assignments.insert(assignments.end(), quantities.updates().begin(), quantities.updates().end());
 
   sdk::Term term{.width = static_cast<int>(outputs.size()),
-                 .state_width = static_cast<int>(quantities.updates().size())};
+                 .state_width = static_cast<int>(quantities.updates().size()) + spare_state};
   term.run = std::bind_front(&Program::run, Program(graph, assignments, term.state_width));
   if (term.state_width > 0) {
     term.reset =
@@ -45,13 +45,13 @@ sdk::Term build_term(const sdk::Setup& setup, const char* key, const std::string
 }  // namespace
 
 sdk::Term make_term(const sdk::Setup& setup, const char* key, const std::string& text,
-                    const Constants& constants) {
+                    const Constants& constants, int spare_state) {
   // The user did not write a formula that has constants.
   const auto place = [&](size_t position) {
     return constants.empty() ? show_place(text, position) : "";
   };
   try {
-    return build_term(setup, key, text, constants);
+    return build_term(setup, key, text, constants, spare_state);
   } catch (const FormulaError& error) {
     setup.reject(key, error.what() + place(error.position));
   } catch (const PlacedError& error) {

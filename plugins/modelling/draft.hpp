@@ -1,4 +1,4 @@
-// The state shared by the stages that draft a walking task from a robot's model.
+// The state shared by the stages that draft a task from a robot's model.
 #pragma once
 
 #include <array>
@@ -48,15 +48,34 @@ struct Draft {
   std::optional<Mirror> mirror;
 };
 
-// The stages, in order.
+// The first stage. It also names what has no name.
+void find_base(Draft& draft);
+// Whether the base has no free joint, and the robot is one chain that at most ends in fingers.
+bool is_fixed_arm(const Draft& draft);
+// Each writes the scene beside `file`.
+void write_walking_task(Draft& draft, const std::string& file);
+void write_reaching_task(Draft& draft, const std::string& file);
+
+// The stages of a walking task, in order.
 //
-// Adds names, a free joint, actuators and a floor where they are missing, and sets the timestep.
+// Adds a free joint, actuators and a floor where they are missing, and sets the timestep.
 void complete_scene(Draft& draft);
 void find_legs(Draft& draft);
 void find_stance(Draft& draft);
 void find_mirror(Draft& draft);
 // Adds the standing keyframe, a site at each sole, and the collision filters.
 void finish_scene(Draft& draft);
+
+void add_motors(Draft& draft);
+void apply_pose_flag(Draft& draft);
+void set_integrator(Draft& draft);
+void find_actuated_joints(Draft& draft);
+void disable_self_collision(Draft& draft);
+// Makes the data's qpos the first keyframe. `name` is for a new one.
+void set_keyframe(Draft& draft, const char* name);
+bool has_servos(const Draft& draft);
+// Clamps a position to a margin inside the limits, so that the joint can move both ways.
+double clamp_with_margin(const mjModel& m, ptrdiff_t joint, double position);
 
 // The lowest point of the body's colliding geoms, in the world frame. z is infinite if it has none.
 std::array<double, 3> lowest_point(const mjModel& m, const mjData& d, int body);

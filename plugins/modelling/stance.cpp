@@ -3,19 +3,9 @@
 #include <optional>
 
 #include "draft.hpp"
-#include "numbers.hpp"
 
 namespace tandem::modelling {
 namespace {
-
-// Clamps a position to a margin inside the limits, so that the joint can move both ways.
-double clamp_with_margin(const mjModel& m, ptrdiff_t joint, double position) {
-  if (!m.jnt_limited[joint]) return position;
-  const double low = m.jnt_range[2 * joint];
-  const double high = m.jnt_range[2 * joint + 1];
-  const double margin = std::min(0.15 * (high - low), 0.25);
-  return std::clamp(position, low + margin, high - margin);
-}
 
 void locate_soles(Draft& draft) {
   const mjModel& m = *draft.model;
@@ -99,20 +89,6 @@ void guess_pose(Draft& draft) {
     // A straight leg is a singularity, so start slightly away from it.
     for (const int joint : leg.joints) d.qpos[m.jnt_qposadr[joint]] += 0.02;
     solve_leg_ik(draft, leg, *goals[i], &orientations[size_t{4} * leg.foot]);
-  }
-}
-
-void apply_pose_flag(Draft& draft) {
-  const mjModel& m = *draft.model;
-  for (const std::string& part : split_at_commas(draft.flags.text("pose", ""))) {
-    const size_t equals = std::min(part.rfind('='), part.size() - 1);
-    const int joint = mj_name2id(&m, mjOBJ_JOINT, part.substr(0, equals).c_str());
-    const double position = mujoco::to_number(part.substr(equals + 1)).value_or(NAN);
-    if (joint < 0 || m.jnt_type[joint] < mjJNT_SLIDE || !std::isfinite(position)) {
-      draft.flags.reject("pose",
-                         "\"" + part + "\": write a hinge or slide joint's name, = and a number");
-    }
-    draft.data->qpos[m.jnt_qposadr[joint]] = position;
   }
 }
 

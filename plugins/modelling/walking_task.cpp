@@ -1,34 +1,12 @@
 // The draft "walking": a velocity task, scaled to the robot's size and weight.
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <nlohmann/json.hpp>
 
-#include "draft.hpp"
-#include "writers.hpp"
+#include "task_file.hpp"
 
 namespace tandem::modelling {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// To three significant digits.
-double rounded(double value) {
-  if (value == 0) return 0;
-  const double scale = std::pow(10, 2 - std::floor(std::log10(std::abs(value))));
-  return std::round(value * scale) / scale;
-}
-
 double weight_of(const Draft& draft) { return 9.81 * draft.model->body_subtreemass[draft.base]; }
-
-bool has_servos(const Draft& draft) {
-  const mjModel& m = *draft.model;
-  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
-    if (m.actuator_biastype[i] != mjBIAS_AFFINE || m.actuator_biasprm[mjNBIAS * i + 1] >= 0)
-      return false;
-  }
-  return true;
-}
 
 // PD gains. The default kp is proportional to weight * height / legs, to hold a bent-leg stance.
 void add_gains(Draft& draft, Json& robot) {
@@ -67,6 +45,7 @@ sdk::Numbers gait_offsets(const std::vector<Leg>& legs) {
 
 Json make_rewards(const Draft& draft) {
   const double height = draft.height;
+  const bool is_biped = draft.legs.size() == 2;
   Json geoms{
       {"feet", Json::array()}, {"offsets", gait_offsets(draft.legs)}, {"rests_with", "velocity"}};
   Json soles = geoms;
@@ -80,18 +59,18 @@ Json make_rewards(const Draft& draft) {
     return entry;
   };
   Json rewards{
-      {"track_lin", weighted(4)},
-      {"track_yaw", weighted(2)},
+      {"track_lin", is_biped ? weighted(4) : weighted(4, {{"acceleration", 2}})},
+      {"track_yaw", weighted(is_biped ? 2 : 1)},
       {"failure", weighted(-100)},
       {"stand_still", weighted(-0.05)},
       {"lin_vel_z", weighted(-2)},
       {"ang_vel_xy", weighted(-0.1)},
-      {"orientation", weighted(-15)},
+      {"orientation", weighted(is_biped ? -15 : -25)},
       {"base_height", weighted(rounded(-10 / (height * height)), {{"target", rounded(height)}})},
-      {"action_rate", weighted(-0.01)},
+      {"action_rate", weighted(is_biped ? -0.01 : -0.03)},
       {"pose_squared", weighted(-0.3)},
       {"gait_contact", weighted(1.5, geoms)}};
-  if (draft.legs.size() == 2) {
+  if (is_biped) {
     rewards["capture_point"] = weighted(3, {{"feet", soles["feet"]},
                                             {"height", rounded(0.9 * height)},
                                             {"sigma", rounded(0.05 * height * height)}});
@@ -100,11 +79,7 @@ Json make_rewards(const Draft& draft) {
     rewards["gait_arc"]["braking_speed"] = 0.15;
   } else {
     soles.update({{"height", rounded(height / 4)}, {"sigma", rounded(0.1 * height * height)}});
-    rewards.update({{"gait_swing", weighted(4, soles)},
-                    {"track_lin", weighted(4, {{"acceleration", 2}})},
-                    {"track_yaw", weighted(1)},
-                    {"orientation", weighted(-25)},
-                    {"action_rate", weighted(-0.03)}});
+    rewards["gait_swing"] = weighted(4, soles);
   }
   for (const char* term : {"gait_contact", "stand_still"}) rewards[term]["braking_speed"] = 0.15;
   return rewards;
@@ -183,52 +158,16 @@ Json make_task(Draft& draft, const std::string& scene) {
   return task;
 }
 
-// Formats JSON, keeping an object or array on one line if it fits.
-std::string format_json(const Json& value, const std::string& indent) {
-  constexpr size_t kWidth = 80;
-  if (!value.is_structured()) return value.dump();
-  sdk::Texts parts;
-  for (const auto& [key, part] : value.items()) {
-    parts.push_back((value.is_object() ? Json(key).dump() + ": " : "") +
-                    format_json(part, indent + "  "));
-  }
-  const std::string open(1, value.is_object() ? '{' : '[');
-  const std::string close(1, value.is_object() ? '}' : ']');
-  if (const std::string line = join_with_commas(parts); indent.size() + line.size() <= kWidth)
-    return open + line + close;
-  std::string text = open;
-  for (const std::string& part : parts) {
-    const bool fits =
-        value.is_array() && text != open && text.size() - text.rfind('\n') + part.size() < kWidth;
-    text.append(text == open ? "" : ",").append(fits ? " " : "\n  " + indent).append(part);
-  }
-  return text + "\n" + indent + close;
-}
-
 }  // namespace
 
-void write_walking_task(const TandemWriteArgs& args) {
-  Draft draft(args);
+void write_walking_task(Draft& draft, const std::string& file) {
   complete_scene(draft);
   find_legs(draft);
   find_stance(draft);
   find_mirror(draft);
   finish_scene(draft);
-
-  const std::filesystem::path scene =
-      std::filesystem::path(args.output).replace_extension(".scene.xml");
-  draft.spec.save(scene);
-  const Json task = make_task(draft, scene.filename());
-  std::ofstream file(args.output);
-  file.exceptions(std::ios::failbit | std::ios::badbit);
-  for (std::string note : draft.notes) {
-    // A line break in a name would end the comment.
-    std::replace_if(
-        note.begin(), note.end(), [](char letter) { return letter == '\n' || letter == '\r'; },
-        ' ');
-    file << "// " << note << "\n";
-  }
-  file << format_json(task, "") << std::endl;
+  const Json task = make_task(draft, save_scene(draft, file));
+  save_task(draft, task, file);
 }
 
 }  // namespace tandem::modelling

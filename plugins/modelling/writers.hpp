@@ -7,6 +7,5 @@ namespace tandem::modelling {
 
 void write_standalone(const TandemWriteArgs& args);
 void write_terrain(const TandemWriteArgs& args);
-void write_walking_task(const TandemWriteArgs& args);
 
 }  // namespace tandem::modelling

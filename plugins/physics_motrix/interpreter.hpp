@@ -1,10 +1,9 @@
-// CPython, embedded unless the host is Python, and its exceptions at the C ABI.
+// MotrixSim's adapter in Python, and its exceptions at the C ABI.
 #pragma once
-
-#include <pybind11/pybind11.h>
 
 #include <functional>
 
+#include "embedding.hpp"
 #include "tandem/sdk/error.hpp"
 
 namespace tandem::motrix {

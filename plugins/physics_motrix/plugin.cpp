@@ -17,14 +17,7 @@ constexpr char kStateFormat = 1;
 
 const TandemHost* the_host = nullptr;
 
-// A NumPy array on the host's memory.
-py::object view(const void* data, const char* dtype, size_t bytes) {
-  static char nothing = 0;
-  return py::module_::import("numpy").attr("frombuffer")(
-      py::memoryview::from_memory(bytes > 0 ? const_cast<void*>(data) : &nothing,
-                                  static_cast<py::ssize_t>(bytes)),
-      dtype);
-}
+using python::view;
 
 template <class Item, class Convert>
 py::list listed(const Item* items, int32_t count, Convert convert) {

@@ -83,6 +83,14 @@ class EnvInfo(Sized):
         ("group_count", c_size_t),
         ("group_names", POINTER(c_char_p)),
         ("group_widths", POINTER(c_int32)),
+        ("layout", c_char_p),
+    )
+
+
+class EnvState(Sized):
+    _fields_ = (
+        ("physics", POINTER(PhysicsArrays)),
+        *_fields(c_void_p, "commands episode_step reward_terms scores"),
     )
 
 
@@ -99,6 +107,7 @@ class EnvResetArgs(Sized):
         ("seed", POINTER(ctypes.c_uint64)),
         ("stagger", c_int32),
         ("outputs", POINTER(EnvOutputs)),
+        ("mask", c_void_p),
     )
 
 

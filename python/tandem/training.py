@@ -87,6 +87,7 @@ def train(
     max_seconds: float | None = None,
     init_from: PathLike | None = None,
     teacher: PathLike | None = None,
+    terms: PathLike | None = None,
     resume: PathLike | None = None,
     out: PathLike | None = None,
     settings: Settings | None = None,
@@ -99,7 +100,13 @@ def train(
     """
     arguments: list[str | bytes] = ["train", "--json"]
     texts = {"task": task, "algo": algo, "sim": sim, "device": device, "preset": preset}
-    runs = {"init-from": init_from, "teacher": teacher, "resume": resume, "out": out}
+    runs = {
+        "init-from": init_from,
+        "teacher": teacher,
+        "terms": terms,
+        "resume": resume,
+        "out": out,
+    }
     for name, text in (texts | runs).items():
         if text is not None:
             arguments.append(f"--{name}=".encode() + _arguments.path_bytes(name, text))

@@ -68,6 +68,10 @@ typedef struct TandemEnvInfo {
   size_t group_count;
   const char* const* group_names;
   const int32_t* group_widths;
+  /* Since 1.1. A JSON object of where names lie in a TandemEnvState. "joints" has each one's
+   * [qpos, qvel] column; "commands" each one's [column, width]; "rewards" and "scores" list labels.
+   * "frames" has a column, and "contacts" columns to sum, for each name of the setting "watch". */
+  const char* layout;
 } TandemEnvInfo;
 
 /* The caller's compact arrays, with a row for each environment. NULL leaves one out. */
@@ -89,9 +93,21 @@ typedef struct TandemEnvResetArgs {
   const uint64_t* seed;
   int32_t stagger; /* 1: first episodes are cut short at random, to spread their time limits */
   const TandemEnvOutputs* outputs;
+  /* Since 1.1. NULL, or which of the running environments begin anew. It excludes `seed`. */
+  const uint8_t* mask;
 } TandemEnvResetArgs;
 
-/* Reads "task", "preset", "envs" (1 by default), "seed", "threads" and "physics". */
+/* Since 1.1. Arrays with a row for each environment, valid until the next reset or step. */
+typedef struct TandemEnvState {
+  size_t struct_size;
+  const TandemPhysicsArrays* physics; /* after any reset, as are the next two */
+  const float* commands;
+  const int32_t* episode_step;
+  const float *reward_terms, *scores; /* of the last step; the terms are weighted, per second */
+} TandemEnvState;
+
+/* Reads "task", "preset", "envs" (1 by default), "seed", "threads" and "physics"; and since 1.1,
+ * "terms", "viewer", and the lists of names "watch.frames" and "watch.contacts". */
 TandemStatus tandem_env_create(const TandemOptions* options, TandemEnv** env, TandemError* error);
 void tandem_env_destroy(TandemEnv* env);
 /* Owned by the environment. */
@@ -103,6 +119,16 @@ TandemStatus tandem_env_step(TandemEnv* env, const float* actions, const TandemE
 /* A JSON object of the rewards, scores and episodes since the last call. It is valid until the
  * next. */
 TandemStatus tandem_env_metrics(TandemEnv* env, const char** json, TandemError* error);
+
+/* Since 1.1. The state is owned by the environment. */
+TandemStatus tandem_env_state(TandemEnv* env, const TandemEnvState** state, TandemError* error);
+/* Since 1.1. From the next step or reset on, a command has these values, a row for each
+ * environment, where `mask` is NULL or not 0. With NULL values, its term draws it again. */
+TandemStatus tandem_env_hold_command(TandemEnv* env, const char* label, const float* values,
+                                     const uint8_t* mask, TandemError* error);
+/* Since 1.1. Draws one environment: RGB, from the bottom row up, valid until the next call. */
+TandemStatus tandem_env_render(TandemEnv* env, int32_t index, const uint8_t** pixels,
+                               int32_t* width, int32_t* height, TandemError* error);
 
 /* ---- Training ---- */
 

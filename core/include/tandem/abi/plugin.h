@@ -131,7 +131,7 @@ typedef struct TandemPlugin {
   /* The table for one entry of the manifest's `provides`: TandemPhysicsApi for the kind "physics",
    * TandemAcceleratorApi for "accelerator", TandemAlgorithmApi for "algorithm", TandemTermApi for
    * the kinds of terms, TandemWriterApi for "scene" and "draft", TandemViewerApi for "viewer",
-   * TandemCommApi for "comm". NULL if the library lacks it. */
+   * TandemCommApi for "comm", TandemActorApi for "actor". NULL if the library lacks it. */
   const void* (*find)(const char* kind, const char* name);
 } TandemPlugin;
 

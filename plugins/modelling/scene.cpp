@@ -1,0 +1,161 @@
+// What any drafted scene needs, whichever task it is for.
+#include <algorithm>
+#include <set>
+
+#include "draft.hpp"
+#include "numbers.hpp"
+
+namespace tandem::modelling {
+namespace {
+
+std::string name_of(mjsElement* element) { return mjs_getString(mjs_getName(element)); }
+
+void assign_missing_names(Draft& draft) {
+  for (const mjtObj type : {mjOBJ_BODY, mjOBJ_JOINT}) {
+    int number = 0;
+    for (mjsElement* element : draft.spec.all(type)) {
+      if (!name_of(element).empty()) continue;
+      std::string name;
+      do {
+        name = mju_type2Str(type) + std::to_string(++number);
+      } while (mjs_findElement(draft.spec.get(), type, name.c_str()) != nullptr);
+      mjs_setName(element, name.c_str());
+    }
+    if (number > 0) {
+      draft.notes.push_back(std::string("Names: each unnamed ") + mju_type2Str(type) +
+                            " got a number.");
+    }
+  }
+}
+
+// The body that --base names, or else the root of the kinematic tree with the most joints.
+int choose_base(const Draft& draft) {
+  const mjModel& m = *draft.model;
+  if (const std::string name = draft.flags.text("base", ""); !name.empty()) {
+    const int body = mj_name2id(&m, mjOBJ_BODY, name.c_str());
+    if (body <= 0 || m.body_parentid[body] != 0) {
+      draft.flags.reject("base", "name a body that lies directly in <worldbody>");
+    }
+    return body;
+  }
+  std::vector<int> joints(m.nbody);
+  for (int joint = 0; joint < m.njnt; ++joint) ++joints[m.body_rootid[m.jnt_bodyid[joint]]];
+  const auto most = std::max_element(joints.begin(), joints.end());
+  if (*most == 0) draft.fail("has no joints; give a legged robot or an arm");
+  if (std::count(joints.begin(), joints.end(), *most) > 1) {
+    draft.fail("has several robots; name one's top body with --base");
+  }
+  return static_cast<int>(most - joints.begin());
+}
+
+}  // namespace
+
+void find_base(Draft& draft) {
+  // A URDF's root and feet are fixed links, which would be merged away.
+  draft.spec.get()->compiler.fusestatic = 0;
+  // Published inertias often violate the triangle inequality slightly.
+  draft.spec.get()->compiler.balanceinertia = 1;
+  assign_missing_names(draft);
+  draft.recompile();
+  draft.base = choose_base(draft);
+}
+
+void add_motors(Draft& draft) {
+  const mjModel& m = *draft.model;
+  for (int joint = 0; joint < m.njnt; ++joint) {
+    if (m.jnt_type[joint] != mjJNT_HINGE && m.jnt_type[joint] != mjJNT_SLIDE) continue;
+    mjsActuator* motor = mjs_addActuator(draft.spec.get(), nullptr);
+    motor->trntype = mjTRN_JOINT;
+    mjs_setName(motor->element, draft.name(mjOBJ_JOINT, joint).c_str());
+    mjs_setString(motor->target, draft.name(mjOBJ_JOINT, joint).c_str());
+  }
+  draft.notes.emplace_back(
+      "Actuators: it had none, so each joint got one, within the joint's effort limit.");
+}
+
+// PD servos need implicit damping, and the timestep must divide the control period of 0.02 s.
+void set_integrator(Draft& draft) {
+  mjOption& option = draft.spec.get()->option;
+  if (option.timestep != 0.005 || option.integrator != mjINT_IMPLICITFAST) {
+    draft.notes.emplace_back(
+        "Physics: steps of 0.005 s with implicitfast, in place of the model's own.");
+  }
+  option.timestep = 0.005;
+  option.integrator = mjINT_IMPLICITFAST;
+}
+
+void find_actuated_joints(Draft& draft) {
+  const mjModel& m = *draft.model;
+  std::set<int> actuated;
+  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
+    const int joint = m.actuator_trnid[2 * i];
+    if (m.actuator_trntype[i] == mjTRN_JOINT && m.actuator_dyntype[i] == mjDYN_NONE &&
+        m.actuator_gaintype[i] == mjGAIN_FIXED && m.jnt_type[joint] >= mjJNT_SLIDE &&
+        m.body_rootid[m.jnt_bodyid[joint]] == draft.base) {
+      actuated.insert(joint);
+    }
+  }
+  if (actuated.empty())
+    draft.fail("no motor or position actuator drives a joint of the robot; add some");
+  draft.joints.assign(actuated.begin(), actuated.end());
+}
+
+// The simd engine supports few pairs of geom types, but most types against a plane.
+void disable_self_collision(Draft& draft) {
+  const mjModel& m = *draft.model;
+  for (mjsElement* element : draft.spec.all(mjOBJ_GEOM)) {
+    mjsGeom* geom = mjs_asGeom(element);
+    if ((geom->contype | geom->conaffinity) == 0) continue;
+    if (m.body_rootid[m.geom_bodyid[mjs_getId(element)]] == draft.base) {
+      geom->contype = 1;
+      geom->conaffinity = 0;
+    } else {
+      geom->contype &= ~1;
+      geom->conaffinity |= 1;
+    }
+  }
+  draft.notes.emplace_back(
+      "Contacts: the robot does not collide with itself, which trains far faster. Change that with "
+      "--set self_collision=true.");
+}
+
+void set_keyframe(Draft& draft, const char* name) {
+  mjSpec* spec = draft.spec.get();
+  const std::vector<mjsElement*> keys = draft.spec.all(mjOBJ_KEY);
+  mjsKey* key = keys.empty() ? mjs_addKey(spec) : mjs_asKey(keys[0]);
+  if (keys.empty()) mjs_setName(key->element, name);
+  mjs_setDouble(key->qpos, draft.data->qpos, static_cast<int>(draft.model->nq));
+}
+
+bool has_servos(const Draft& draft) {
+  const mjModel& m = *draft.model;
+  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
+    if (m.actuator_biastype[i] != mjBIAS_AFFINE || m.actuator_biasprm[mjNBIAS * i + 1] >= 0)
+      return false;
+  }
+  return true;
+}
+
+double clamp_with_margin(const mjModel& m, ptrdiff_t joint, double position) {
+  if (!m.jnt_limited[joint]) return position;
+  const double low = m.jnt_range[2 * joint];
+  const double high = m.jnt_range[2 * joint + 1];
+  const double margin = std::min(0.15 * (high - low), 0.25);
+  return std::clamp(position, low + margin, high - margin);
+}
+
+void apply_pose_flag(Draft& draft) {
+  const mjModel& m = *draft.model;
+  for (const std::string& part : split_at_commas(draft.flags.text("pose", ""))) {
+    const size_t equals = std::min(part.rfind('='), part.size() - 1);
+    const int joint = mj_name2id(&m, mjOBJ_JOINT, part.substr(0, equals).c_str());
+    const double position = mujoco::to_number(part.substr(equals + 1)).value_or(NAN);
+    if (joint < 0 || m.jnt_type[joint] < mjJNT_SLIDE || !std::isfinite(position)) {
+      draft.flags.reject("pose",
+                         "\"" + part + "\": write a hinge or slide joint's name, = and a number");
+    }
+    draft.data->qpos[m.jnt_qposadr[joint]] = position;
+  }
+}
+
+}  // namespace tandem::modelling

@@ -1,0 +1,5 @@
+"""The exception that the plugin reports as wrong input."""
+
+
+class BadInputError(Exception):
+    pass
