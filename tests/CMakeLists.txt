@@ -38,11 +38,13 @@ add_suite(host_tests
   host/config_test.cpp
   host/conformance_test.cpp
   host/env_test.cpp
+  host/formula_test.cpp
   host/machine_test.cpp
   host/mirror_test.cpp
   host/plugins_test.cpp
   host/terms_test.cpp
   host/training_test.cpp)
+target_link_libraries(host_tests PRIVATE formula)
 
 add_suite(pipeline_tests
   pipeline/handover_test.cpp pipeline/replay_test.cpp pipeline/schedules_test.cpp

@@ -47,8 +47,7 @@ std::pair<std::string, Json> starting_entry(const Json& entry, const Task& task,
 // `order` is the export's joints if the task orders them differently, and else empty.
 void add_observation(const Json& entry, const sdk::Texts& order, const Task& task,
                      const Json& resolved, Json& changes) {
-  Json& actor = changes["observations"]["actor"];
-  auto [label, settings] = starting_entry(entry, task, resolved, actor);
+  auto [label, settings] = starting_entry(entry, task, resolved, changes["observations"]["actor"]);
   for (const char* key : {"frame", "entity", "joints", "rests_with", "mirror"}) settings.erase(key);
   settings.update(
       {{"scale", 1}, {"history", 1}, {"clip", entry.value("clip_range", Json::array())}});
@@ -63,7 +62,7 @@ void add_observation(const Json& entry, const sdk::Texts& order, const Task& tas
     changes["commands"][settings.value("command", "gait")] = {
         {"term", "gait_clock"}, {"frequency", entry.value("frequency", Json())}};
   }
-  actor[label] = settings;
+  changes["observations"]["actor"][label] = settings;
 }
 
 void require_same(const Section& fields, const std::string& place, const Json& theirs,

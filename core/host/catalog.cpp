@@ -26,8 +26,11 @@ void read_offers(Config& config, PluginManifest& plugin) {
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
       plugin.offers.back().example_task = entry.text("example_task", "");
       plugin.offers.back().example_terms = entry.path("example_terms", "");
-      if (entry.has("settings"))
-        plugin.offers.back().settings = *entry.section("settings").given("");
+      if (entry.has("settings")) {
+        entry.section("settings");  // throws unless it is an object
+        // As written, since merging drops nulls.
+        plugin.offers.back().settings = *config.layered({"provides", kind, name, "settings"})[0];
+      }
       if (!entry.has("example")) continue;
       entry.section("example");  // throws unless it is an object
       plugin.offers.back().example = *config.find({"provides", kind, name, "example"});

@@ -142,15 +142,13 @@ Nodes apply_binary(Graph& graph, const std::string& symbol, const Value& left, c
   static const std::map<std::string, Op> kOperators{
       {"+", Op::kAdd},        {"-", Op::kSubtract}, {"*", Op::kMultiply},   {"/", Op::kDivide},
       {"**", Op::kPower},     {"<", Op::kLess},     {"<=", Op::kLessEqual}, {">", Op::kLess},
-      {">=", Op::kLessEqual}, {"==", Op::kEqual},   {"!=", Op::kNotEqual},  {"and", Op::kMultiply},
-      {"or", Op::kMax}};
-  Values operands{left, right};
-  if (symbol.starts_with('>')) std::swap(operands[0], operands[1]);
-  if (symbol == "and" || symbol == "or") {
-    for (Value& operand : operands) {
-      operand.numbers = graph.map(Op::kNotEqual, numbers_of(operand), {graph.constant(0)});
-    }
-  }
+      {">=", Op::kLessEqual}, {"==", Op::kEqual},   {"!=", Op::kNotEqual},  {"and", Op::kWhere},
+      {"or", Op::kWhere}};
+  // As in Python, "and" and "or" give one of their operands.
+  const Values operands = symbol == "and"           ? Values{left, right, left}
+                          : symbol == "or"          ? Values{left, left, right}
+                          : symbol.starts_with('>') ? Values{right, left}
+                                                    : Values{left, right};
   return elementwise(graph, kOperators.at(symbol), '"' + symbol + '"', operands);
 }
 

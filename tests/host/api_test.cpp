@@ -34,7 +34,7 @@ TEST(Api, TakesLongerAndShorterStructs) {
   auto outputs = sdk::sized<TandemEnvOutputs>();
   outputs.observation = observation.data();
   outputs.reward = &reward;
-  const TandemEnvResetArgs reset{0, nullptr, 0, &outputs};
+  const TandemEnvResetArgs reset{0, nullptr, 0, &outputs, nullptr};
   sdk::call(tandem_env_reset, env.get(), Resized(reset, sizeof(reset) + 16).get());
   const std::vector<float> first = observation;
 

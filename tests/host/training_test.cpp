@@ -48,7 +48,7 @@ TEST_F(Runs, EvaluationCountsEpisodesUnderChangedSettings) {
   const StoredPolicy stored(
       path("run"),
       request_with({"accelerator.plugin=staged", "task.terminations.low_base.height=1"}).flags, "");
-  const Json result = evaluate(stored.session, 3, stop);
+  const Json result = evaluate(stored, 3, stop);
   EXPECT_EQ(result.at("terminated"), 3 * 10);
   EXPECT_EQ(result.at("episode_seconds"), 0.02);
 }

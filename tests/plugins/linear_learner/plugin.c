@@ -48,7 +48,7 @@ static TandemStatus create(const TandemLearnerArgs* args, TandemLearner** out, T
     const double given = *settings[i].value;
     const TandemValue fallback = {1, &given, NULL};
     const TandemSetting setting = {
-        sizeof(setting), settings[i].key, TANDEM_VALUE_INTEGER, &fallback, 0, 1e6, 0, NULL};
+        sizeof(setting), settings[i].key, TANDEM_VALUE_INTEGER, &fallback, 0, 1e6, 0, NULL, NULL};
     TandemValue value;
     const TandemStatus status =
         args->settings->read(args->settings->context, &setting, &value, error);
