@@ -13,10 +13,10 @@ from pathlib import Path
 from statistics import median
 
 import learning
-from common import table
+from common import GO2_TASK, table
 from peers import steps_per_second
 
-GO2, G1 = learning.TASKS[:2]
+G1_TASK = "g1_walk_flat"
 
 
 @dataclass
@@ -29,13 +29,13 @@ class Goal:
 
 
 GOALS = {
-    "go2-ppo": Goal(GO2, "PPO", 20, 19, 0.25e6),
-    "g1-ppo": Goal(G1, "PPO", 5, 4, 4.5e6),
-    "go2-appo": Goal(GO2, "APPO", 5, 4, 0.75e6),
-    "go2-fastsac": Goal(GO2, "FastSAC", 3, 3, 1.25e6),
-    "go2-fasttd3": Goal(GO2, "FastTD3", 3, 3, 1.25e6),
-    "go2-flashsac": Goal(GO2, "FlashSAC", 3, 3, 3.75e6),
-    "g1-flashsac": Goal(G1, "FlashSAC", 1, 1, None),
+    "go2-ppo": Goal(GO2_TASK, "PPO", 20, 19, 0.25e6),
+    "g1-ppo": Goal(G1_TASK, "PPO", 5, 4, 4.5e6),
+    "go2-appo": Goal(GO2_TASK, "APPO", 5, 4, 0.75e6),
+    "go2-fastsac": Goal(GO2_TASK, "FastSAC", 3, 3, 1.25e6),
+    "go2-fasttd3": Goal(GO2_TASK, "FastTD3", 3, 3, 1.25e6),
+    "go2-flashsac": Goal(GO2_TASK, "FlashSAC", 3, 3, 3.75e6),
+    "g1-flashsac": Goal(G1_TASK, "FlashSAC", 1, 1, None),
 }
 HEADER = [
     "Run",
@@ -69,7 +69,7 @@ class Result:
 
     def row(self) -> list[str]:
         goal = self.goal
-        name = f"{'Go2' if goal.task == GO2 else 'G1'}, {goal.algorithm}"
+        name = f"{'Go2' if goal.task == GO2_TASK else 'G1'}, {goal.algorithm}"
         return [
             name if self.meets_goal() else f"{name} (**missed**)",
             f"{self.passes} of {goal.seeds}",
@@ -85,7 +85,7 @@ class Result:
 
 def measure(goal: Goal, out: Path, scenes: dict[str, Path], *flags: object) -> Result:
     def stock_rate() -> float:
-        return steps_per_second("rollout", str(scenes[GO2]), 256, 2)
+        return steps_per_second("rollout", str(scenes[GO2_TASK]), 256, 2)
 
     outcomes, stock_steps = [], []
     rate = stock_rate()

@@ -6,7 +6,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ BUILD = ROOT / ("build" if PRESET == "default" else f"build-{PRESET}")
 # In the GPU kit, these scripts lie in an installed prefix.
 PROGRAM = ROOT / "bin/tandem" if (ROOT / "bin/tandem").exists() else BUILD / "bin/tandem"
 GO2 = ROOT / "plugins/tasks/robots/go2.xml"
+GO2_TASK = "go2_joystick_flat"
 
 
 def run_json(*command: object, **environment: str) -> Any:
@@ -45,15 +47,26 @@ def train_cost(*flags: object) -> Cost:
         return Cost(result["env_steps"], time.perf_counter() - start, 1024 * int(usage.read()))
 
 
+@contextmanager
+def temporary_run(
+    *flags: object, launcher: Sequence[object] = (), timeout: float | None = None
+) -> Iterator[Path]:
+    """Trains quietly, and gives the run's folder."""
+    with tempfile.TemporaryDirectory() as run:
+        words = [str(word) for word in (*launcher, PROGRAM, "train", *flags, "--out", run)]
+        subprocess.run(words, check=True, stdout=subprocess.DEVNULL, timeout=timeout)
+        yield Path(run)
+
+
+def read_metrics(run: Path) -> list[dict[str, float]]:
+    return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+
+
 def train_metrics(
     *flags: object, launcher: Sequence[object] = (), timeout: float | None = None
 ) -> list[dict[str, float]]:
-    """Trains quietly in a temporary folder, and gives each iteration's metrics."""
-    with tempfile.TemporaryDirectory() as run:
-        command = [*launcher, PROGRAM, "train", *flags, "--out", run]
-        words = [str(word) for word in command]
-        subprocess.run(words, check=True, stdout=subprocess.DEVNULL, timeout=timeout)
-        return [json.loads(line) for line in Path(run, "metrics.jsonl").read_text().splitlines()]
+    with temporary_run(*flags, launcher=launcher, timeout=timeout) as run:
+        return read_metrics(run)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from common import table, tandem
+from common import read_metrics, table, temporary_run
 
 SIZES = {"default": 40, "reference": 5}  # the iterations to time
 ROUNDS = 5
@@ -47,15 +47,11 @@ def update_flops(manifest: Any, inputs: int, actions: int) -> float:
 
 def update_rate(preset: str, threads: int) -> tuple[str, float]:
     """The precision, and the FLOP in a second."""
-    with tempfile.TemporaryDirectory() as run:
-        tandem(
-            *("train", "--device", "cpu", "--preset", preset, "--threads", threads),
-            *("--iterations", SIZES[preset], "--out", run),
-        )
-        manifest = json.loads(Path(run, "manifest.json").read_text())
-        policy = json.loads(Path(run, "export/policy.json").read_text())
-        lines = Path(run, "metrics.jsonl").read_text().splitlines()
-    seconds = median(json.loads(line)["time/learn"] for line in lines[1:])
+    flags = ("--device", "cpu", "--preset", preset, "--threads", threads)
+    with temporary_run(*flags, "--iterations", SIZES[preset]) as run:
+        manifest = json.loads((run / "manifest.json").read_text())
+        policy = json.loads((run / "export/policy.json").read_text())
+        seconds = median(row["time/learn"] for row in read_metrics(run)[1:])
     inputs = sum(term["width"] for term in policy["observations"])
     flops = update_flops(manifest, inputs, len(policy["joints"]))
     return manifest["accelerator"]["precision"], flops / seconds

@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import ratio_quartiles, table, tandem
+from common import GO2_TASK, ratio_quartiles, table, tandem
 
 import tandem as package
 
-TASK = "go2_joystick_flat"
 FEET = "'FL', 'FR', 'RL', 'RR'"
 STANDS = "(dot(command('velocity'), command('velocity')) == 0)"
 BRAKES = f"({STANDS} and sum(vel('base')[0:2]**2) > 0.15**2)"
@@ -42,12 +41,15 @@ REWARDS: dict[str, dict[str, Any]] = {
     "stock": {"track_lin": {"acceleration": 0}, "gait_contact": {"ground": ""}},
     "formulas": {label: {"expr": text} for label, text in FORMULAS.items()},
 }
+SIMS = ["simd", "mujoco"]
 HEADER = ["Engine", "Stock terms", "Formulas", "Ratio (quartiles)", "Largest difference"]
 
 
 def largest_difference(sim: str, envs: int, steps: int) -> float:
     """Between two weighted terms, per second, over the same random actions."""
-    sides = [package.make({"from": TASK, "rewards": one}, envs, sim) for one in REWARDS.values()]
+    sides = [
+        package.make({"from": GO2_TASK, "rewards": one}, envs, sim) for one in REWARDS.values()
+    ]
     rng, largest = np.random.default_rng(0), 0.0
     for env in sides:
         env.reset(seed=1)
@@ -68,7 +70,7 @@ def measure(sim: str, rounds: int = 15) -> tuple[list[str], bool]:
         task = Path(folder, "task.json")
         for _ in range(rounds):
             for name, rewards in REWARDS.items():
-                task.write_text(json.dumps({"from": TASK, "rewards": rewards}))
+                task.write_text(json.dumps({"from": GO2_TASK, "rewards": rewards}))
                 rates[name].append(tandem("bench", "env", "--task", task, *flags)["steps_per_s"])
     low, ratio, high = ratio_quartiles(rates["formulas"], rates["stock"])
     difference = largest_difference(sim, 64, 300)
@@ -79,7 +81,7 @@ def measure(sim: str, rounds: int = 15) -> tuple[list[str], bool]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sims", nargs="+", default=["simd", "mujoco"])
+    parser.add_argument("--sims", nargs="+", default=SIMS)
     results = [measure(sim) for sim in parser.parse_args().sims]
     print(table(HEADER, [row for row, _ in results]))
     sys.exit(0 if all(meets for _, meets in results) else 1)

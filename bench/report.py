@@ -9,7 +9,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,15 +16,25 @@ from statistics import median
 
 import accuracy
 import budgets
+import example_tasks
 import flops
+import formulas
 import learning
 import numpy as np
 import physics
 import ranks
 import versus_unilab
-from common import BUILD, ROOT, ratio_quartiles, table, tandem, train_metrics
+from common import (
+    BUILD,
+    GO2_TASK,
+    ROOT,
+    temporary_run,
+    ratio_quartiles,
+    table,
+    tandem,
+    train_metrics,
+)
 
-GO2_TASK = "go2_joystick_flat"
 BLIND_TO = ("joint_vel", "base_ang_vel")
 TEACHER_SEES = '--set=task.observations.actor.base_lin_vel={"frame": "imu"}'
 UNILAB_SEEDS = range(1, 4)
@@ -48,12 +57,9 @@ def spread(quartiles: Sequence[float], digits: int) -> str:
 def settings_on_a_gpu(task: str, algorithm: str) -> list[object]:
     """The flags that give a run on the CPU the defaults of a GPU, as the tests' simulated one."""
     plugins = json.dumps([str(BUILD / "test-plugins/simulated_gpu")])
-    with tempfile.TemporaryDirectory() as run:
-        tandem(
-            *("train", "--task", task, "--algo", algorithm, "--iterations", 0, "--out", run),
-            *("--device", "simulated", f"--set=plugin_path={plugins}"),
-        )
-        manifest = json.loads(Path(run, "manifest.json").read_text())
+    flags = ("--task", task, "--algo", algorithm, "--iterations", 0, "--device", "simulated")
+    with temporary_run(*flags, f"--set=plugin_path={plugins}") as run:
+        manifest = json.loads((run / "manifest.json").read_text())
     return ["--envs", manifest["envs"], f"--set=algorithm={json.dumps(manifest['algorithm'])}"]
 
 
@@ -115,6 +121,14 @@ class Stages:
     def tasks(self) -> Blocks:
         outcomes = {f"`{task}`": self.train(task, "--threads", 2) for task in learning.THRESHOLDS}
         return {"tasks": self.runs("Task", outcomes)}
+
+    def formulas(self) -> Blocks:
+        return {
+            "formulas": table(formulas.HEADER, [formulas.measure(sim)[0] for sim in formulas.SIMS])
+        }
+
+    def examples(self) -> Blocks:
+        return {"examples": example_tasks.measure(self.fresh("examples"), self.scenes[GO2_TASK])[0]}
 
     def transfer(self) -> Blocks:
         blind = [f"--set=task.observations.actor.{term}=null" for term in BLIND_TO]
@@ -262,6 +276,8 @@ def main() -> None:
         "unilab",
         "transfer",
         "tasks",
+        "formulas",
+        "examples",
     ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the runs and the results")

@@ -5,10 +5,9 @@ measured before and after each run, so that the figure carries between machines.
 """
 
 import argparse
-import time
 from pathlib import Path
 
-from common import GO2, tandem
+from common import GO2, tandem, train_cost
 from peers import steps_per_second
 
 
@@ -22,15 +21,12 @@ def main() -> None:
     rate = steps_per_second("rollout", args.stock_model, 256, 2)
     for seed in args.seeds:
         run = args.out / f"seed{seed}"
-        start = time.perf_counter()
-        result = tandem("train", "--seed", seed, "--out", run, *train_flags)
-        seconds = time.perf_counter() - start
+        cost = train_cost("--seed", seed, "--out", run, *train_flags)
         before, rate = rate, steps_per_second("rollout", args.stock_model, 256, 2)
-        stock_steps = seconds * (before + rate) / 2
+        stock_steps = cost.seconds * (before + rate) / 2
         score = tandem("eval", run)
         print(
-            f"seed {seed}: {result['env_steps']} steps in {seconds:.0f} s,"
-            f" {result['seconds'] / result['iteration']:.2f} s an iteration,"
+            f"seed {seed}: {cost.steps} steps in {cost.seconds:.0f} s,"
             f" {stock_steps / 1e6:.2f}M stock steps;"
             f" linear error {score['scores/linear_error']:.3f},"
             f" yaw error {score['scores/yaw_error']:.3f}, {score['terminated']} falls",

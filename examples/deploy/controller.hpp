@@ -24,11 +24,14 @@ class Controller {
       const nlohmann::json& term = description["observations"][i];
       const Numbers frame = measure(term, robot, command);
       const size_t width = frame.size() * term.value("history", 1);
+      const Numbers clip = term.value("clip_range", Numbers{-HUGE_VAL, HUGE_VAL});
       // History is oldest first. At the start, the first frame fills it.
       std::vector<float>& history = histories_[i];
       do {
-        for (const double value : frame)
-          history.push_back(static_cast<float>(value * term.at("scale").get<double>()));
+        for (size_t k = 0; k < frame.size(); ++k) {
+          const double scale = term.at("scale").is_array() ? term["scale"].at(k) : term["scale"];
+          history.push_back(static_cast<float>(std::clamp(frame[k], clip[0], clip[1]) * scale));
+        }
       } while (history.size() < width);
       history.erase(history.begin(), history.end() - static_cast<ptrdiff_t>(width));
       observation.insert(observation.end(), history.begin(), history.end());
@@ -50,6 +53,8 @@ class Controller {
     nlohmann::json read = read_json(folder / "policy.json");
     if (read.at("format") != 1 && read.at("format") != 2)
       throw std::runtime_error("policy.json has a newer format");
+    if (read.at("action") == "several")
+      throw std::runtime_error("this example has one action term");
     return read;
   }
 
@@ -110,6 +115,8 @@ class Controller {
 
   Numbers measure(const nlohmann::json& term, const Robot& robot, const Numbers& command) const {
     const std::string name = term.at("term");
+    if (term.contains("joints") || term.contains("entity"))
+      throw std::runtime_error("this example measures " + name + " only of the whole robot");
     const Body body = robot.body(term.value("frame", ""));
     if (name == "base_ang_vel") return {body.angular_velocity.begin(), body.angular_velocity.end()};
     if (name == "base_lin_vel") return {body.linear_velocity.begin(), body.linear_velocity.end()};

@@ -170,3 +170,11 @@ def test_symmetry_without_a_mirror_names_the_fix():
     flags = ["--task", ARM, "--algo", "fastsac", "--set=algorithm.symmetry=true"]
     message = tandem("train", *flags, status=2).stderr
     assert "algorithm.symmetry" in message and "task.robot.mirror" in message
+
+
+@pytest.mark.parametrize("precision", ["float32", "mixed"])
+def test_rounding_does_not_raise_the_adaptive_rate_before_the_first_step(precision):
+    flags = settings(algorithm__epochs=1, algorithm__minibatches=1, algorithm__kl_target=0.01)
+    flags += settings(algorithm__final_rate_share=1, accelerator__precision=precision)
+    tandem("train", *flags, "--envs", 16, "--iterations", 4, "--out", "run")
+    assert [row["learner/learning_rate"] for row in metrics("run")] == pytest.approx([0.006] * 4)

@@ -135,7 +135,7 @@ TEST(Task, WrongInputNamesTheFieldAndTheNearestChoice) {
   const auto error = [](const sdk::Texts& settings) { return refusal([&] { TestEnv{settings}; }); };
   EXPECT_THAT(error({R"(task.robot.joints=["FL_hip"])"}),
               AllOf(HasSubstr("task.robot.joints"), HasSubstr("mean \"FL_hip_joint\"")));
-  EXPECT_THAT(error({R"(task.robot.joints=["root"])"}), HasSubstr("no motor"));
+  EXPECT_THAT(error({R"(task.robot.joints=["root"])"}), HasSubstr("no hinge or slide"));
   EXPECT_THAT(error({"task.rewards.alife.weight=1"}), HasSubstr("mean \"alive\""));
   EXPECT_THAT(error({"task.rewards.pose.wieght=1"}), HasSubstr("mean \"weight\""));
   EXPECT_THAT(error({"task.reward.pose.weight=1"}), HasSubstr("mean \"rewards\""));

@@ -9,7 +9,8 @@ bool read_equivariant(const PresetSettings& settings, bool is_allowed, const Net
   const bool is_wanted = settings.flag("equivariant", settings.pick(false, is_possible));
   if (is_wanted && !is_possible) {
     settings.warn("equivariant",
-                  "has no effect: it needs algorithm.symmetry, plain MLPs with no memory, and no "
+                  "has no effect: it needs algorithm.symmetry, plain MLPs with no memory and under "
+                  "a billion parameters, and no "
                   "mirror_weight");
   }
   return is_wanted && is_possible;

@@ -10,6 +10,9 @@ namespace tandem::algos {
 
 // Of the parameters; see Network::parameter_mirror.
 struct ParameterMirrors {
+  // For each parameter: its source and sign here, the same on the device, and its image.
+  static constexpr int kFloatsPerParameter = 6;
+
   sdk::Mirror actor, critic;
 };
 

@@ -63,6 +63,7 @@ class Mlp : public Network {
     return fuse_mlp(shape_.widths, shape_.activation, shape_.members, bfloat16);
   }
 
+  // A mirror's sources are int32, and the caller appends to them.
   bool has_parameter_mirror() const override { return parameter_count() <= INT32_MAX / 2; }
 
   // The mirror exchanges hidden units 2k and 2k + 1, and W[o, i] = s_o s_i W[m(o), m(i)].

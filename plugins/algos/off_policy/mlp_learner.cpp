@@ -11,14 +11,15 @@ void MlpLearner::set_networks(const PresetSettings& settings, NetworkPtr actor, 
   needs.actor_outputs = actor->sizes().outputs;
   needs.parameters = static_cast<double>(actor->parameter_count() + critics->parameter_count());
   needs.activations = actor->sizes().activations + critics->sizes().activations;
+  needs.equivariant = wants_equivariance_ =
+      read_equivariant(settings, settings_.symmetry(), *actor, *critics);
   complete_plan(needs);
-  ties_weights_ = read_equivariant(settings, settings_.symmetry(), *actor, *critics);
   actor_network_ = std::move(actor);
   critic_network_ = std::move(critics);
 }
 
 ParameterMirrors MlpLearner::parameter_mirrors() const {
-  if (!ties_weights_) return {};
+  if (!wants_equivariance_) return {};
   const TaskMirrors& mirrors = settings_.mirrors;
   sdk::Mirror outputs = mirrors.action;
   if (actor_network_->sizes().outputs > action_width_) append_unsigned(outputs, mirrors.action);

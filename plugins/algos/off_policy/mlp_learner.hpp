@@ -40,7 +40,7 @@ class MlpLearner : public OffPolicyLearner {
   ParameterMirrors parameter_mirrors() const;
 
   NetworkPtr actor_network_, critic_network_;
-  bool ties_weights_ = false;
+  bool wants_equivariance_ = false;  // loaded weights may still lack it
   std::optional<Equivariance> equivariance_;
   FusedMembers fused_actor_, fused_critics_;  // on the CPU
 };

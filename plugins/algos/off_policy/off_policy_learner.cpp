@@ -7,6 +7,8 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
+#include "common/equivariance.hpp"
+
 namespace tandem::algos {
 namespace {
 
@@ -35,8 +37,9 @@ void OffPolicyLearner::complete_plan(const Needs& needs) {
   // batches; and one batch's activations with their gradients.
   const double row = 2.0 * (observation_width_ + critic_observation_width_) + 3 * action_width_;
   const double floats =
-      14 * needs.parameters + settings_.batch_rows * (3 * row * settings_.updates +
-                                                      2 * needs.activations + 16 * settings_.atoms);
+      (14 + (needs.equivariant ? ParameterMirrors::kFloatsPerParameter : 0)) * needs.parameters +
+      settings_.batch_rows *
+          (3 * row * settings_.updates + 2 * needs.activations + 16 * settings_.atoms);
   TandemValue metrics = kMetricNames.value();
   if (!needs.has_temperature) metrics.count = kEntropy;
   plan_ = sdk::sized<TandemPlan>();

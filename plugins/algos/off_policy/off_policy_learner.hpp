@@ -42,6 +42,7 @@ class OffPolicyLearner : public TorchLearner {
     bool has_temperature;
     int state_width, widest_actor_layer = 0, actor_outputs = 0;
     double parameters = 0, activations = 0;  // floats: in all, and for each row
+    bool equivariant = false;
   };
 
   void complete_plan(const Needs& needs);

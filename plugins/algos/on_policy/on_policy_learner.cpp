@@ -22,7 +22,8 @@ uint64_t device_bytes(const OnPolicySettings& settings) {
   const double rows = 1.0 * settings.envs * settings.steps * settings.staged_rollouts * images;
   double floats = 3 * rows * (settings.actor_inputs + settings.critic_inputs);
   for (const NetworkPtr& network : {settings.actor, settings.critic}) {
-    floats += (settings.equivariant ? 18 : 12) * static_cast<double>(network->parameter_count()) +
+    floats += (12 + (settings.equivariant ? ParameterMirrors::kFloatsPerParameter : 0)) *
+                  static_cast<double>(network->parameter_count()) +
               3 * rows * (network->sizes().outputs + 4) +
               3 * rows / settings.minibatches * network->sizes().activations;
   }

@@ -15,6 +15,7 @@ class Ppo : public OnPolicyLearner {
 
   void start(const TandemStartArgs& args) override {
     OnPolicyLearner::start(args);
+    has_stepped_ = at::zeros({}, floats());
     if (plan_.hidden_width > 0 && weights_->mirrors.enabled) {
       mirrored_hidden_ = at::zeros({plan_.envs, plan_.hidden_width}, floats());
     }
@@ -50,6 +51,7 @@ class Ppo : public OnPolicyLearner {
       minibatches = split.split(prepare(experience, order, args), sequences(experience));
     }
     const Tensor old_sigma = weights_->actor.sigma();
+    has_stepped_.zero_();
     for (int epoch = 0; epoch < settings_.epochs; ++epoch) run_epoch(minibatches, old_sigma, args);
     // Normalisers are updated last, so that the update uses the statistics the policy acted with.
     update_normalizers(experience, order);
@@ -59,8 +61,12 @@ class Ppo : public OnPolicyLearner {
  private:
   static constexpr const char* kMirroredHidden = "mirrored_hidden";
 
+  // Before an update's first step, the KL is 0 but for rounding, which must not raise the rate.
   void optimize(const Tensor& kl) override {
-    adapt_learning_rate(kl, kPpoRateRule);
+    if (settings_.kl_target > 0) {
+      adapt_learning_rate(kl * has_stepped_, kPpoRateRule);
+      has_stepped_.fill_(1);
+    }
     Adam::step({&weights_->actor.optimizer, &weights_->critic_optimizer}, rate(),
                settings_.max_gradient_norm, Adam::Clipping::kEach);
   }
@@ -110,6 +116,7 @@ class Ppo : public OnPolicyLearner {
     return rows;
   }
 
+  Tensor has_stepped_;      // in this update; a tensor, so that a captured graph reads it
   Tensor mirrored_hidden_;  // [N, hidden_width], with memory and mirror images
 };
 
