@@ -4,7 +4,29 @@
 
 #include <algorithm>
 
+#include "host/error.hpp"
+
 namespace tandem {
+namespace {
+
+bool is_users_own(const Term& term) {
+  return term.provider.offer->name == "expr" || term.provider.offer->name == "python";
+}
+
+std::string explain_own_term(const Task& task, const Term& term) {
+  return fmt::format(
+      "The term {} gave NaN, or a value over task.divergence_limit ({}). Look in it for a division "
+      "by zero, or a root or logarithm of a negative number",
+      term.id, task.divergence_limit);
+}
+
+}  // namespace
+
+void warn_of_own_term(const Task& task, int cause) {
+  if (cause == task.term_count()) return;
+  const Term& term = *task.all_terms()[cause];
+  if (is_users_own(term)) warn("a step counts as diverged. " + explain_own_term(task, term));
+}
 
 std::string explain_divergence(const Task& task, const RolloutStats& stats) {
   const std::vector<const Term*> terms = task.all_terms();
@@ -23,14 +45,7 @@ std::string explain_divergence(const Task& task, const RolloutStats& stats) {
     return "The policy's actions were not finite, or were over task.divergence_limit. Lower "
            "algorithm.learning_rate";
   }
-  if (const std::string& name = terms[cause]->provider.offer->name;
-      name == "expr" || name == "python") {
-    return fmt::format(
-        "The term {} gave NaN, or a value over task.divergence_limit ({}). Look in it for a "
-        "division "
-        "by zero, or a root or logarithm of a negative number",
-        terms[cause]->id, task.divergence_limit);
-  }
+  if (is_users_own(*terms[cause])) return explain_own_term(task, *terms[cause]);
   return fmt::format(
       "The term {} was not finite, or was over task.divergence_limit ({}). Lower its {}, or raise "
       "that limit",

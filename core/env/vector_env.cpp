@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "env/divergence.hpp"
 #include "host/stopwatch.hpp"
 #include "tandem/sdk/random.hpp"
 
@@ -232,7 +233,9 @@ void VectorEnv::finalize_step(int env) {
     rewards_.zero_invalid_scores(env);
     statistics_.count_step(env, rewards_.terms(env), rewards_.scores(env));
   } else {
-    statistics_.count_divergence(env, divergence_cause(env));
+    const int cause = divergence_cause(env);
+    statistics_.count_divergence(env, cause);
+    warn_of_own_term(task_, cause);
     end = TANDEM_END_DIVERGED;
     reward = 0;
     rewards_.clear(env);

@@ -39,6 +39,10 @@ Request choose_task(const fs::path& folder, const Section& description,
   Request request{.flags = flags};
   Config chosen;
   for (const Layer& layer : user_layers(request)) chosen.add(layer);
+  for (const char* key : {"accelerator", "algorithm"}) {
+    if (chosen.root().has(key))
+      chosen.root().warn(key, "has no effect on an export, which ONNX Runtime runs on the CPU");
+  }
   if (names_task(chosen)) return request;
   const fs::path manifest = fs::weakly_canonical(folder).parent_path() / "manifest.json";
   if (description.has("run") && fs::exists(manifest)) {

@@ -13,6 +13,13 @@ bool is_below(const mjModel& m, int body, int top) {
   return body == top;
 }
 
+bool is_actuated(const mjModel& m, int joint) {
+  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
+    if (m.actuator_trntype[i] == mjTRN_JOINT && m.actuator_trnid[2 * i] == joint) return true;
+  }
+  return false;
+}
+
 // The body's children that have a joint, or a descendant with one.
 std::vector<int> branches(const mjModel& m, int body) {
   std::vector<int> found;
@@ -69,6 +76,7 @@ std::pair<int, Point> farthest_point(const mjModel& m, const mjData& d, int hand
 struct Tip {
   std::string frame;
   int body;
+  double height;
 };
 
 Tip named_tip(const Draft& draft, const std::string& name) {
@@ -77,7 +85,8 @@ Tip named_tip(const Draft& draft, const std::string& name) {
   const int body = site >= 0 ? m.site_bodyid[site] : mj_name2id(&m, mjOBJ_BODY, name.c_str());
   if (body < 0 || m.body_rootid[body] != draft.base)
     draft.flags.reject("tip", "name a site or a body of the arm");
-  return {(site >= 0 ? "site:" : "body:") + name, body};
+  return {(site >= 0 ? "site:" : "body:") + name, body,
+          site >= 0 ? draft.data->site_xpos[3 * site + 2] : draft.data->xpos[3 * body + 2]};
 }
 
 Tip find_tip(Draft& draft) {
@@ -87,7 +96,7 @@ Tip find_tip(Draft& draft) {
   const mjData& d = *draft.data;
   const int hand = end_of_chain(m, draft.base);
   const auto [site, point] = farthest_point(m, d, hand);
-  if (site >= 0) return {"site:" + draft.name(mjOBJ_SITE, site), hand};
+  if (site >= 0) return {"site:" + draft.name(mjOBJ_SITE, site), hand, point[2]};
   mjsSite* added =
       mjs_addSite(mjs_findBody(draft.spec.get(), draft.name(mjOBJ_BODY, hand).c_str()), nullptr);
   const std::string name = draft.name(mjOBJ_BODY, hand) + "_tip";
@@ -95,7 +104,7 @@ Tip find_tip(Draft& draft) {
   Point offset{};
   mju_sub3(offset.data(), point.data(), d.xpos + ptrdiff_t{3} * hand);
   mju_mulMatTVec3(added->pos, d.xmat + ptrdiff_t{9} * hand, offset.data());
-  return {"site:" + name, hand};
+  return {"site:" + name, hand, point[2]};
 }
 
 // A critically damped servo of 3 Hz, made stiffer if gravity, friction or damping would hold it
@@ -172,7 +181,9 @@ Json make_reaching_task(Draft& draft, const Tip& tip) {
   goal["frame"] = tip.frame;
   for (ptrdiff_t geom = 0; geom < m.ngeom; ++geom) {
     if (m.geom_type[geom] != mjGEOM_PLANE || draft.data->geom_xmat[9 * geom + 8] < 0.99) continue;
-    goal["lowest"] = rounded(draft.data->geom_xpos[3 * geom + 2] + 0.1);
+    goal["lowest"] =
+        std::floor(100 * std::min(draft.data->geom_xpos[3 * geom + 2] + 0.1, tip.height - 0.005)) /
+        100;
   }
 
   const char quote = tip.frame.find('\'') == std::string::npos ? '\'' : '"';
@@ -193,7 +204,10 @@ bool is_fixed_arm(const Draft& draft) {
   int joints = 0;
   for (int joint = 0; joint < m.njnt; ++joint) {
     if (!is_below(m, hand, m.jnt_bodyid[joint])) continue;
-    if (m.jnt_type[joint] == mjJNT_FREE) return false;
+    // A planar walker's base hangs on passive slides.
+    const bool is_passive = m.nactuator > 0 && !is_actuated(m, joint);
+    if (m.jnt_type[joint] == mjJNT_FREE || (m.jnt_bodyid[joint] == draft.base && is_passive))
+      return false;
     joints += m.jnt_bodyid[joint] == hand && hand == draft.base ? 0 : 1;
   }
   return joints >= 2 || branches(m, hand).empty();

@@ -5,8 +5,8 @@ endif()
 find_package(Python 3.11 COMPONENTS Interpreter Development.Embed)
 find_path(PYBIND11_INCLUDE_DIR pybind11/embed.h NO_CMAKE_PATH)
 if(NOT Python_FOUND OR NOT PYBIND11_INCLUDE_DIR OR Python_LIBRARIES MATCHES "\\.a$")
-  message(STATUS "physics_motrix and python are left out: they need pybind11, and a Python with a "
-                 "shared library")
+  message(STATUS "physics_motrix and embedded_python are left out: they need pybind11, and a "
+                 "Python with a shared library")
   return()
 endif()
 set(python_version ${Python_VERSION_MAJOR}.${Python_VERSION_MINOR} PARENT_SCOPE)

@@ -85,7 +85,8 @@ def test_the_reference_preset_runs(algorithm):
 
 
 def test_replay_on_a_device_gives_the_policy_of_replay_on_the_host():
-    tandem("train", *small("flashsac"), "--iterations", 5, "--out", "cpu")
+    exact = "--set=accelerator.precision=float32"
+    tandem("train", *small("flashsac"), exact, "--iterations", 5, "--out", "cpu")
     flags = ["cpu/manifest.json", "--device", "delayed"]
     flags += settings(plugin_path=BUILD / "test-plugins", pipeline__replay="device")
     # That device knows nothing of LibTorch, so it cannot set its thread count.

@@ -56,7 +56,10 @@ def actions(run):
 
 
 def test_the_cpu_conforms():
-    assert update_gaps(tandem_json("plugin", "check", "CPU")) == [0] * len(LEARNERS)
+    """Its default precision rounds products, where the processor has bfloat16."""
+    assert tandem_json("plugin", "check", "CPU")["passed"]
+    report = tandem_json("plugin", "check", "cpu", "--set=accelerator.precision=float32")
+    assert update_gaps(report) == [0] * len(LEARNERS)
 
 
 def test_bfloat16_conforms_and_is_in_effect():

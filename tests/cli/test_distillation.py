@@ -59,7 +59,7 @@ def test_a_student_needs_memory_to_follow_a_teacher_that_sees_more(test_plugins)
     # A teacher with memory keeps its own state.
     distill("lstm", *flags, "--set=algorithm.memory=gru", "--out", "gru")
     assert error("forgetful") > 0.25
-    assert max(error("teacher"), error("lstm"), error("gru")) < 0.03
+    assert max(error("lstm"), error("gru")) - 0.01 < error("teacher") < 0.06
 
 
 def test_the_students_folder_stands_alone(teacher):

@@ -194,13 +194,13 @@ assert "motrixsim" in sys.modules"""
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it uses ldd")
-def test_only_the_motrix_plugin_links_python():
+def test_only_the_plugins_that_embed_python_link_it():
     linked = [
         binary.name
         for binary in [PROGRAM, *PLUGINS.glob("*/lib*.so")]
         if "libpython" in subprocess.check_output(["ldd", binary], text=True)
     ]
-    assert linked == ["libphysics_motrix.so"]
+    assert sorted(linked) == ["libembedded_python.so", "libphysics_motrix.so"]
 
 
 def test_auto_says_that_it_passed_over_a_broken_engine():

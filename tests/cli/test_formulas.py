@@ -278,6 +278,14 @@ def test_a_formula_that_gives_nan_is_named_and_training_goes_on(place):
     assert (rows[-1]["diverged"] > 0) == (place != "scores")
 
 
+def test_an_environment_in_python_names_it_too():
+    env, _ = toy.make(rewards={"bad": {"expr": "1 / (time - 0.04)", "weight": 1}})
+    assert np.isfinite(env.step(np.zeros((1, 8)))[1])
+    with pytest.warns(tandem.TandemWarning, match="rewards/bad gave NaN"):
+        _, reward, terminated, *_ = env.step(np.zeros((1, 8)))
+    assert reward == 0 and terminated
+
+
 def test_a_formula_that_is_always_nan_ends_the_run_with_its_name():
     task = toy.write(observations=observing("q", "log(-1 - time)"))
     assert "actor/f1 gave NaN" in run("train", "--task", task, "--out", "run", status=1).stderr

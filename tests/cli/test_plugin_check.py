@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import BUILD, EXAMPLES, LEARNERS, ROOT, tandem, tandem_json
 
-TERM_PLUGINS = ["tasks", "terms_mujoco"]
+TERM_PLUGINS = ["tasks", "terms_mujoco", "embedded_python"]
 
 
 def failures(*args):

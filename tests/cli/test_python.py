@@ -192,7 +192,7 @@ def started():
         (lambda: started().step(None), TypeError, "real numbers"),
         (lambda: started().step(np.zeros((2, 12), complex)), TypeError, "complex"),
         (lambda: started().reset(seed=-1), ValueError, "seed"),
-        (lambda: started().reset(options={"reset_mask": 1}), ValueError, "no options"),
+        (lambda: started().reset(options={"mask": 1}), ValueError, "no options"),
         (lambda: copy.deepcopy(started()), (TypeError, ValueError), "pickled"),
         (lambda: tandem.Physics("absent.xml"), ValueError, "absent.xml"),
         (lambda: tandem.Physics(ARM), ValueError, "arm.json"),

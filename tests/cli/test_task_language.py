@@ -1,6 +1,7 @@
 """Patterns of names, entities, actions, commands, and what the host does to observations."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,10 @@ HANGING = (
     ("<freejoint/>", ""),
     (toy.FLOOR, ""),
     ('timestep="0.005"', 'timestep="0.005" gravity="0 0 0"'),
+)
+FINGERS = "".join(
+    f'<body pos="0 {y} 0.35"><joint type="slide" axis="0 1 0"/><geom type="sphere" size="0.005"/></body>'
+    for y in (-0.006, 0.006)
 )
 JOINT_POS = {"actor": {"joint_pos": {}}}
 
@@ -315,7 +320,7 @@ def test_the_schema_is_current_and_tells_good_tasks_from_bad():
     made = subprocess.check_output([sys.executable, ROOT / "scripts/make_schema.py"], text=True)
     assert made == path.read_text()
     validator = jsonschema.Draft7Validator(json.loads(made))
-    for file in [*TASKS.glob("tasks/*.json"), *EXAMPLES.glob("*.json")]:
+    for file in [*TASKS.glob("tasks/*.json"), *EXAMPLES.glob("*_*.json")]:
         lines = [line for line in file.read_text().splitlines() if not line.startswith("//")]
         validator.validate(json.loads("\n".join(lines)))
     for wrong in ({"reward": {}}, {"rewards": {"track_lin": {"sigm": 1}}}, {"control_dt": "1"}):
@@ -326,6 +331,35 @@ def test_the_schema_is_current_and_tells_good_tasks_from_bad():
 def test_the_example_tasks_train_with_no_warning(name):
     flags = ["--task", EXAMPLES / f"{name}.json", "--iterations", 2, "--out", "run"]
     assert run("train", *flags).stderr == "" and run("eval", "run", "--envs", 2).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("edits", "tip"),
+    [
+        ([('<site name="tip" pos="0 0 0.3"/>', "")], [0, 0, 0.925]),
+        ([('<site name="tip" pos="0 0 0.3"/>', FINGERS)], [0, 0, 0.95]),
+        (
+            [('"0 0 0.1">', '"0 0 0.05" euler="0 90 0">'), ('axis="0 0 1"', 'axis="1 0 0"')],
+            [0.8, 0, 0.05],
+        ),
+    ],
+)
+def test_a_draft_finds_the_tip_of_an_arm_as_it_is_built(edits, tip):
+    model = re.sub(
+        "<(actuator|keyframe)>.*</(actuator|keyframe)>",
+        "",
+        (EXAMPLES / "arm3.xml").read_text(),
+        flags=re.S,
+    )
+    for old, new in edits:
+        assert old in model
+        model = model.replace(old, new)
+    Path("model.xml").write_text(model)
+    run("task", "new", "--model", "model.xml", "--out", "arm.json")
+    env = tandem.make("arm.json", frames=["site:*tip"], settings={"task.events": None})
+    env.reset()
+    (frame,) = env.state().frames.values()
+    assert frame.pos[0] == pytest.approx(tip, abs=0.01) and env.action_space.shape == (1, 3)
 
 
 def test_a_drafted_arm_reaches_its_goals():

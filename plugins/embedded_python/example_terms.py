@@ -1,4 +1,4 @@
-"""Terms that a formula cannot say. `tandem plugin check python` runs them."""
+"""Terms that a formula cannot say. `tandem plugin check embedded_python` runs them."""
 
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""The Python side of the plugin `embedded_python`."""
