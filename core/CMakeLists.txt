@@ -41,10 +41,12 @@ add_library(libtandem SHARED
   env/observations.cpp
   env/rewards.cpp
   env/scene.cpp
+  env/servos.cpp
   env/shards.cpp
   env/statistics.cpp
   env/task.cpp
   env/task_mirrors.cpp
+  env/term_choice.cpp
   env/term_options.cpp
   env/term_runner.cpp
   env/term_setup.cpp

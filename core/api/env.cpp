@@ -19,7 +19,7 @@ struct TandemEnv {
         options(tandem::api::env_options(config)),
         task(config.catalog(), config.root().section("task"), config.root().section("physics")),
         policy(tandem::pretty(tandem::describe_policy(task))),
-        layout(tandem::one_line(tandem::api::describe_layout(task, watch))),
+        layout(tandem::one_line(tandem::api::watch_and_describe(task, watch))),
         info{.struct_size = sizeof(info),
              .sim = task.model.provider().offer->name.c_str(),
              .task = task.name.c_str(),

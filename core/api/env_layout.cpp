@@ -2,7 +2,7 @@
 
 namespace tandem::api {
 
-Json describe_layout(Task& task, const Section& watch) {
+Json watch_and_describe(Task& task, const Section& watch) {
   Json layout;
   for (const char* key : {"joints", "commands", "frames", "contacts"}) layout[key] = Json::object();
   const TandemModelInfo& model = task.model.info();

@@ -6,6 +6,6 @@
 namespace tandem::api {
 
 // It adds the frames and contacts that `watch` lists to those that the task's batch reports.
-Json describe_layout(Task& task, const Section& watch);
+Json watch_and_describe(Task& task, const Section& watch);
 
 }  // namespace tandem::api

@@ -4,14 +4,11 @@
 
 #include <algorithm>
 
+#include "env/term_choice.hpp"
 #include "host/error.hpp"
 
 namespace tandem {
 namespace {
-
-bool is_users_own(const Term& term) {
-  return term.provider.offer->name == "expr" || term.provider.offer->name == "python";
-}
 
 std::string explain_own_term(const Task& task, const Term& term) {
   return fmt::format(
@@ -25,7 +22,8 @@ std::string explain_own_term(const Task& task, const Term& term) {
 void warn_of_own_term(const Task& task, int cause) {
   if (cause == task.term_count()) return;
   const Term& term = *task.all_terms()[cause];
-  if (is_users_own(term)) warn("a step counts as diverged. " + explain_own_term(task, term));
+  if (is_user_term(term.provider.offer->name))
+    warn("a step counts as diverged. " + explain_own_term(task, term));
 }
 
 std::string explain_divergence(const Task& task, const RolloutStats& stats) {
@@ -45,7 +43,8 @@ std::string explain_divergence(const Task& task, const RolloutStats& stats) {
     return "The policy's actions were not finite, or were over task.divergence_limit. Lower "
            "algorithm.learning_rate";
   }
-  if (is_users_own(*terms[cause])) return explain_own_term(task, *terms[cause]);
+  if (is_user_term(terms[cause]->provider.offer->name))
+    return explain_own_term(task, *terms[cause]);
   return fmt::format(
       "The term {} was not finite, or was over task.divergence_limit ({}). Lower its {}, or raise "
       "that limit",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "env/term_choice.hpp"
 #include "env/term_options.hpp"
 #include "env/term_setup.hpp"
 #include "host/error.hpp"
@@ -23,14 +24,6 @@ void widen(const Section& section, TermList& list, int columns) {
   if (list.width > kMaxListWidth) {
     section.reject("", fmt::format("its list has more than the limit of {} values", kMaxListWidth));
   }
-}
-
-// The term of an entry that does not name one: a formula, a Python function, or else its label.
-std::string implied_term(const Section& entry, const std::string& label) {
-  for (const char* key : {"expr", "python"}) {
-    if (entry.has(key)) return key;
-  }
-  return label;
 }
 
 }  // namespace
@@ -116,7 +109,8 @@ void Task::read_actions(const Catalog& catalog, const Section& task) {
   // An action may have asked for a gain before it was read.
   for (size_t i = 0; i < layout.parameters.size(); ++i) {
     const double value = nominal_value(model, layout, layout.parameters[i]);
-    if (layout.parameters[i].field == TANDEM_FIELD_KD) parameter_ranges[i] = {value, value};
+    const TandemField field = layout.parameters[i].field;
+    if (field == TANDEM_FIELD_KP || field == TANDEM_FIELD_KD) parameter_ranges[i] = {value, value};
   }
 }
 
@@ -165,7 +159,9 @@ void Task::read_group(const Catalog& catalog, const Section& observations, int i
   };
   for (const std::string& label : list.keys()) {
     const Section entry = list.section(label);
-    const int other = entry.has("term") ? -1 : find_group(implied_term(entry, label));
+    const int other = entry.has("term")
+                          ? -1
+                          : find_group(chosen_term(catalog, "observation", entry.given(""), label));
     if (other < 0 || other == index) {
       append_term(catalog, entry, {"observations", "observation", group.name + "/" + label, label},
                   group);
@@ -198,8 +194,9 @@ void Task::read_list(const Catalog& catalog, const Section& list, const std::str
 void Task::append_term(const Catalog& catalog, const Section& entry, const Place& place,
                        TermList& into) {
   Term term{.id = place.id, .label = place.label, .index = term_count_++, .column = into.width};
-  const std::string fallback =
-      place.id == "action" ? "joint_position" : implied_term(entry, place.label);
+  const std::string fallback = place.id == "action"
+                                   ? "joint_position"
+                                   : chosen_term(catalog, place.kind, entry.given(""), place.label);
   term.provider = catalog.select(place.kind, entry.text("term", fallback), entry,
                                  entry.has("term") ? "term" : "");
   entry.set_resolved("term", term.provider.offer->name);

@@ -44,8 +44,8 @@ std::string mirror_problem(const Task& task) {
     return "the task does not pair its left and right joints; add task.robot.mirror";
   }
   if (action_mirror(task).empty()) {
-    return "the task's action has no mirror image; make task.action.scale and "
-           "task.robot.default_pos agree with task.robot.mirror";
+    return "the task's action has no mirror image; make its scale, clip and joints, and "
+           "task.robot.default_pos, agree with task.robot.mirror";
   }
   for (const ObservationGroup* group : {&task.actor(), &task.critic()}) {
     for (const auto& [term, column] : group->layout) {

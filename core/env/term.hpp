@@ -31,7 +31,7 @@ struct Term {
   sdk::Mirror mirror{};            // of one frame of its outputs, or of its actions
   const Entity* joints = nullptr;  // those that it selected, if it reads "joints"
 
-  // Of an observation or an action. Either is absent if the term reads that key itself.
+  // Of an observation or an action. The host leaves them to a term that reads their keys itself.
   std::optional<sdk::Bounds> clip{};
   sdk::Bounds delay_steps{0, 0};  // control steps
 

@@ -1,7 +1,9 @@
 #include "experiment/evaluation.hpp"
 
+#include "env/divergence.hpp"
 #include "experiment/drive.hpp"
 #include "experiment/metrics_log.hpp"
+#include "host/error.hpp"
 #include "host/machine.hpp"
 
 namespace tandem {
@@ -44,8 +46,12 @@ Json evaluate(const TrainedPolicy& policy, int envs, const StopFlag& stop) {
     for (size_t i = 0; i < stats.terminations.size(); ++i) {
       stats.terminations[i] += drive.stats.terminations[i];
     }
+    for (size_t i = 0; i < stats.divergences.size(); ++i)
+      stats.divergences[i] += drive.stats.divergences[i];
     driven = drive.metrics;
   }
+  if (stats.diverged > 0)
+    warn("environments diverged. " + explain_divergence(policy.task(), stats));
   const auto survivors = std::count(survived.begin(), survived.end(), true);
   Json result{{"survived", static_cast<double>(survivors) / envs}};
   add_metrics(stats.metrics(policy.task()), result);

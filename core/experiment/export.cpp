@@ -11,6 +11,12 @@ constexpr int kPolicyFormat = 1;
 // The format of a recurrent policy, whose hidden-state inputs a format 1 controller would not feed.
 constexpr int kPolicyFormatWithMemory = 2;
 
+// Whether a controller of format 2 would ignore a part of the observation's meaning.
+bool needs_newest_format(const Term& term) {
+  return term.clip || term.scale_as_json().is_array() || term.published.contains("entity") ||
+         (term.joints != nullptr && term.published.contains("joints"));
+}
+
 void add_published(const Term& term, Json& entry) {
   for (const auto& [key, text] : term.published) entry[key] = Json::parse(text);
 }
@@ -18,9 +24,12 @@ void add_published(const Term& term, Json& entry) {
 // One term that drives all the joints stands at the top level.
 void describe_actions(const Task& task, Json& policy) {
   const std::vector<Term>& terms = task.actions.terms;
-  const bool drives_all = terms.size() == 1 && !terms[0].published.contains("joints");
+  const bool drives_all =
+      terms.size() == 1 &&
+      (terms[0].joints == nullptr || terms[0].joints->joint_names == task.robot.joint_names);
   policy["action"] = drives_all ? terms[0].provider.offer->name : "several";
   if (drives_all) return add_published(terms[0], policy);
+  policy["format"] = kNewestPolicyFormat;
   for (const Term& term : terms) {
     Json entry{{"term", term.provider.offer->name}, {"width", term.info.width}};
     add_published(term, entry);
@@ -92,6 +101,9 @@ Json describe_policy(const Task& task) {
                {"scale", term.scale_as_json()}};
     if (term.history > 1)
       entry.update({{"history", term.history}, {"history_order", "oldest_first"}});
+    if (entry["term"] == "command" && term.commands.size() == 1)
+      entry["command"] = term.commands[0];
+    if (needs_newest_format(term)) policy["format"] = kNewestPolicyFormat;
     add_published(term, entry);
     policy["observations"].push_back(entry);
   }
@@ -104,7 +116,7 @@ void export_policy(const Session& session, const RunFolder& run, int64_t iterati
   policy.update({{"run", fs::canonical(run.path()).filename().string()}, {"iteration", iteration}});
   const OnnxModel model = onnx_model(session.learner, session.task);
   for (const auto& [name, width] : model.states) {
-    policy["format"] = kPolicyFormatWithMemory;
+    policy["format"] = std::max(policy["format"].get<int>(), kPolicyFormatWithMemory);
     policy["memory"].push_back(
         {{"input", name + "_in"}, {"output", name + "_out"}, {"width", width}});
   }

@@ -6,6 +6,8 @@
 
 namespace tandem {
 
+inline constexpr int kNewestPolicyFormat = 3;
+
 // The content of policy.json.
 Json describe_policy(const Task& task);
 

@@ -32,12 +32,18 @@ const Json& observations_of(const Section& fields) {
 std::pair<std::string, Json> starting_entry(const Json& entry, const Task& task,
                                             const Json& resolved, const Json& taken) {
   for (const auto& [term, column] : task.actor().layout) {
-    const Json& own =
+    Json own =
         resolved.at("observations").at(term->id.substr(0, term->id.find('/'))).at(term->label);
     const auto agrees = [&](const char* key) {
       return own.value(key, Json()) == entry.value(key, Json());
     };
-    if (!taken.contains(term->label) && agrees("term") && agrees("expr")) return {term->label, own};
+    if (taken.contains(term->label) || !agrees("term") || !agrees("expr")) continue;
+    // policy.json would state these, so the export's own values replace them.
+    for (const auto& [key, text] : term->published) {
+      if (key == "frame" || key == "entity" || key == "joints") own.erase(key);
+    }
+    if (term->clip) own.erase("clip");
+    return {term->label, own};
   }
   std::string label = entry["term"];
   if (taken.contains(label)) label += fmt::format("_{}", taken.size());
@@ -48,17 +54,16 @@ std::pair<std::string, Json> starting_entry(const Json& entry, const Task& task,
 void add_observation(const Json& entry, const sdk::Texts& order, const Task& task,
                      const Json& resolved, Json& changes) {
   auto [label, settings] = starting_entry(entry, task, resolved, changes["observations"]["actor"]);
-  for (const char* key : {"frame", "entity", "joints", "rests_with", "mirror"}) settings.erase(key);
-  settings.update(
-      {{"scale", 1}, {"history", 1}, {"clip", entry.value("clip_range", Json::array())}});
+  settings.update({{"scale", 1}, {"history", 1}});
+  if (entry.contains("clip_range")) settings["clip"] = entry["clip_range"];
   const std::string term = entry["term"];
   if (!order.empty() && term.starts_with("joint_")) settings["joints"] = order;
   for (const char* key : {"scale", "history", "frame", "entity", "joints", "expr", "python",
-                          "sensor", "offsets", "points", "spacing", "offset"}) {
+                          "sensor", "command", "offsets", "points", "spacing", "offset"}) {
     if (entry.contains(key)) settings[key] = entry[key];
   }
   if (term == "gait_phase") {
-    if (entry.contains("at_zero_command")) settings["rests_with"] = "velocity";
+    settings["rests_with"] = entry.contains("at_zero_command") ? "velocity" : "";
     changes["commands"][settings.value("command", "gait")] = {
         {"term", "gait_clock"}, {"frequency", entry.value("frequency", Json())}};
   }
@@ -74,11 +79,26 @@ void require_same(const Section& fields, const std::string& place, const Json& t
         fields.warn("observations", fmt::format("{}{} is not known, and is ignored", place, key));
     } else if (!are_close(value, ours[key])) {
       fields.reject(
-          "", fmt::format(
-                  "{}{} is {:.80}, and {:.80} in the task; give the export's own task with --task",
-                  place, key, one_line(value), one_line(ours[key])));
+          "",
+          fmt::format(
+              "{}{} is {:.600}, and {:.600} in the task; give the export's own task with --task",
+              place, key, one_line(value), one_line(ours[key])));
     }
   }
+}
+
+// Joint by joint. In a file, a limit of infinity is null.
+bool have_same_limits(const Json& theirs, const Json& ours, const std::string& key) {
+  const auto by_name = [&](const Json& policy) {
+    const Json limits = Json::parse(one_line(policy.value(key, Json())));
+    Json object;
+    for (size_t i = 0; limits.is_array() && i < std::min(limits.size(), policy["joints"].size());
+         ++i) {
+      object[policy["joints"][i].get<std::string>()] = limits[i];
+    }
+    return object;
+  };
+  return are_close(by_name(theirs), by_name(ours));
 }
 
 }  // namespace
@@ -96,22 +116,34 @@ std::vector<Layer> export_settings(const Layer& description, const Task& task,
   }
   const sdk::Texts order = joints == driven ? sdk::Texts{} : joints;
 
-  Json removals{{"observations", {{"actor", nullptr}}}};
+  // What the task has already stays as it is, since a plugin's term may have settings of its own.
+  const Json ours = describe_policy(task);
+  const auto agrees = [&](const char* key) {
+    return are_close(description.values.value(key, Json()), ours.value(key, Json()));
+  };
+  Json removals = Json::object();
   Json changes{{"control_dt", fields.number("control_dt", sdk::kRequired)}};
   for (const char* key : {"default_pos", "kp", "kd"})
     changes["robot"][key] = by_joint(fields, key, joints);
-  if (const std::string term = fields.text("action", "joint_position"); term != "several") {
+  const bool has_action =
+      order.empty() && agrees("action") && agrees("action_scale") && agrees("clip_range");
+  if (const std::string term = fields.text("action", "joint_position");
+      term != "several" && !has_action) {
     changes["action"] = {{"term", term},
                          {"joints", order},
                          {"scale", by_joint(fields, "action_scale", joints)},
                          {"clip", fields.numbers("clip_range", sdk::Numbers{})}};
     if (task.actions.terms[0].id != "action") removals["actions"] = nullptr;
   }
-  for (const Json& entry : observations_of(fields)) {
+  const bool has_observations = order.empty() && agrees("observations");
+  if (!has_observations) removals["observations"]["actor"] = nullptr;
+  for (const Json& entry : has_observations ? Json::array() : observations_of(fields)) {
     if (!order.empty() && !entry.contains("joints") &&
         (entry.contains("expr") || entry.contains("python") || entry.contains("frames"))) {
       fields.reject("joints",
-                    "are in another order than the task's; give the export's own task with --task");
+                    fmt::format("are in another order than the task's, on which the observation {} "
+                                "depends; give the export's own task with --task",
+                                one_line(entry["term"])));
     }
     add_observation(entry, order, task, resolved, changes);
   }
@@ -137,7 +169,11 @@ void check_export_fits(const Layer& description, const Task& task) {
   // A flag may change the servos, and the model has limits of its own.
   sdk::Texts skipped{"format", "task", "observations", "kp", "kd"};
   for (const char* limit : {"joint", "target", "torque"}) {
-    for (const char* end : {"_low", "_high"}) skipped.push_back(limit + std::string(end));
+    for (const char* end : {"_low", "_high"}) {
+      const std::string& key = skipped.emplace_back(limit + std::string(end));
+      if (!fields.has(key) || have_same_limits(description.values, ours, key)) continue;
+      fields.warn(key.c_str(), "has no effect: the task's model has other limits, and those apply");
+    }
   }
   if (fields.text("action", "") != "several" && *fields.given("joints") != ours["joints"]) {
     skipped.insert(skipped.end(), {"joints", "default_pos", "action"});

@@ -1,5 +1,6 @@
 #include "experiment/exported_policy.hpp"
 
+#include "experiment/export.hpp"
 #include "experiment/export_settings.hpp"
 #include "experiment/task_files.hpp"
 #include "host/error.hpp"
@@ -46,7 +47,7 @@ Request choose_task(const fs::path& folder, const Section& description,
   if (names_task(chosen)) return request;
   const fs::path manifest = fs::weakly_canonical(folder).parent_path() / "manifest.json";
   if (description.has("run") && fs::exists(manifest)) {
-    request.recorded = read_manifest(manifest);
+    request.recorded = read_run_manifest(manifest);
   } else {
     request.flags.insert(request.flags.begin(),
                          {"the export's task", "", nest({"task"}, find_task(description))});
@@ -116,7 +117,7 @@ std::unique_ptr<TrainedPolicy> open_export(const fs::path& path, const std::vect
   const fs::path file = folder / "policy.json";
   const Layer description{file, folder, read_json_object(file, kMaxDescriptionBytes)};
   Config fields(description);
-  fields.root().check_format(2);
+  fields.root().check_format(kNewestPolicyFormat);
   const Request request = choose_task(folder, fields.root(), flags);
   return std::make_unique<ExportedPolicy>(
       existing_file("the export", path.extension() == ".onnx" ? path : folder / "policy.onnx"),

@@ -60,7 +60,7 @@ Job::Job(Cluster& cluster, Request request, const std::optional<fs::path>& resum
 Layer Job::share_manifest(const fs::path& run) {
   const Group& all = cluster_.all();
   std::optional<Layer> layer;
-  if (all.rank() == 0) layer = read_manifest(RunFolder::open(run).manifest());
+  if (all.rank() == 0) layer = read_run_manifest(RunFolder::open(run).manifest());
   if (all.ranks() == 1) return *layer;
   const Json values = Json::parse(all.broadcast(layer ? one_line(layer->values) : ""));
   const std::string files = all.broadcast(layer ? pack(pack_run_files(layer->folder)) : "");

@@ -59,10 +59,12 @@ void refuse_own_plugins(const Layer& layer) {
   Config manifest(layer);
   const std::string run = fs::weakly_canonical(layer.folder) / "";
   for (const std::string& folder : manifest.root().texts("plugin_path", sdk::Texts{})) {
-    if (!(fs::weakly_canonical(layer.folder / folder) / "").string().starts_with(run)) continue;
-    manifest.root().reject("plugin_path",
-                           "lies within the run folder, and opening a run never runs its code; if "
-                           "you trust it, remove this key and set TANDEM_PLUGIN_PATH");
+    const std::string found = fs::weakly_canonical(layer.folder / folder) / "";
+    if (fs::path(folder).is_absolute() && !found.starts_with(run)) continue;
+    manifest.root().reject(
+        "plugin_path",
+        "is relative or lies within the run folder, and opening a run never runs its code; if "
+        "you trust it, remove this key and set TANDEM_PLUGIN_PATH");
   }
 }
 
@@ -102,13 +104,18 @@ Layer read_manifest(const fs::path& path) {
   Layer layer{path, fs::absolute(path).parent_path(), read_json_object(path)};
   migrate_recorded(layer.values);
   if (path.filename() == "manifest.json" && layer.values.contains("versions")) {
-    refuse_own_plugins(layer);
     layer.copies = open_run_files(layer.folder);
     const Json teacher = layer.values.value("teacher", Json());
     if (teacher.is_string() && fs::exists(layer.folder / kTeacherFile)) {
       layer.copies[teacher.get<std::string>()] = layer.folder / kTeacherFile;
     }
   }
+  return layer;
+}
+
+Layer read_run_manifest(const fs::path& path) {
+  Layer layer = read_manifest(path);
+  refuse_own_plugins(layer);
   return layer;
 }
 
@@ -143,7 +150,9 @@ bool names_task(const Config& chosen) {
 }
 
 void Request::set(const std::string& origin, const std::string& field, const std::string& value) {
-  const bool is_json = Json::accept(value) || value.starts_with('{') || value.starts_with('[');
+  const bool is_formula = field.ends_with(".expr") && value != "null" && !value.starts_with('"');
+  const bool is_json =
+      !is_formula && (Json::accept(value) || value.starts_with('{') || value.starts_with('['));
   flags.push_back(
       {origin, "",
        nest(split_field(origin, field), is_json ? parse_json(value, origin) : Json(value))});
@@ -181,13 +190,13 @@ RunConfig::RunConfig(const Request& request) {
 
   TaskLayers task = read_task_layers(catalog(), chosen);
   preset_ = task.preset;
-  for (const Layer& layer : task.layers) add_replacing_terms(layer, config_);
+  for (const Layer& layer : task.layers) add_replacing_terms(catalog(), layer, config_);
   if (task.is_installed) {
     const Json kept = policy_interface(request.initial_task, *config_.find({"task"}));
     keeps_initial_interface_ = !kept.is_null();
     if (keeps_initial_interface_) config_.add({"--init-from", "", kept, {"task"}, {"task"}});
   }
-  for (const Layer& layer : layers) add_replacing_terms(layer, config_);
+  for (const Layer& layer : layers) add_replacing_terms(catalog(), layer, config_);
 
   root().check_format(kManifestFormat);
   root().paths("plugin_path", sdk::Texts{});

@@ -30,6 +30,8 @@ struct Request {
 
 // The settings in a manifest. If that lies in a run folder, they use the run's copies of files.
 Layer read_manifest(const std::filesystem::path& path);
+// Likewise for a run that is opened, which may bring no plugin of its own.
+Layer read_run_manifest(const std::filesystem::path& path);
 
 // Turns symmetry off for a stored policy. It does not train, so its task needs no mirror.
 void drop_mirror_settings(Json& algorithm);

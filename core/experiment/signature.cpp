@@ -40,6 +40,10 @@ Json signature_of(const Term& term) {
   for (const auto& [key, text] : term.published) {
     if (!term.inherited.contains(key) || text.starts_with('"')) fields[key] = Json::parse(text);
   }
+  if (fields.value("expr", Json()).is_string()) {
+    std::erase_if(fields["expr"].get_ref<std::string&>(),
+                  [](unsigned char c) { return std::isspace(c) != 0; });
+  }
   if (!term.commands.empty()) fields["command"] = term.commands;
   return fields;
 }
@@ -69,11 +73,15 @@ Json signature_of(const Signature::Layout& layout) {
 
 bool are_close(const Json& a, const Json& b) {
   if (a.is_number() && b.is_number()) return std::abs(a.get<double>() - b.get<double>()) < 1e-5;
-  if (a.is_number() && b.is_array())
-    return std::all_of(b.begin(), b.end(), std::bind_front(are_close, a));
+  if (a.is_number() && b.is_array()) {
+    return !b.empty() && std::all_of(b.begin(), b.end(), std::bind_front(are_close, a));
+  }
   if (a.is_array() && b.is_number()) return are_close(b, a);
-  if (!a.is_structured() || a.type() != b.type()) return a == b;
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), are_close);
+  if (!a.is_structured() || a.type() != b.type() || a.size() != b.size()) return a == b;
+  if (a.is_array()) return std::equal(a.begin(), a.end(), b.begin(), are_close);
+  return std::all_of(a.items().begin(), a.items().end(), [&](const auto& item) {
+    return b.contains(item.key()) && are_close(item.value(), b[item.key()]);
+  });
 }
 
 Signature::Signature(const Task& task, const Json& algorithm, const Layout& actor) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
+#include "env/term_choice.hpp"
 #include "env/term_options.hpp"
 #include "host/error.hpp"
 #include "host/files.hpp"
@@ -83,23 +84,15 @@ sdk::Texts keys_for(const Catalog& catalog, const Section& preset, const std::st
   return keys;
 }
 
-// The key that chooses the entry's term, or "".
-std::string choosing_key(const Json& entry) {
-  for (const char* key : {"expr", "python", "term"}) {
-    if (entry.is_object() && entry.contains(key) && !entry.at(key).is_null()) return key;
-  }
-  return "";
-}
-
 // Adds to `removals` a null for each setting of an entry's old term, if `entry` replaces that.
-void find_replaced(const Json& entry, const KeyPath& path, const Config& config, Json& removals) {
+void find_replaced(const Catalog& catalog, const Json& entry, const KeyPath& path,
+                   const Config& config, Json& removals) {
   const Json* before = config.find(path);
-  if (before == nullptr || !before->is_object() || !entry.is_object()) return;
-  const std::string key = choosing_key(entry);
-  const std::string old_key = choosing_key(*before);
-  const bool is_same =
-      key == old_key || (key == "term" && (old_key.empty() || entry.at(key) == old_key));
-  if (key.empty() || is_same) return;
+  if (before == nullptr || !before->is_object()) return;
+  const std::string kind = path[1] == "scores" ? "reward" : path[1].substr(0, path[1].size() - 1);
+  const std::string old_term = chosen_term(catalog, kind, before, path.back());
+  const std::string new_term = chosen_term(catalog, kind, &entry, old_term);
+  if (old_term == new_term || !(is_user_term(old_term) || is_user_term(new_term))) return;
   const Json kept = common_settings(path[1]);
   for (const auto& [setting, value] : before->items()) {
     if (!kept.contains(setting)) removals.update(nest(path, nest({setting}, nullptr)), true);
@@ -115,14 +108,14 @@ void check_from_depth(const Section& section, size_t depth) {
                           kMaxFromDepth));
 }
 
-void add_replacing_terms(const Layer& layer, Config& config) {
+void add_replacing_terms(const Catalog& catalog, const Layer& layer, Config& config) {
   const Json values = nest(layer.mount, layer.values);
   Json removals = Json::object();
   const auto search = [&](const Json& list, KeyPath path) {
     path.emplace_back();
     for (const auto& [label, entry] : list.items()) {
       path.back() = label;
-      find_replaced(entry, path, config, removals);
+      find_replaced(catalog, entry, path, config, removals);
     }
   };
   const Json task = values.value("task", Json());
@@ -198,7 +191,8 @@ Json policy_interface(const Json& stored, const Json& task) {
         entry.at("term") != now.at(label).value("term", Json(label))) {
       continue;
     }
-    (kept["observations"]["actor"][label] = entry).erase("noise");
+    Json& copy = kept["observations"]["actor"][label] = entry;
+    for (const char* key : {"noise", "delay_seconds"}) copy.erase(key);
   }
   return kept;
 }

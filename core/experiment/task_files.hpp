@@ -18,7 +18,7 @@ void check_from_depth(const Section& section, size_t depth);
 
 // As Config::add. An entry that changes to or from a formula or a Python function first loses the
 // settings of its old term.
-void add_replacing_terms(const Layer& layer, Config& config);
+void add_replacing_terms(const Catalog& catalog, const Layer& layer, Config& config);
 
 // Whether it defines a robot, rather than only overriding another task.
 bool is_whole_task(const Json& task);
@@ -27,8 +27,8 @@ bool is_whole_task(const Json& task);
 TaskLayers read_task_layers(const Catalog& catalog, Config& chosen);
 
 // The settings of a `stored` task that give its policy's inputs and outputs their meaning: the
-// action's scale, and all but the noise of the actor's terms that `task` has too. Null unless
-// `task` is another task with the same joints.
+// action's scale, and all but the noise and delay of the actor's terms that `task` has too. Null
+// unless `task` is another task with the same joints.
 Json policy_interface(const Json& stored, const Json& task);
 
 }  // namespace tandem

@@ -31,7 +31,12 @@ void check_fit(const Session& session, const Archive& teacher, int group) {
   const auto difference = [&](std::string field) {
     const Json::json_pointer path(field);
     std::replace(field.begin(), field.end(), '/', '.');
-    return Change{field.substr(1), theirs.value(path, Json()), ours.value(path, Json())};
+    // A value for each joint is recorded as a list, or by name.
+    const auto listed = [&](const Json& manifest) {
+      const Json value = manifest.value(path, Json());
+      return value.is_object() ? Json(std::vector<Json>(value.begin(), value.end())) : value;
+    };
+    return Change{field.substr(1), listed(theirs), listed(ours)};
   };
   for (const char* field :
        {"/task/robot/joints", "/task/control_dt", "/task/action/term", "/task/action/scale"}) {

@@ -9,7 +9,7 @@ namespace {
 // A stored policy acts on the CPU, so the device that it was trained on need not be here.
 Request acting_request(const RunFolder& folder, std::vector<Layer> flags) {
   flags.insert(flags.begin(), {"the default --device", "", nest({"accelerator", "plugin"}, "cpu")});
-  Request request{.flags = std::move(flags), .recorded = read_manifest(folder.manifest())};
+  Request request{.flags = std::move(flags), .recorded = read_run_manifest(folder.manifest())};
   drop_mirror_settings(request.recorded->values["algorithm"]);
   return request;
 }

@@ -47,7 +47,8 @@ sdk::Texts warm_start(Session& session, const std::string& source) {
                                progress.iteration)};
   if (session.config.keeps_initial_interface()) {
     notes.emplace_back(
-        "The action's scale and the settings of the actor's observations, except noise, default to "
+        "The action's scale and the settings of the actor's observations, except noise and delay, "
+        "default to "
         "that run's.");
   }
   if (!inputs.new_terms.empty()) {

@@ -122,7 +122,8 @@ class Section::Reader {
     const Json* given = config.find(at(setting.key));
     defaults.emplace(setting.key, default_of(setting));
     if (given == nullptr && setting.fallback == nullptr) throw missing(setting);
-    Json items = given != nullptr && given->is_object() && setting.names != nullptr
+    const bool by_name = given != nullptr && given->is_object() && setting.names != nullptr;
+    Json items = by_name
                      ? match_patterns(setting, *given)
                      : as_list(setting, given ? *given : to_json(setting.type, *setting.fallback));
 
@@ -139,7 +140,13 @@ class Section::Reader {
         numbers.push_back(item.is_boolean() ? item.get<bool>() : item.get<double>());
       }
     }
-    config.record(at(setting.key)) = (setting.type & TANDEM_VALUE_LIST) != 0 ? items : items[0];
+    Json& recorded = config.record(at(setting.key));
+    recorded = by_name                                   ? Json::object()
+               : (setting.type & TANDEM_VALUE_LIST) != 0 ? items
+                                                         : items[0];
+    // Values that were given by name stay with their names, if a later flag reorders those.
+    for (size_t i = 0; by_name && i < items.size(); ++i)
+      recorded[setting.names->texts[i]] = items[i];
     return {items.size(), numbers.data(), lent_texts_.emplace_back(std::move(texts)).value().texts};
   }
 

@@ -51,8 +51,7 @@ class Controller {
  private:
   static nlohmann::json read_description(const std::filesystem::path& folder) {
     nlohmann::json read = read_json(folder / "policy.json");
-    if (read.at("format") != 1 && read.at("format") != 2)
-      throw std::runtime_error("policy.json has a newer format");
+    if (read.at("format") > 3) throw std::runtime_error("policy.json has a newer format");
     if (read.at("action") == "several")
       throw std::runtime_error("this example has one action term");
     return read;

@@ -11,6 +11,16 @@ namespace {
 py::object read_parameter(const sdk::Setup& setup, const std::string& name,
                           const py::object& fallback) {
   const char* key = name.c_str();
+  const std::string_view kind = setup.kind();
+  sdk::Texts taken = kind == "observation" ? sdk::Texts{"scale", "noise",         "history",
+                                                        "clip",  "delay_seconds", "mirror"}
+                     : kind == "reward"    ? sdk::Texts{"weight", "at_end"}
+                                           : sdk::Texts{"time_limit", "in_training"};
+  taken.insert(taken.end(), {"term", "python", "expr", "joints", "entity"});
+  if (std::count(taken.begin(), taken.end(), name) != 0) {
+    setup.reject("python",
+                 "its parameter \"" + name + "\" is a setting of the entry itself; rename it");
+  }
   if (fallback.is_none()) return py::cast(setup.number(key, sdk::kRequired));
   if (py::isinstance<py::bool_>(fallback)) return py::cast(setup.flag(key, fallback.cast<bool>()));
   if (py::isinstance<py::str>(fallback))
@@ -70,6 +80,8 @@ sdk::Term python_term(const sdk::Setup& setup) {
   with_gil([&] {
     function = share(make_function(setup, name));
     formulas = function->attr("formulas").cast<std::string>();
+    const auto arguments = function->attr("described_arguments").cast<std::string>();
+    if (!arguments.empty()) setup.publish("arguments", arguments);
     width = function->attr("width").cast<int>();
     own_state = function->attr("state_width").cast<int>();
   });

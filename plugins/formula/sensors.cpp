@@ -20,6 +20,7 @@ Nodes Quantities::kinematic_sensor(const TandemSensor& sensor) {
   const std::string type = sensor.type;
   const std::string object = sensor.object;
   const std::string reference = sensor.reference;
+  if (type == "clock") return named("time");
   if (object.empty() || sdk::is_pattern(object + reference)) return {};
   const auto in_axes_of = [&](const std::string& name, const Nodes& vector) {
     return graph_.rotate_inverse(frame(name, TANDEM_FRAME_QUATERNION, 4), vector);

@@ -15,7 +15,8 @@ ModelSensors::ModelSensors(const mjModel& model) {
                                                     {mjSENS_FRAMEYAXIS, "frameyaxis"},
                                                     {mjSENS_FRAMEZAXIS, "framezaxis"},
                                                     {mjSENS_FRAMELINVEL, "framelinvel"},
-                                                    {mjSENS_FRAMEANGVEL, "frameangvel"}};
+                                                    {mjSENS_FRAMEANGVEL, "frameangvel"},
+                                                    {mjSENS_CLOCK, "clock"}};
   for (int i = 0; i < model.nsensor; ++i) {
     const auto element = kElements.find(model.sensor_type[i]);
     const char* object = name_of(model, model.sensor_objtype[i], model.sensor_objid[i]);

@@ -5,7 +5,6 @@
 
 #include "errors.hpp"
 #include "parameters.hpp"
-#include "readout.hpp"
 #include "tandem/sdk/sized.hpp"
 
 namespace tandem::mujoco {
@@ -48,7 +47,8 @@ Batch::Batch(const Model& model, const TandemBatchArgs& args)
       pushed_bodies_(args.pushed_bodies, args.pushed_bodies + args.pushed_body_count),
       frames_(args.frames, args.frames + args.frame_count),
       contacts_(args.contacts, args.contacts + args.contact_count),
-      sensors_(args.sensors, args.sensors + args.sensor_count),
+      sensors_(
+          bind_sensors(model.compiled(), *prototype_, std::span(args.sensors, args.sensor_count))),
       workers_(args.workers),
       state_size_(mj_stateSize(prototype_.get(), kState)),
       patch_size_(worker(0).patcher.bytes()),

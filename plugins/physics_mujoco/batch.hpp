@@ -5,6 +5,7 @@
 
 #include "model.hpp"
 #include "model_patcher.hpp"
+#include "readout.hpp"
 
 namespace tandem::mujoco {
 
@@ -42,7 +43,7 @@ class Batch {
   std::vector<int32_t> pushed_bodies_;
   std::vector<TandemFrame> frames_;
   std::vector<TandemContactPair> contacts_;
-  std::vector<int32_t> sensors_;
+  std::vector<Sensor> sensors_;
   std::vector<std::unique_ptr<Worker>> workers_;
 
   size_t state_size_, patch_size_;

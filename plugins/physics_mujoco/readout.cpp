@@ -62,13 +62,28 @@ void read_frames(const mjModel& m, mjData& d, std::span<const TandemFrame> frame
   }
 }
 
-void read_sensors(mjModel& m, mjData& d, std::span<const int32_t> sensors, double* row) {
+std::vector<Sensor> bind_sensors(const mjModel& original, const mjModel& with_servos,
+                                 std::span<const int32_t> indices) {
+  std::vector<Sensor> sensors;
+  for (const int index : indices) {
+    Sensor& sensor = sensors.emplace_back(Sensor{index, 1});
+    if (original.sensor_objtype[index] != mjOBJ_ACTUATOR) continue;
+    const ptrdiff_t gear = ptrdiff_t{6} * original.sensor_objid[index];
+    if (with_servos.actuator_gear[gear] == 1) sensor.factor = original.actuator_gear[gear];
+    if (original.sensor_type[index] == mjSENS_ACTUATORFRC) sensor.factor = 1 / sensor.factor;
+  }
+  return sensors;
+}
+
+void read_sensors(mjModel& m, mjData& d, std::span<const Sensor> sensors, double* row) {
   if (sensors.empty()) return;
   m.opt.disableflags &= ~mjDSBL_SENSOR;
   mj_forward(&m, &d);
   m.opt.disableflags |= mjDSBL_SENSOR;
-  for (const int i : sensors)
-    row = std::copy_n(d.sensordata + m.sensor_adr[i], m.sensor_dim[i], row);
+  for (const auto [i, factor] : sensors) {
+    mju_scl(row, d.sensordata + m.sensor_adr[i], factor, m.sensor_dim[i]);
+    row += m.sensor_dim[i];
+  }
 }
 
 }  // namespace tandem::mujoco

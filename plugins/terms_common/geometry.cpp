@@ -54,12 +54,6 @@ int Geometry::robot_joint(int i) const {
 
 int Geometry::robot_root() const { return root_of(info_->joint_body[robot_joint(0)]); }
 
-bool Geometry::can_collide(int geom) const {
-  const std::span paired(info_->pair_geoms, 2 * static_cast<size_t>(info_->pair_count));
-  return info_->geom_contype[geom] != 0 || info_->geom_conaffinity[geom] != 0 ||
-         std::count(paired.begin(), paired.end(), geom) != 0;
-}
-
 bool Geometry::moves_with_robot(TandemFrame frame) const {
   if (frame.type == TANDEM_OBJECT_SITE && info_->site_body == nullptr) return true;
   const int body = frame.type == TANDEM_OBJECT_BODY   ? frame.object

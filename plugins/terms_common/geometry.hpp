@@ -39,7 +39,7 @@ class Geometry {
   // True also for a site whose body the engine does not state.
   bool moves_with_robot(TandemFrame frame) const;
   bool is_static_geom(int geom) const { return info_->body_weld[info_->geom_body[geom]] == 0; }
-  bool can_collide(int geom) const;
+  bool can_collide(int geom) const { return sdk::can_collide(*info_, geom); }
 
   // In the home state, with the robot's joints at their default positions.
   Pose default_pose(TandemFrame frame) const { return pose_at(frame, setup_->robot().default_pos); }

@@ -171,7 +171,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
     ) -> None:
         """Holds a command at one row, or a row for each environment, from the next step or reset on.
 
-        With None, the task draws it again.
+        None releases it, at the task's next draw.
         """
         rows = None
         if values is not None and label in self._layout["commands"]:

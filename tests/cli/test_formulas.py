@@ -172,6 +172,7 @@ SENSORS = {
     "frameangvel": 'objtype="site" objname="imu"',
     "framelinvel": 'objtype="body" objname="fl_shin"',
     "accelerometer": 'site="imu"',
+    "clock": "",
     "subtreecom": 'body="base"',
     "actuatorpos": 'actuator="first" cutoff="0.01"',
 }
@@ -192,8 +193,28 @@ def test_sensors_agree_with_mujoco_on_every_engine(sim):
     model, state = mujoco.MjModel.from_xml_path("toy.xml"), env.state()
     data = mujoco.MjData(model)
     data.qpos, data.qvel, data.ctrl = state.qpos[1], state.qvel[1], state.ctrl[1]
+    data.time = 0.06
     mujoco.mj_forward(model, data)
     assert obs[1] == pytest.approx(data.sensordata, abs=1e-3)
+
+
+def test_an_actuators_sensors_are_in_the_models_units():
+    geared = (
+        '<position joint="fl_hip" kp="30" kv="0.5"/>',
+        '<motor name="m" joint="fl_hip" gear="-3"/>',
+    )
+    sensors = toy.top(
+        '<sensor><actuatorfrc name="f" actuator="m"/><actuatorpos name="p" actuator="m"/></sensor>'
+    )
+    formulas = observing("sensor('f')", "sensor('p') / (q[0] + 1e-12)")
+    env, _ = toy.make(geared, sensors, action={"term": "joint_torque"}, observations=formulas)
+    assert env.step(np.full((1, 8), 0.6))[0][0] == pytest.approx([-0.2, -3])
+
+
+def test_a_star_takes_unnamed_geoms_and_one_that_never_collides_is_warned_of():
+    ghost = ('name="trunk"', 'name="trunk" contype="0" conaffinity="0"')
+    env, said = toy.make(ghost, observations=observing("force('*')", "force('trunk')"))
+    assert env.observation_space.shape == (1, 11) and '"trunk" never touches' in said
 
 
 @pytest.mark.parametrize(
@@ -338,7 +359,9 @@ def test_a_policy_refuses_another_formula_and_a_run_with_formulas_resumes_exactl
     run("train", "--resume", "parts", "--iterations", 4)
     assert len({Path(one, "export/policy.onnx").read_bytes() for one in ("whole", "parts")}) == 1
     changed = "--set=task.observations.actor.f0.expr=qd"
-    assert "qdd / 100" in run("eval", "whole", changed, status=2).stderr
+    assert "qdd/100" in run("eval", "whole", changed, status=2).stderr
+    run("eval", "whole", "--set=task.observations.actor.f0.expr=qdd/100", "--envs", 1)
+    run("eval", "whole", "--set=task.scores.a.expr=[q, 1][0]", "--envs", 1)
 
 
 def test_the_manuals_formulas_load():

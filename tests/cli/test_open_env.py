@@ -131,6 +131,20 @@ def test_an_export_scores_as_its_run_does(flags):
         assert numbers[0] == pytest.approx(numbers[1], rel=1e-3, abs=1e-4)
 
 
+def test_an_export_observes_its_own_commands_in_any_task():
+    commands = {
+        name: {"term": "uniform", "low": value, "high": value}
+        for name, value in (("a", 1), ("b", -9))
+    }
+    seen = [{"term": "command", "command": name} for name in commands]
+    sections = {"commands": commands, "scores": {"first": {"expr": "action[0]"}}}
+    task = toy.write(**sections, observations={"actor": dict(zip("xy", seen, strict=True))})
+    run("train", "--task", task, "--iterations", 0, "--out", "run")
+    task = toy.write(**sections, observations={"actor": dict(zip("yx", seen[::-1], strict=True))})
+    found = tandem_json("eval", "run/export", "--task", task)["scores/first"]
+    assert found == pytest.approx(tandem_json("eval", "run")["scores/first"], rel=1e-4)
+
+
 def write_foreign_export(**changes):
     """Its joints are in reverse order. The policy's actions are the hips' positions, times 5."""
     joints = tandem.make(TASK).policy_description["joints"][::-1]
@@ -161,12 +175,12 @@ def write_foreign_export(**changes):
 
 def test_an_export_from_elsewhere_brings_its_own_joint_order_and_servos():
     """Its first action bends the last calf, and its third follows that calf's position."""
-    write_foreign_export()
+    write_foreign_export(torque_high=[1] * 12)
     scores = {name: {"expr": f"q('RR_{name}_joint')", "at_end": True} for name in ("calf", "hip")}
     flags = [f"--set=task.scores={json.dumps(scores)}", "--set=task.episode_seconds=0.4"]
     flags += ["--set=task.events.reset_base.z=9", "--set=task.events.push=null"]
     result = run("eval", "foreign", *flags, "--json")
-    assert f"using the task {TASK}" in result.stderr
+    assert f"using the task {TASK}" in result.stderr and "torque_high: has no" in result.stderr
     score = json.loads(result.stdout)
     assert [score["scores/calf"], score["scores/hip"]] == pytest.approx([-1.3, -0.08], abs=0.01)
 

@@ -22,8 +22,8 @@ pathlib.Path("ran").touch()
 def effort(batch, power=2, offsets=(0, 0)):
     return FACTOR * np.abs(batch["qdd"] / 100) ** power @ np.ones(8) + offsets.sum()
 
-def counter(batch):
-    batch.state[:, 0] += 1
+def counter(batch, step=1):
+    batch.state[:, 0] += step
     return np.stack([batch.state[:, 0], batch["air_time('fl_foot')"]], axis=1)
 
 counter.state_width = 1
@@ -52,6 +52,9 @@ def test_a_python_term_trains_resumes_and_scores_as_its_formula_does():
     run("train", "--resume", "parts", "--iterations", 4, *TERMS)
     assert policy("whole") == policy("parts")
     assert tandem_json("eval", "whole", *TERMS)["rewards/python"] < -3
+    for policy_path in ("whole", "whole/export"):
+        changed = "--set=task.observations.actor.counter.step=2"
+        assert "step=1" in run("eval", policy_path, *TERMS, changed, status=2).stderr
 
 
 def test_no_file_runs_code():
@@ -70,7 +73,7 @@ def test_no_file_runs_code():
     Path("run/manifest.json").write_text(json.dumps(manifest | {"terms": TERMS[1]}))
     assert "no file may name code" in run("eval", "run", status=2).stderr
     shutil.copytree(BUILD / "test-plugins/probe_terms", "run/plugins")
-    Path("run/manifest.json").write_text(json.dumps(manifest | {"plugin_path": ["plugins"]}))
+    Path("run/manifest.json").write_text(json.dumps({"plugin_path": ["plugins"]}))
     assert "within the run folder" in run("eval", "run", status=2).stderr
     for extra in ({"terms": TERMS[1]}, {"presets": {"default": {"*": {"terms": TERMS[1]}}}}):
         Path("other.json").write_text(json.dumps(json.loads(task.read_text()) | extra))
@@ -108,6 +111,7 @@ def test_functions_of_the_calling_program_see_views_of_the_batch(sim):
         ("def mine(batch): return 1.0", "a row for each"),
         ("def mine(batch): return batch.qpos", "gives 15 values"),
         ("def mine(batch): return batch['qq']", 'did you mean "q'),
+        ("def mine(batch, weight=1): pass", "rename it"),
         ("def mine(batch, needed): pass", "needed: missing"),
         ("def mine(b):\n  if b.episode_step.any(): b.qpos[:] = 0\n  return b['time']", "read-only"),
         ("def mine(b): return b['dt' if b.episode_step.any() else 'time']", "in every call"),

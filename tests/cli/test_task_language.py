@@ -99,7 +99,18 @@ def test_joint_terms_take_a_subset():
         ],
         rel=1e-5,
     )
+    assert env.policy_description["format"] == 3
     assert env.policy_description["observations"][0]["joints"] == ["hr_knee", "fl_hip", "fr_hip"]
+
+
+def test_a_runs_manifest_keeps_values_with_their_joints():
+    task = toy.write(action={"joints": ["fl_hip", "fr_hip"], "scale": {"fl_*": 1, "*": 2}})
+    run("train", "--task", task, "--iterations", 0, "--out", "run")
+    run("train", "run/manifest.json", '--set=task.action.joints=["fr_hip","fl_hip"]', "--out", "b")
+    assert json.loads(Path("b/export/policy.json").read_text())["actions"][0]["action_scale"] == [
+        2,
+        1,
+    ]
 
 
 def test_manifests_form_a_chain():
@@ -214,6 +225,18 @@ def test_entities_are_observed_reset_and_randomised():
     assert len(set(pad[:, 2])) == len(set(post[:, 1])) == 4 and (post[:, 1] >= 1).all()
     assert ball == pytest.approx(pad + np.array([0, 0, 0.15]), abs=2e-3)
     assert rest == pytest.approx(np.tile([0.4, 3 * 9.81, 0.7071, 0, 0, 0.7071], (4, 1)), abs=0.02)
+
+
+def test_a_pattern_scales_each_bodys_mass_once():
+    sensor = (toy.TRUNK, toy.TRUNK + '<body name="chip"><geom size="0.01" mass="0.001"/></body>')
+    weight = {"actor": {"weight": {"expr": "sum(force('*_foot'))"}}}
+    env, _ = toy.make(sensor, events={"mass": {"body": "*", "scale": 2}}, observations=weight)
+    assert toy.run(env, 60) == pytest.approx([2 * 5.2 * 9.81], rel=0.02)
+
+
+def test_a_plugins_term_keeps_a_key_of_its_own_that_is_named_expr(test_plugins):
+    message = refusal(rewards={"recall_error": {"expr": "1", "weight": 1}})
+    assert "recall_error" in message and 'needs "velocity"' in message
 
 
 def test_any_starting_orientation_is_uniform():

@@ -123,7 +123,7 @@ TandemStatus tandem_env_metrics(TandemEnv* env, const char** json, TandemError* 
 /* Since 1.1. The state is owned by the environment. */
 TandemStatus tandem_env_state(TandemEnv* env, const TandemEnvState** state, TandemError* error);
 /* Since 1.1. From the next step or reset on, a command has these values, a row for each
- * environment, where `mask` is NULL or not 0. With NULL values, its term draws it again. */
+ * environment, where `mask` is NULL or not 0. NULL values release it at its term's next draw. */
 TandemStatus tandem_env_hold_command(TandemEnv* env, const char* label, const float* values,
                                      const uint8_t* mask, TandemError* error);
 /* Since 1.1. Draws one environment: RGB, from the bottom row up, valid until the next call. */

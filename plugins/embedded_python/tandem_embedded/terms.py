@@ -115,6 +115,9 @@ class Function:
         self.name = name
         self.function = find_function(os.fsdecode(code), name)
         self.arguments = read_arguments(self.function, read)
+        self.described_arguments = ", ".join(
+            f"{key}={np.asarray(value).tolist()!r}" for key, value in self.arguments.items()
+        )
         self.state_width = getattr(self.function, "state_width", 0)
         if not (isinstance(self.state_width, int) and 0 <= self.state_width <= MAX_WIDTH):
             raise BadInputError(f"{name}.state_width must be an integer from 0 to {MAX_WIDTH}")

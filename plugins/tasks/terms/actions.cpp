@@ -54,7 +54,7 @@ Term joint_residual(const Setup& setup) {
   const int first = motion_command(setup).column + kJoints;
   std::vector<ptrdiff_t> references;
   for (const int joint : std::span(robot.joints, robot.joint_count)) {
-    references.push_back(first + std::find(all.begin(), all.end(), joint) - all.begin());
+    references.push_back(first + (std::find(all.begin(), all.end(), joint) - all.begin()));
   }
   return joint_action(setup, robot, 0.25,
                       [=, pose = robot.default_pos](const Env& env, int i, double /*previous*/,

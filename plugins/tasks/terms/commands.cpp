@@ -27,6 +27,9 @@ class RangeCurriculum {
     const double share = std::lerp(start_, 1.0, step / steps_);
     return {std::lerp(centre, range.low, share), std::lerp(centre, range.high, share)};
   }
+  Bounds narrow_to_zero(const Env& env, Bounds range) const {
+    return narrow(env, range, std::clamp(0.0, range.low, range.high));
+  }
   double draw(const Env& env, sdk::Random& random, Bounds range) const {
     const auto [low, high] = narrow(env, range, (range.low + range.high) / 2);
     return random.uniform(low, high);
@@ -64,14 +67,16 @@ Term resampled(const Setup& setup, int width, int own_state_width, Draw draw) {
 }
 
 // Where the state has a heading, yaw rate = gain * wrap(heading - yaw), within the range.
-void steer_to_heading(const Setup& setup, double gain, Bounds range, Term& term) {
+void steer_to_heading(const Setup& setup, double gain, Bounds range,
+                      const RangeCurriculum& curriculum, Term& term) {
   const int quaternion = setup.free_base().base_qpos + 3;
   const sdk::TermFunction steer = for_each_env([=, width = term.state_width](const Env& env) {
     const float target = *env.state(width);
     if (std::isnan(target)) return;
     const double error =
         std::remainder(target - heading(env.qpos() + quaternion), 2 * std::numbers::pi);
-    env.output()[2] = static_cast<float>(std::clamp(gain * error, range.low, range.high));
+    const auto [low, high] = curriculum.narrow_to_zero(env, range);
+    env.output()[2] = static_cast<float>(std::clamp(gain * error, low, high));
   });
   for (sdk::TermFunction* function : {&term.reset, &term.resample}) {
     *function = [steer, draw = *function](const TandemTermCall& call) {
@@ -96,8 +101,7 @@ Term velocity(const Setup& setup) {
   const auto draw = [=](const Env& env, sdk::Random& random, float* target_heading) {
     const bool stands = random.uniform() < standing;
     for (int i = 0; i < 3; ++i) {
-      const auto [low, high] =
-          curriculum.narrow(env, ranges[i], std::clamp(0.0, ranges[i].low, ranges[i].high));
+      const auto [low, high] = curriculum.narrow_to_zero(env, ranges[i]);
       env.output()[i] = stands ? 0 : static_cast<float>(random.uniform(low, high));
     }
     if (steered == 0) return;
@@ -107,7 +111,7 @@ Term velocity(const Setup& setup) {
   };
   Term term = resampled(setup, 3, steered > 0 ? 1 : 0, draw);
   term.mirror = Mirror::in_place({1, -1, -1});
-  if (steered > 0) steer_to_heading(setup, gain, ranges[2], term);
+  if (steered > 0) steer_to_heading(setup, gain, ranges[2], curriculum, term);
   return term;
 }
 
@@ -152,6 +156,7 @@ Term reachable(const Setup& setup) {
   if (!geometry) setup.reject("", kNoGeometry);
   TandemFrame frame = setup.names("frame").frame(setup.text("frame", kRequired));
   frame.object = geometry->from_engine_index(frame.type, frame.object);
+  if (frame.object < 0) setup.reject("frame", kNoGeometry);
   const TandemRobot& robot = setup.robot();
   const Numbers spread = setup.per_joint("spread", robot, 1, sdk::kNotNegative);
   const double lowest = setup.number("lowest", -1e3);

@@ -49,6 +49,9 @@ Term reset_base(const Setup& setup) {
                  "the body has no free joint, so no velocity; remove this setting");
   }
   const bool tilts = !is_zero(roll) || !is_zero(pitch);
+  if (any_orientation && tilts) {
+    setup.reject("any_orientation", R"(leaves "roll" and "pitch" no effect; remove them)");
+  }
   const std::array<int, 7> columns = pose_columns(setup, entity);
   return {.reset = for_each_env([=](const Env& env) {
             sdk::Random random = env.random();

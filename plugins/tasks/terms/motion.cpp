@@ -9,16 +9,21 @@ namespace {
 
 // exp(-error^2 / spread^2).
 Term track_motion(const Setup& setup) {
-  // In the order of MotionColumn.
-  const sdk::Texts parts{"anchor_position",  "anchor_orientation",   "body_position",
-                         "body_orientation", "body_linear_velocity", "body_angular_velocity",
-                         "joint_position"};
+  // In the order of MotionColumn, but for the last.
+  const sdk::Texts parts{
+      "anchor_position",      "anchor_orientation",    "body_position",  "body_orientation",
+      "body_linear_velocity", "body_angular_velocity", "joint_position", "height"};
   const std::string part = setup.text("part", kRequired, parts);
+  const bool is_height = part == parts.back();
   const ptrdiff_t column =
-      motion_command(setup).column + (std::find(parts.begin(), parts.end(), part) - parts.begin());
+      motion_command(setup).column +
+      (is_height ? ptrdiff_t{kHeightError}
+                 : std::find(parts.begin(), parts.end(), part) - parts.begin());
   const double sigma = setup.number("spread", kRequired, sdk::kPositive);
-  return scalar_term(
-      [=](const Env& env) { return std::exp(-env.commands()[column] / (sigma * sigma)); });
+  return scalar_term([=](const Env& env) {
+    const double error = env.commands()[column];
+    return std::exp(-(is_height ? error * error : error) / (sigma * sigma));
+  });
 }
 
 template <MotionColumn kColumn>

@@ -167,7 +167,17 @@ Term randomise_center_of_mass(const Setup& setup, int body) {
 template <Term (*kRandomise)(const Setup&, int)>
 Term for_each_body(const Setup& setup) {
   std::vector<sdk::TermFunction> resets;
-  for (const int body : selected_bodies(setup)) resets.push_back(kRandomise(setup, body).reset);
+  const std::vector<int> bodies = selected_bodies(setup);
+  for (const int body : bodies) {
+    // A massless body stands for those that are welded to it, unless they have their own draws.
+    const auto has_own_draw = [&](const MassPart& part) {
+      return part.body != body && std::count(bodies.begin(), bodies.end(), part.body) != 0 &&
+             (mass_parts(setup, part.body).size() == 1 || part.body < body);
+    };
+    const std::vector<MassPart> parts = mass_parts(setup, body);
+    if (std::none_of(parts.begin(), parts.end(), has_own_draw))
+      resets.push_back(kRandomise(setup, body).reset);
+  }
   return {.reset = [resets](TandemTermCall call) {
     for (const sdk::TermFunction& reset : resets) {
       reset(call);

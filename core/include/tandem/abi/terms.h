@@ -11,7 +11,7 @@
  *   event          its own columns of physics->wrenches, which the host sums for each body;
  *                  `reset` may also write qpos, qvel and parameters
  *   command        `width` outputs, which `reset` writes too, and which persist between steps
- *   termination    one output: not 0 ends the episode
+ *   termination    one output: not 0 ends the episode, and NaN counts as divergence
  *   reward         one output, before its weight
  *   observation    `width` outputs, before noise and scale
  *   curriculum     nothing but its state; `merge` acts on that
@@ -143,7 +143,8 @@ typedef struct TandemTermCall {
 
   const TandemPhysicsArrays* physics;
   int32_t action_width, command_width;
-  /* Zero after a reset. For an action term, they begin at its own first column. */
+  /* Zero after a reset. For an action term, they begin at its own first column, and it reads only
+   * its own `width` of each row. */
   const float *action, *previous_action;
   const float* commands;
   const int32_t* episode_step; /* physics has advanced this many control steps in the episode */

@@ -22,6 +22,13 @@ inline bool is_hinge_or_slide(const TandemModelInfo& model, int joint) {
          model.joint_type[joint] == TANDEM_JOINT_SLIDE;
 }
 
+// The model must state its geometry.
+inline bool can_collide(const TandemModelInfo& model, int geom) {
+  const int32_t* pairs_end = model.pair_geoms + ptrdiff_t{2} * model.pair_count;
+  return model.geom_contype[geom] != 0 || model.geom_conaffinity[geom] != 0 ||
+         std::find(model.pair_geoms, pairs_end, geom) != pairs_end;
+}
+
 // One geom, or all the geoms of a body.
 struct GeomGroup {
   TandemFrame owner;
@@ -58,7 +65,7 @@ class ModelNames {
       for (const int geom : objects(TANDEM_OBJECT_GEOM, name)) {
         groups.push_back({{TANDEM_OBJECT_GEOM, geom}, {geom}});
       }
-      return groups;
+      return checked(groups, pattern);
     }
     for (const int body : objects(TANDEM_OBJECT_BODY, *body_pattern)) {
       GeomGroup group{{TANDEM_OBJECT_BODY, body}, {}};
@@ -68,7 +75,7 @@ class ModelNames {
       if (!group.geoms.empty()) groups.push_back(group);
     }
     if (groups.empty()) settings_.reject(key_, pattern + " has no geom; name a body that has one");
-    return groups;
+    return checked(groups, pattern);
   }
 
   // The bodies that match, or else the sites, or else the geoms. A prefix such as "geom:" chooses.
@@ -106,14 +113,32 @@ class ModelNames {
     const TandemNames names = names_of(model_, type);
     return {names.names, names.names + names.count};
   }
-  // No pattern matches the world body.
+  // No pattern matches the world body, and only "*" matches a geom that has no name.
   std::vector<int> search(TandemObjectType type, const std::string& pattern) const {
     const TandemNames names = names_of(model_, type);
     std::vector<int> found;
     for (int i = type == TANDEM_OBJECT_BODY && is_pattern(pattern) ? 1 : 0; i < names.count; ++i) {
-      if (matches(pattern, names.names[i])) found.push_back(i);
+      const bool is_unnamed = pattern == "*" && *names.names[i] == 0;
+      if (matches(pattern, names.names[i]) || (is_unnamed && type == TANDEM_OBJECT_GEOM)) {
+        found.push_back(i);
+      } else if (is_unnamed && (type != TANDEM_OBJECT_JOINT || is_hinge_or_slide(model_, i))) {
+        settings_.warn(key_, std::string(R"("*" leaves out each )") + kObjectTypeNames.at(type) +
+                                 " that has no name; name them in " + path_);
+      }
     }
     return found;
+  }
+  // Warns if none of the geoms collides, where the engine states that.
+  std::vector<GeomGroup> checked(std::vector<GeomGroup> groups, const std::string& pattern) const {
+    if (model_.frame_pose == nullptr) return groups;
+    for (const GeomGroup& group : groups) {
+      for (const int geom : group.geoms) {
+        if (can_collide(model_, geom)) return groups;
+      }
+    }
+    settings_.warn(key_,
+                   '"' + pattern + "\" never touches anything; give it a contype in " + path_);
+    return groups;
   }
   template <class Item>
   Item only(const std::vector<Item>& found, const std::string& pattern) const {
