@@ -28,10 +28,10 @@ from common import (
     BUILD,
     GO2_TASK,
     ROOT,
-    temporary_run,
     ratio_quartiles,
     table,
     tandem,
+    temporary_run,
     train_metrics,
 )
 

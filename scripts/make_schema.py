@@ -9,8 +9,10 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "bench"))
 from common import tandem
 
 Schema = dict[str, Any]
-TEXT, NUMBER, OBJECT = {"type": "string"}, {"type": "number"}, {"type": "object"}
-NAMES = {"type": ["array", "string"], "items": TEXT}
+TEXT: Schema = {"type": "string"}
+NUMBER: Schema = {"type": "number"}
+OBJECT: Schema = {"type": "object"}
+NAMES: Schema = {"type": ["array", "string"], "items": TEXT}
 PER_JOINT = {"type": ["number", "array", "object"]}
 
 

@@ -3,5 +3,5 @@ add_library(formula STATIC compiler.cpp formula.cpp functions.cpp graph.cpp pars
                            quantities.cpp sensors.cpp symmetry.cpp)
 set_target_properties(formula PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_include_directories(formula PUBLIC ..)
-target_compile_options(formula PRIVATE -fno-math-errno -fno-trapping-math)
+target_compile_options(formula PRIVATE -funroll-loops -fno-math-errno -fno-trapping-math)
 target_link_libraries(formula PUBLIC terms_common PRIVATE Boost::headers)

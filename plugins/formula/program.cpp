@@ -80,7 +80,7 @@ void Program::allocate_registers() {
 
 // Runs whole blocks from the environment `first` on, and returns the first that is left.
 template <int kLanes>
-int Program::run_blocks(const TandemTermCall& call, int first) const {
+[[gnu::flatten]] int Program::run_blocks(const TandemTermCall& call, int first) const {
   using Block = std::array<double, kLanes>;
   alignas(64) std::array<Block, kMaxRegisters> registers;
   registers[0] = {};  // which stands for an absent operand

@@ -169,7 +169,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, ArrayLike, NDArray[Any]]):
     def set_command(
         self, label: str, values: ArrayLike | None, mask: ArrayLike | None = None
     ) -> None:
-        """Holds a command at one row, or a row for each environment, from the next step or reset on.
+        """Holds a command at one row, or one for each environment, from the next step or reset on.
 
         None releases it, at the task's next draw.
         """

@@ -69,7 +69,8 @@ def test_a_masked_reset_leaves_the_others_alone():
 
 @needs_drawing
 def test_render_draws_each_environment_with_its_mocap_bodies():
-    marker = '<body name="m" mocap="true" pos="0 0 0.4"><geom size="0.08" rgba="1 0 0 1" contype="0" conaffinity="0"/></body>'
+    marker = '<body name="m" mocap="true" pos="0 0 0.4">'
+    marker += '<geom size="0.08" rgba="1 0 0 1" contype="0" conaffinity="0"/></body>'
     task = toy.write(
         ("</worldbody>", marker + "</worldbody>"),
         entities={"m": {"body": "m"}},

@@ -97,7 +97,7 @@ def test_functions_of_the_calling_program_see_views_of_the_batch(sim):
     actions = np.random.default_rng(0).normal(size=(50, 8))
     obs, _, terminated, *_ = env.step(actions)
     state = env.state()
-    assert obs.T == pytest.approx(np.array([state.qpos[:, 2], state.qvel[:, 0], actions[:, 0]]))
+    assert pytest.approx(np.array([state.qpos[:, 2], state.qvel[:, 0], actions[:, 0]])) == obs.T
     assert not terminated.any() and env.step(actions)[2].all()
 
 

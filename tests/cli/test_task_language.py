@@ -22,7 +22,8 @@ HANGING = (
     ('timestep="0.005"', 'timestep="0.005" gravity="0 0 0"'),
 )
 FINGERS = "".join(
-    f'<body pos="0 {y} 0.35"><joint type="slide" axis="0 1 0"/><geom type="sphere" size="0.005"/></body>'
+    f'<body pos="0 {y} 0.35"><joint type="slide" axis="0 1 0"/>'
+    '<geom type="sphere" size="0.005"/></body>'
     for y in (-0.006, 0.006)
 )
 JOINT_POS = {"actor": {"joint_pos": {}}}
@@ -287,7 +288,7 @@ def test_a_curriculum_widens_a_commands_ranges():
 def test_a_heading_command_turns_toward_its_target():
     velocity = {"term": "velocity", "x": 0, "y": 0, "yaw": [-9, 9], "heading_fraction": 1}
     spin = {"reset_base": {"z": 9, "angular_velocity": 0.5}}
-    rows, env = commands_over(5, velocity, events=spin)
+    rows, _env = commands_over(5, velocity, events=spin)
     assert abs(rows[..., 2]).max() == pytest.approx(np.pi / 2, abs=0.05)
     assert np.median(np.diff(rows[..., 2], axis=0)) == pytest.approx(-0.5 * 0.5 * 0.02, rel=0.1)
 
