@@ -133,14 +133,9 @@ TEST(FusedResidual, HasTheOutputsGradientsAndStatisticsOfAutograd) {
         return network(at::cat({moved, others}), state, mode, 0, rows.size(0));
       }));
     }
-    // With few inputs, a column can nearly cancel, and normalising it magnifies any rounding.
-    const auto rounded = run(at::kDouble, [&](const auto& state, const Tensor& input) {
-      const ResidualNetwork::State coarse{state.flat + (flat.to(at::kBFloat16) - flat),
-                                          state.statistics};
-      return network(at::cat({input, others}), coarse, mode, 0, rows.size(0));
-    });
     for_each_kernel([&](bool bfloat16) {
-      FusedResidual fused(shape, bfloat16);
+      if (bfloat16) return;
+      FusedResidual fused(shape);
       for (int batch = 0; batch < 2; ++batch) {
         const auto found = run(at::kFloat, [&](const auto& state, const Tensor& input) {
           return fused_operation(fused.begin(state.statistics, mode, others), state.flat, input,
@@ -150,8 +145,7 @@ TEST(FusedResidual, HasTheOutputsGradientsAndStatisticsOfAutograd) {
           double error = INFINITY;
           for (const auto& expected : references)
             error = std::min<double>(error, relative_error(found[i], expected[i]));
-          const double of_rounding = relative_error(rounded[i], references[0][i]);
-          EXPECT_LT(error, bfloat16 ? 0.15 + 2 * of_rounding : 1e-4) << i;
+          EXPECT_LT(error, 1e-4) << i;
         }
       }
     });

@@ -22,8 +22,8 @@ class ResidualMember : public FusedNetwork {
     size_t other_rows;
   };
 
-  ResidualMember(const ResidualShape& shape, size_t member, bool bfloat16)
-      : kernels_(BlockKernels::find(bfloat16)),
+  ResidualMember(const ResidualShape& shape, size_t member)
+      : kernels_(BlockKernels::find(/*bfloat16=*/false)),
         shape_(shape),
         width_(shape.width),
         zeros_(stride_for(shape.widest())),
@@ -383,9 +383,9 @@ class ResidualMember : public FusedNetwork {
 
 }  // namespace
 
-FusedResidual::FusedResidual(const ResidualShape& shape, bool bfloat16) {
+FusedResidual::FusedResidual(const ResidualShape& shape) {
   for (int member = 0; member < shape.members; ++member)
-    members_.push_back(std::make_shared<ResidualMember>(shape, member, bfloat16));
+    members_.push_back(std::make_shared<ResidualMember>(shape, member));
 }
 
 const FusedMembers& FusedResidual::begin(const Tensor& statistics, NormMode mode,

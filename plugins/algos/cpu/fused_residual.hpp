@@ -9,7 +9,8 @@ namespace tandem::algos {
 
 class FusedResidual {
  public:
-  FusedResidual(const ResidualShape& shape, bool bfloat16);
+  // Always in float32: batch normalisation magnifies the rounding of bfloat16 products.
+  explicit FusedResidual(const ResidualShape& shape);
 
   // Begins a batch. Its first pass runs the network, and later passes reuse the activations. Any
   // `others` [B, inputs] count in the batch's statistics, and have no outputs.

@@ -92,14 +92,15 @@ class FlashSac : public OffPolicyLearner {
   static constexpr double kMaxWidth = kMaxLayerWidth / ResidualShape::kExpansion;
 
   void build() override {
+    AdamOptions options = settings_.optimizer_options();
+    options.rounds_products = false;  // as in its networks
     networks_.emplace(ResidualNetwork(actor_shape_, random_for("actor"), device_),
-                      ResidualNetwork(critic_shape_, random_for("critic"), device_),
-                      settings_.optimizer_options());
+                      ResidualNetwork(critic_shape_, random_for("critic"), device_), options);
     target_statistics_ = networks_->critics.statistics().clone();
     temperature_.emplace(initial_temperature_, target_entropy_, AdamOptions{}, device_);
     if (!device_.is_cpu()) return;
-    fused_actor_.emplace(actor_shape_, settings_.rounds_products);
-    fused_critics_.emplace(critic_shape_, settings_.rounds_products);
+    fused_actor_.emplace(actor_shape_);
+    fused_critics_.emplace(critic_shape_);
   }
 
   void step(const Batch& batch, bool with_actor) override {
