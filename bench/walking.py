@@ -49,8 +49,9 @@ class Walker:
         """The base's forward, sideways and turning speed at each step, or None after a fall."""
         model, described = self.model, self.described
         period, home = described["control_dt"], np.array(described["default_pos"])
-        terms = [entry["term"] for entry in described["observations"]]
-        clock = described["observations"][terms.index("gait_phase")]
+        entries = described["observations"]
+        clocks = (entry for entry in entries if entry["term"] == "gait_phase")
+        clock = next(clocks, {"frequency": 0, "offsets": []})
         ports = described.get("memory", [])
         hidden = {port["input"]: np.zeros((1, port["width"]), np.float32) for port in ports}
         positions, velocities = model.jnt_qposadr[self.joints], model.jnt_dofadr[self.joints]
@@ -73,7 +74,12 @@ class Walker:
                 "command": command,
                 "gait_phase": ticks * np.append(np.sin(phase), np.cos(phase)),
             }
-            obs = np.concatenate([measured[term] for term in terms], dtype=np.float32)
+            parts = [
+                np.clip(measured[one["term"]], *one.get("clip_range", [-np.inf, np.inf]))
+                * one.get("scale", 1)
+                for one in entries
+            ]
+            obs = np.concatenate(parts, dtype=np.float32)
             (action,), *states = self.policy.run(
                 ["action", *(port["output"] for port in ports)], {"obs": obs[None], **hidden}
             )

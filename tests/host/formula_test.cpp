@@ -21,7 +21,7 @@ TEST(Formulas, RandomTextIsParsedOrRefusedAtAPlaceWithinIt) {
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text;
     for (auto count = random.below(9); count > 0; --count)
-      text += pieces[random.below(pieces.size())];
+      text += pieces[random.below(std::ssize(pieces))];
     try {
       for (const Token& token : parse(text)) {
         ASSERT_EQ(text.substr(token.position, token.text.size()), token.text);
@@ -41,7 +41,7 @@ TEST(Formulas, ReusedRegistersGiveEachNodesValue) {
   for (double& value : qpos) value = random.uniform(-1, 1);
   Graph graph;
   Nodes nodes = graph.load(Array::kQpos, 0, kInputs);
-  const auto any = [&] { return nodes[random.below(nodes.size())]; };
+  const auto any = [&] { return nodes[random.below(std::ssize(nodes))]; };
   for (int i = 0; i < 500; ++i) {
     const Op op = std::array{Op::kSubtract, Op::kAtan2, Op::kMax, Op::kClip}[random.below(4)];
     nodes.push_back(graph.apply(op, any(), any(), op == Op::kClip ? any() : -1));

@@ -175,7 +175,7 @@ Term reachable(const Setup& setup) {
   }
   if (points.size() < kPoints) setup.reject("lowest", "the frame is seldom this high; lower it");
   return resampled(setup, 3, 0, [points](const Env& env, sdk::Random& random, float* /*state*/) {
-    const size_t index = 2 * random.below(points.size() / 2) + (env.is_evaluating() ? 1 : 0);
+    const size_t index = 2 * random.below(std::ssize(points) / 2) + (env.is_evaluating() ? 1 : 0);
     std::copy_n(points[index].begin(), 3, env.output());
   });
 }
