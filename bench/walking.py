@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -51,7 +52,7 @@ class Walker:
         period, home = described["control_dt"], np.array(described["default_pos"])
         entries = described["observations"]
         clocks = (entry for entry in entries if entry["term"] == "gait_phase")
-        clock = next(clocks, {"frequency": 0, "offsets": []})
+        clock: Any = next(clocks, {"frequency": 0, "offsets": []})
         ports = described.get("memory", [])
         hidden = {port["input"]: np.zeros((1, port["width"]), np.float32) for port in ports}
         positions, velocities = model.jnt_qposadr[self.joints], model.jnt_dofadr[self.joints]
