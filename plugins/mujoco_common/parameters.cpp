@@ -1,6 +1,7 @@
 #include "parameters.hpp"
 
 #include <algorithm>
+#include <valarray>
 
 #include "tandem/sdk/error.hpp"
 
@@ -54,7 +55,13 @@ void set_parameters(mjModel& m, std::span<const TandemParameter> parameters, con
     }
     set_parameter(m, parameter, *values++);
   }
-  if (std::any_of(parameters.begin(), parameters.end(), affects_inertia)) mj_setConst(&m, &scratch);
+  if (std::none_of(parameters.begin(), parameters.end(), affects_inertia)) return;
+  // mj_setConst would make the pose of a moved body the one at which its equalities are at rest.
+  const std::valarray<mjtNum> equalities(m.eq_data, mjNEQDATA * m.neq);
+  const std::valarray<mjtNum> lengths(m.tendon_length0, m.ntendon);
+  mj_setConst(&m, &scratch);
+  std::copy(std::begin(equalities), std::end(equalities), m.eq_data);
+  std::copy(std::begin(lengths), std::end(lengths), m.tendon_length0);
 }
 
 void place_mocap_body(const mjModel& m, mjData& d, ptrdiff_t body) {

@@ -1,8 +1,14 @@
 find_package(hwy REQUIRED)
 
 # A separate library, so that tests can link the internals.
-add_library(simd_parts STATIC batch.cpp constants.cpp mechanism.cpp pairs.cpp stepper.cpp support.cpp)
+add_library(simd_parts STATIC
+  actuators.cpp batch.cpp constants.cpp coordinates.cpp equalities.cpp mechanism.cpp pairs.cpp
+  shapes.cpp stepper.cpp support.cpp
+  convex/collider.cpp convex/epa.cpp convex/gjk.cpp convex/hull.cpp convex/polygon.cpp
+  convex/ridges.cpp convex/solid.cpp)
 set_target_properties(simd_parts PROPERTIES CXX_VISIBILITY_PRESET hidden)
+# Designated initialisers leave the other members zero on purpose.
+target_compile_options(simd_parts PRIVATE -Wno-missing-field-initializers)
 target_include_directories(simd_parts PUBLIC .)
 target_link_libraries(simd_parts PUBLIC mujoco_common hwy::hwy)
 

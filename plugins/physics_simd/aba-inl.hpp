@@ -19,6 +19,21 @@ struct JointTerm {
   Real inertia, force;
 };
 
+// Adds a subtree's inertia and wrench, about its node's origin, to the parent's accumulator.
+HWY_INLINE void add_to_parent(State& s, int index, SpatialInertia inertia, Spatial wrench) {
+  const Node& node = s.mechanism.nodes[index];
+  if (node.parent == 0) return;
+  inertia = inertia_at_origin(s.nodes[index].offset, inertia);
+  wrench = wrench_at_origin(s.nodes[index].offset, wrench);
+  const int accumulator = s.mechanism.nodes[node.parent].accumulator;
+  ArticulatedBody& parent = s.accumulators[accumulator];
+  if (accumulator == node.accumulator) {
+    parent = {inertia, wrench};
+  } else {
+    parent = {parent.inertia + inertia, parent.wrench + wrench};
+  }
+}
+
 // The backward pass, from the leaves to the root. `add_node_terms(node, subtree)` adds a node's
 // wrench and extra inertia, and `joint_term(dof)` returns a JointTerm. Each pivot grows by
 // `regularization` times the trace of the angular or linear block of its node's articulated
@@ -58,16 +73,7 @@ HWY_INLINE Real aba_backward(State& s, AddNodeTerms add_node_terms, JointTermOf 
       inertia = add_outer(inertia, aba_gain, inertia_column);
       wrench = wrench + force * aba_gain;
     }
-
-    if (node.parent == 0) continue;
-    inertia = inertia_at_origin(self.offset, inertia);
-    wrench = wrench_at_origin(self.offset, wrench);
-    ArticulatedBody& parent = s.accumulators[mechanism.nodes[node.parent].accumulator];
-    if (&parent == &subtree) {
-      parent = {inertia, wrench};
-    } else {
-      parent = {parent.inertia + inertia, parent.wrench + wrench};
-    }
+    add_to_parent(s, i, inertia, wrench);
   }
   return decrement;
 }

@@ -115,6 +115,7 @@ void Batch::reset(TandemRange range, const uint8_t* mask) {
     data.write(layout.qpos, mujoco::row(arrays_.qpos, env), prototype_->nq);
     data.write(layout.qvel, mujoco::row(arrays_.qvel, env), prototype_->nv);
     for (int i = layout.warm_start; i < layout.state_size; ++i) data[i] = 0;
+    if (prototype_->nkey > 0) data.write(layout.activation, prototype_->key_act, prototype_->na);
   }
   advance(range, 0, [&](int env) { return mask[env] != 0; });
 }

@@ -154,11 +154,37 @@ struct EllipticCone {
   }
 };
 
+// s = weight / 2 * |r|^2: a weld's force is unbounded.
+struct WeldCone {
+  static constexpr int kSize = 6;
+
+  static HWY_INLINE ConeResponse<kSize> evaluate(const Contact& contact) {
+    ConeResponse<kSize> response{};
+    TANDEM_UNROLL
+    for (int i = 0; i < kSize; ++i) {
+      response.force[i] = -contact.weight * contact.residual[i];
+      response.hessian[i][i] = contact.weight;
+    }
+    return response;
+  }
+
+  static HWY_INLINE LineDerivatives line_derivatives(const Contact& contact, Real alpha) {
+    LineDerivatives sum{0, 0};
+    for (int i = 0; i < kSize; ++i) {
+      const Real step = contact.residual_step[i];
+      sum = {sum.first + step * (contact.residual[i] + alpha * step), sum.second + step * step};
+    }
+    return {contact.weight * sum.first, contact.weight * sum.second};
+  }
+};
+
 // Calls `visit` with the contact's type of cone.
 template <class Visitor>
 HWY_INLINE auto visit_cone(const State& s, const Contact& contact, Visitor visit) {
   const bool is_elliptic = s.mechanism.has_elliptic_cones;
   switch (contact.condim) {
+    case Contact::kWeld:
+      return visit(WeldCone{});
     case 1:
       return visit(PyramidalCone<1>{});
     case 3:

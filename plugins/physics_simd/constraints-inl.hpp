@@ -1,5 +1,5 @@
-// MuJoCo's soft constraints: the impedance, weight and reference acceleration of each joint limit,
-// friction loss and contact.
+// MuJoCo's soft constraints: the impedance, weight and reference acceleration of each limit,
+// friction loss, scalar equality and contact.
 #if defined(TANDEM_SIMD_CONSTRAINTS_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TANDEM_SIMD_CONSTRAINTS_
 #undef TANDEM_SIMD_CONSTRAINTS_
@@ -15,9 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
 
-// Lower bound on impedance * R. MuJoCo's 1e-15 is too stiff to solve in float32.
-inline constexpr float kMinRegularizer = 1e-6F;
-
 // solimp's sigmoid: two power curves that join at the midpoint, from dmin to dmax.
 HWY_INLINE Real compute_impedance(const SolverParams& params, Real violation) {
   const Real x = min(abs(violation) * params.inverse_width, 1);
@@ -29,12 +26,41 @@ HWY_INLINE Real compute_impedance(const SolverParams& params, Real violation) {
 
 // 1 / R, where the regulariser is R = (1 - impedance) / impedance * invweight. `invweight`
 // approximates the constraint's diagonal entry of J M^-1 J^T at qpos0.
-HWY_INLINE Real constraint_weight(Real impedance, Real invweight) {
-  return impedance / max((1 - impedance) * invweight, kMinRegularizer);
+HWY_INLINE Real constraint_weight(const SolverParams& params, Real impedance, Real invweight) {
+  return impedance / max((1 - impedance) * invweight, params.min_regularizer);
+}
+
+HWY_INLINE ScalarConstraint make_friction_loss(int index, const SolverParams& params, float loss,
+                                               Real velocity, Real invweight) {
+  return {
+      index, true, constraint_weight(params, params.dmin, invweight), -params.damping * velocity,
+      -loss, loss};
+}
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+HWY_INLINE ScalarConstraint make_equality(int index, const SolverParams& params, Real violation,
+                                          Real velocity, Real invweight) {
+  const Real impedance = compute_impedance(params, violation);
+  return {index,
+          false,
+          constraint_weight(params, impedance, invweight),
+          -params.damping * velocity - params.stiffness * impedance * violation,
+          -kInfinity,
+          kInfinity};
+}
+
+// An equality that only pushes back, and has no weight where the violation is zero.
+HWY_INLINE ScalarConstraint make_limit(int index, const SolverParams& params, Real violation,
+                                       Real velocity, Real invweight) {
+  ScalarConstraint limit = make_equality(index, params, violation, velocity, invweight);
+  limit.weight = zero_unless(abs(violation) > 0, limit.weight);
+  limit.min_force = zero_unless(violation > 0, -kInfinity);
+  limit.max_force = zero_unless(violation < 0, kInfinity);
+  return limit;
 }
 
 inline void make_joint_constraints(State& s) {
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const Mechanism& mechanism = s.mechanism;
   s.joint_constraint_count = 0;
   for (int i = 0; i < s.dof_count(); ++i) {
@@ -42,22 +68,34 @@ inline void make_joint_constraints(State& s) {
     const Real velocity = s.dofs[i].velocity;
     const Real invweight = s.scalar(mechanism.layout.dof_invweight + i);
     if (dof.friction_loss > 0) {
-      const SolverParams& params = dof.friction_params;
-      s.joint_constraints[s.joint_constraint_count++] = {
-          i, constraint_weight(params.dmin, invweight), -params.damping * velocity,
-          -dof.friction_loss, dof.friction_loss};
+      s.joint_constraints[s.joint_constraint_count++] =
+          make_friction_loss(i, dof.friction_params, dof.friction_loss, velocity, invweight);
     }
     if (!dof.is_limited) continue;
     const Real position = s.qpos[mechanism.nodes[dof.node].qpos];
     const Real violation = position - clamp(position, dof.range.low, dof.range.high);
-    const Mask is_violated = s.live & (abs(violation) > 0);
-    if (!any(is_violated)) continue;
-    const SolverParams& params = dof.limit_params;
-    const Real impedance = compute_impedance(params, violation);
-    s.joint_constraints[s.joint_constraint_count++] = {
-        i, zero_unless(is_violated, constraint_weight(impedance, invweight)),
-        -params.damping * velocity - params.stiffness * impedance * violation,
-        zero_unless(violation > 0, -kInfinity), zero_unless(violation < 0, kInfinity)};
+    if (!any(s.live & (abs(violation) > 0))) continue;
+    s.joint_constraints[s.joint_constraint_count++] =
+        make_limit(i, dof.limit_params, violation, velocity, invweight);
+  }
+}
+
+inline void make_coordinate_constraints(State& s) {
+  s.coordinate_constraints.clear();
+  ptrdiff_t invweights = s.mechanism.layout.constraint_invweight;
+  for (const auto& [kind, index, params, range] : s.mechanism.coordinate_constraints) {
+    const Real length = s.coordinates[index].length;
+    const Real velocity = s.coordinates[index].velocity;
+    const Real invweight = s.scalar(invweights++);
+    if (kind == CoordinateConstraint::Kind::kEquality) {
+      s.coordinate_constraints.push_back(make_equality(index, params, length, velocity, invweight));
+    } else if (kind == CoordinateConstraint::Kind::kFrictionLoss) {
+      s.coordinate_constraints.push_back(
+          make_friction_loss(index, params, range.high, velocity, invweight));
+    } else if (const Real violation = length - clamp(length, range.low, range.high);
+               any(s.live & (abs(violation) > 0))) {
+      s.coordinate_constraints.push_back(make_limit(index, params, violation, velocity, invweight));
+    }
   }
 }
 
@@ -131,7 +169,7 @@ HWY_INLINE void make_contact(const State& s, const Pair& pair, const ContactGeom
   const Real violation = geometry.distance - pair.margin;
   const Real impedance = compute_impedance(pair.solver_params, violation);
   const Spatial velocity = relative_motion(s, contact, &NodeState::velocity);
-  contact.weight = weight_scale * constraint_weight(impedance, invweight);
+  contact.weight = weight_scale * constraint_weight(pair.solver_params, impedance, invweight);
   // The residual at zero acceleration is -aref.
   contact.residual[0] = pair.solver_params.damping * jacobian_row_times(contact, 0, velocity) +
                         pair.solver_params.stiffness * normal_scale * impedance * violation;

@@ -1,5 +1,5 @@
 // Smooth (non-constraint) forces: gravity, Coriolis and centrifugal forces, applied wrenches,
-// springs, dampers and actuators.
+// drag, springs, dampers, gravity compensation and actuators.
 //
 // They are stored as the residual_force of each node and joint at qacc = 0. The solver's backward
 // pass sums them over the tree.
@@ -10,7 +10,8 @@
 #define TANDEM_SIMD_FORCES_
 #endif
 
-#include "state-inl.hpp"
+#include "actuators-inl.hpp"
+#include "fluid-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
@@ -26,6 +27,7 @@ HWY_INLINE RigidInertia world_inertia(const State& s, int node) {
 // Adds to the parent's, whose angular velocity is w:
 //   centripetal:  w x (w x offset)
 //   hinge:        (w x axis) qvel
+//   ball:         w x (its angular velocity)
 //   slide:        2 (w x axis) qvel
 HWY_INLINE Spatial compute_bias_acceleration(const State& s, const Node& node,
                                              const NodeState& self) {
@@ -36,6 +38,10 @@ HWY_INLINE Spatial compute_bias_acceleration(const State& s, const Node& node,
   const bool is_revolute = node.joint == mjJNT_HINGE;
   Spatial bias_acceleration = motion_at_point(self.offset, parent.bias_acceleration);
   bias_acceleration.linear = add_cross(bias_acceleration.linear, omega, cross(omega, self.offset));
+  if (node.joint == mjJNT_BALL) {
+    return {add_cross(bias_acceleration.angular, omega, self.velocity.angular),
+            bias_acceleration.linear};
+  }
   return add_along_axis(bias_acceleration, is_revolute, cross(omega, dof.axis),
                         is_revolute ? dof.velocity : 2 * dof.velocity);
 }
@@ -56,48 +62,67 @@ inline void compute_node_forces(State& s) {
     self.inertia = inertia;
   }
   for (ptrdiff_t i = 0; i < std::ssize(s.applied_wrenches); ++i) {
-    NodeState& self = s.nodes[mechanism.bodies[mechanism.pushed_bodies[i]].node];
+    NodeState& self = s.nodes[mechanism.bodies[mechanism.pushed_bodies[i]].frame];
     const Vec3 point = self.rotation * s.vector(mechanism.layout.wrench_point + 3 * i);
     self.residual_force = self.residual_force + wrench_at_origin(point, s.applied_wrenches[i]);
   }
-}
-
-// Unlike clamp, this always propagates a NaN, so that divergence is detected.
-HWY_INLINE Real saturate(Real value, Interval range) {
-  return select(value < range.low, range.low, select(value > range.high, range.high, value));
-}
-
-HWY_INLINE void add_actuator(State& s, int index) {
-  const Mechanism& mechanism = s.mechanism;
-  const Actuator& actuator = mechanism.actuators[index];
-  DofState& dof = s.dofs[actuator.dof];
-  const Real position = s.qpos[mechanism.nodes[mechanism.dofs[actuator.dof].node].qpos];
-  const Vec3 gain = s.vector(mechanism.layout.gain + Layout::kGainSize * index);
-  const Real unclamped = gain.x * saturate(s.ctrl[index], actuator.ctrl_range) + actuator.bias +
-                         actuator.gear * (gain.y * position + gain.z * dof.velocity);
-  const Real force = saturate(actuator.is_enabled ? unclamped : 0, actuator.force_range);
-  s.actuator_forces[index] = actuator.is_enabled ? force : 0;
-  dof.residual_force += actuator.gear * s.actuator_forces[index];
-  if (mechanism.is_implicit && actuator.is_enabled) {
-    const Mask is_unsaturated =
-        (force > actuator.force_range.low) & (force < actuator.force_range.high);
-    dof.damping -= zero_unless(is_unsaturated, actuator.gear * actuator.gear * gain.z);
-  }
+  add_fluid_forces(s);
 }
 
 HWY_INLINE void add_spring(State& s, const Node& node, float stiffness) {
-  const float* rest = &s.mechanism.spring_qpos[node.qpos];
-  DofState* dofs = &s.dofs[node.first_dof];
-  const int linear_dofs = node.joint == mjJNT_FREE ? 3 : 1;
+  const std::vector<float>& rest = s.mechanism.spring_qpos;
+  const int linear_dofs = node.is_scalar() ? 1 : node.angular_dof() - node.first_dof;
   for (int i = 0; i < linear_dofs; ++i) {
-    dofs[i].residual_force -= stiffness * (s.qpos[node.qpos + i] - rest[i]);
+    s.dofs[node.first_dof + i].residual_force -=
+        stiffness * (s.qpos[node.qpos + i] - rest[node.qpos + i]);
   }
-  if (node.joint != mjJNT_FREE) return;
-  const Quaternion inverse_rest{rest[3], {-rest[4], -rest[5], -rest[6]}};
-  const Vec3 torque = stiffness * to_rotation_vector(inverse_rest * s.free_orientation(node));
-  dofs[3].residual_force -= torque.x;
-  dofs[4].residual_force -= torque.y;
-  dofs[5].residual_force -= torque.z;
+  if (node.is_scalar()) return;
+  const float* q = &rest[node.quaternion()];
+  const Quaternion inverse_rest{q[0], {-q[1], -q[2], -q[3]}};
+  const Vec3 torque = stiffness * to_rotation_vector(inverse_rest * s.joint_quaternion(node));
+  DofState* dofs = &s.dofs[node.angular_dof()];
+  dofs[0].residual_force -= torque.x;
+  dofs[1].residual_force -= torque.y;
+  dofs[2].residual_force -= torque.z;
+}
+
+inline void add_tendon_spring(State& s, const TendonSpring& spring) {
+  CoordinateState& tendon = s.coordinates[spring.coordinate];
+  const Real stretch =
+      tendon.length - clamp(tendon.length, spring.rest_length.low, spring.rest_length.high);
+  Real elastic = spring.stiffness * stretch;
+  Real viscous = spring.damping * tendon.velocity;
+  Real damping = spring.damping;
+  if (spring.is_cable) {
+    // The damper's force saturates smoothly, at -1 and 2 times the spring's.
+    elastic = max(elastic, 0);
+    const Real bound = select(viscous > 0, 2 * elastic, elastic);
+    const Real share = bound / max(sqrt(bound * bound + viscous * viscous), kTiny);
+    viscous = share * viscous;
+    damping = share * share * share * damping;
+  }
+  s.add_coordinate_force(spring.coordinate, -(elastic + viscous));
+  tendon.damping += damping;
+}
+
+// Sets joint_scratch to the joint forces that carry the compensated weight.
+inline void compute_gravity_compensation(State& s) {
+  const Mechanism& mechanism = s.mechanism;
+  const Vec3 up = -s.vector(mechanism.layout.gravity);
+  for (int i = 0; i < s.node_count(); ++i) {
+    const ptrdiff_t mass = mechanism.layout.gravcomp + Layout::kGravcompSize * i;
+    s.nodes[i].step_wrench = {cross(s.nodes[i].rotation * s.vector(mass + 1), up),
+                              s.scalar(mass) * up};
+  }
+  for (int i = s.node_count() - 1; i > 0; --i) {
+    const Node& node = mechanism.nodes[i];
+    const Spatial& wrench = s.nodes[i].step_wrench;
+    for (int d = node.first_dof; d < node.end_dof; ++d) {
+      s.joint_scratch[d] = project_on_axis(wrench, mechanism.dofs[d].is_revolute, s.dofs[d].axis);
+    }
+    Spatial& parent = s.nodes[node.parent].step_wrench;
+    parent = parent + wrench_at_origin(s.nodes[i].offset, wrench);
+  }
 }
 
 inline void compute_joint_forces(State& s) {
@@ -109,21 +134,26 @@ inline void compute_joint_forces(State& s) {
     dof.armature = s.scalar(mechanism.layout.armature + i);
   }
   for (int i = 0; i < std::ssize(s.ctrl); ++i) add_actuator(s, i);
+  if (mechanism.has_gravcomp) compute_gravity_compensation(s);
   for (int i = 0; i < s.dof_count(); ++i) {
     const Dof& model = mechanism.dofs[i];
     DofState& dof = s.dofs[i];
+    Real actuated = dof.residual_force;
+    Real passive = -model.damping * dof.velocity;
+    if (mechanism.has_gravcomp) {
+      (model.has_actuator_gravcomp ? actuated : passive) += s.joint_scratch[i];
+    }
     // Actuators that saturate the joint's actuatorfrcrange add no implicit damping.
-    const Mask is_unsaturated = (dof.residual_force > model.actuator_force_range.low) &
-                                (dof.residual_force < model.actuator_force_range.high);
-    dof.damping = select(is_unsaturated, dof.damping, model.damping);
-    dof.residual_force =
-        saturate(dof.residual_force, model.actuator_force_range) - model.damping * dof.velocity;
+    dof.damping =
+        select(is_inside(actuated, model.actuator_force_range), dof.damping, model.damping);
+    dof.residual_force = saturate(actuated, model.actuator_force_range) + passive;
   }
   for (int i = 1; i < s.node_count(); ++i) {
     const Node& node = mechanism.nodes[i];
     const float stiffness = mechanism.dofs[node.first_dof].stiffness;
     if (stiffness != 0) add_spring(s, node, stiffness);
   }
+  for (const TendonSpring& spring : mechanism.tendon_springs) add_tendon_spring(s, spring);
 }
 
 }  // namespace tandem::simd::HWY_NAMESPACE

@@ -26,6 +26,9 @@ HWY_INLINE Vec3 operator-(const Vec3& a, const Vec3& b) {
 HWY_INLINE Vec3 operator-(const Vec3& a) { return {-a.x, -a.y, -a.z}; }
 HWY_INLINE Vec3 operator*(Real k, const Vec3& a) { return {k * a.x, k * a.y, k * a.z}; }
 HWY_INLINE Real dot(const Vec3& a, const Vec3& b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+HWY_INLINE Vec3 abs(const Vec3& a) { return {abs(a.x), abs(a.y), abs(a.z)}; }
+// The product of each component.
+HWY_INLINE Vec3 scaled(const Vec3& a, const Vec3& b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
 HWY_INLINE Real norm(const Vec3& a) { return sqrt(dot(a, a)); }
 
 HWY_INLINE Vec3 cross(const Vec3& a, const Vec3& b) {
@@ -48,6 +51,12 @@ HWY_INLINE Vec3 normalised_or(const Vec3& a, const Vec3& fallback) {
   return select(length > kTiny, 1 / length * a, fallback);
 }
 
+HWY_INLINE void write_vector(const Vec3& vector, Real* components) {
+  components[0] = vector.x;
+  components[1] = vector.y;
+  components[2] = vector.z;
+}
+
 // A 3x3 matrix, stored by columns.
 struct Mat3 {
   Vec3 x, y, z;
@@ -61,6 +70,15 @@ HWY_INLINE Vec3 mul_transposed(const Mat3& r, const Vec3& a) {
   return {dot(r.x, a), dot(r.y, a), dot(r.z, a)};
 }
 
+HWY_INLINE Mat3 broadcast(const std::array<Float3, 3>& axes) {
+  return {broadcast(axes[0]), broadcast(axes[1]), broadcast(axes[2])};
+}
+HWY_INLINE Mat3 operator*(const Mat3& a, const Mat3& b) { return {a * b.x, a * b.y, a * b.z}; }
+// a^T b
+HWY_INLINE Mat3 mul_transposed(const Mat3& a, const Mat3& b) {
+  return {mul_transposed(a, b.x), mul_transposed(a, b.y), mul_transposed(a, b.z)};
+}
+
 struct Quaternion {
   Real w;
   Vec3 v;
@@ -71,6 +89,8 @@ HWY_INLINE Quaternion broadcast(const Float4& a) { return {a[0], {a[1], a[2], a[
 HWY_INLINE Quaternion operator*(const Quaternion& a, const Quaternion& b) {
   return {a.w * b.w - dot(a.v, b.v), add_cross(a.w * b.v + b.w * a.v, a.v, b.v)};
 }
+
+HWY_INLINE Quaternion conjugate(const Quaternion& q) { return {q.w, -q.v}; }
 
 // As in MuJoCo, a zero quaternion becomes the identity.
 HWY_INLINE Quaternion normalised(const Quaternion& q) {

@@ -1,4 +1,4 @@
-// Collision of a sphere or capsule with a height field, in the field's frame.
+// The prisms of a height field, and their collision with a sphere or capsule, in the field's frame.
 //
 // As in MuJoCo, each cell is two triangular prisms. Each penetrated prism gives one contact, except
 // at internal edges: see correct_edge_contact.
@@ -171,22 +171,20 @@ class HeightFieldSurface {
   float last_column_, last_row_, spacing_x_, spacing_y_;
 };
 
-template <class Emit>
-void height_field_capsule(const HeightField& field, const Capsule& capsule, float margin,
-                          Mask candidates, Emit& emit) {
-  constexpr float kParallel = 1 - 1e-6F;
-  const Vec3& axis = capsule.axis;
-  const float radius = capsule.radius + margin;
-  const Vec3 half_extent = capsule.half_length * Vec3{abs(axis.x), abs(axis.y), abs(axis.z)} +
-                           Vec3{radius, radius, radius};
-  const Real lowest = capsule.centre.z - half_extent.z;
-  candidates &= (lowest <= field.top) & (capsule.centre.z + half_extent.z >= field.bottom) &
-                (abs(capsule.centre.x) - half_extent.x <= field.half_x) &
-                (abs(capsule.centre.y) - half_extent.y <= field.half_y);
-  const CellRange columns(capsule.centre.x, half_extent.x, field.half_x, field.columns);
-  const CellRange rows(capsule.centre.y, half_extent.y, field.half_y, field.rows);
-  const HeightFieldSurface surface(field);
+// A prism of the cell at `column` and `row`.
+struct CellPrism {
+  Prism prism;
+  Real column, row;
+  bool is_below_diagonal;
+};
 
+// Calls `visit(lanes, cell_prism)` for each prism that reaches into an axis-aligned box.
+template <class Visit>
+HWY_INLINE void for_each_prism(const HeightField& field, const Vec3& centre,
+                               const Vec3& half_extent, Mask candidates, Visit visit) {
+  const Real lowest = centre.z - half_extent.z;
+  const CellRange columns(centre.x, half_extent.x, field.half_x, field.columns);
+  const CellRange rows(centre.y, half_extent.y, field.half_y, field.rows);
   const float* heights = field.heights.data();
   for (Real row = rows.first; any(candidates & (row < rows.end)); row += 1) {
     for (Real column = columns.first;; column += 1) {
@@ -195,26 +193,44 @@ void height_field_capsule(const HeightField& field, const Capsule& capsule, floa
       const Real index = zero_unless(inside, row * static_cast<float>(field.columns) + column);
       const Real x = column * columns.spacing - field.half_x;
       const Real y = row * rows.spacing - field.half_y;
+      const Real next_x = (column + 1) * columns.spacing - field.half_x;
+      const Real next_y = (row + 1) * rows.spacing - field.half_y;
       const Vec3 a{x, y, gather(heights, index)};
-      const Vec3 b{x + columns.spacing, y, gather(heights + 1, index)};
-      const Vec3 c{b.x, y + rows.spacing, gather(heights + field.columns + 1, index)};
-      const Vec3 d{x, c.y, gather(heights + field.columns, index)};
+      const Vec3 b{next_x, y, gather(heights + 1, index)};
+      const Vec3 c{next_x, next_y, gather(heights + field.columns + 1, index)};
+      const Vec3 d{x, next_y, gather(heights + field.columns, index)};
       for (const bool is_below_diagonal : {false, true}) {
         const Prism prism = is_below_diagonal ? Prism{a, b, c} : Prism{a, c, d};
-        Mask lanes = inside & (max(prism[0].z, max(prism[1].z, prism[2].z)) >= lowest);
-        if (!any(lanes)) continue;
-        ContactGeometry contact = prism_capsule(prism, capsule);
-        lanes &= contact.distance < margin;
-        const Mask is_on_edge = lanes & (dot(contact.normal, top_normal(prism)) < kParallel);
-        if (any(is_on_edge)) {
-          lanes = (lanes & !is_on_edge) |
-                  surface.correct_edge_contact(prism, column, row, is_below_diagonal, is_on_edge,
-                                               contact);
-        }
-        emit(lanes, contact);
+        const Mask lanes = inside & (max(prism[0].z, max(prism[1].z, prism[2].z)) >= lowest);
+        if (any(lanes)) visit(lanes, CellPrism{prism, column, row, is_below_diagonal});
       }
     }
   }
+}
+
+// Whether a point is over or under the prism. Each point of the field has exactly one such prism.
+HWY_INLINE Mask is_over(const CellPrism& cell, const Vec3& point) {
+  const Vec3& low = cell.prism[0];
+  const Vec3& high = cell.prism[cell.is_below_diagonal ? 2 : 1];
+  const Mask is_below_diagonal = cross(high - low, point - low).z < 0;
+  return (point.x >= low.x) & (point.x < high.x) & (point.y >= low.y) & (point.y < high.y) &
+         (cell.is_below_diagonal ? is_below_diagonal : !is_below_diagonal);
+}
+
+template <class Emit>
+HWY_INLINE void prism_capsule_contact(const HeightField& field, const CellPrism& cell,
+                                      const Capsule& capsule, float margin, Mask lanes,
+                                      Emit& emit) {
+  constexpr float kParallel = 1 - 1e-6F;
+  ContactGeometry contact = prism_capsule(cell.prism, capsule);
+  lanes &= contact.distance < margin;
+  const Mask is_on_edge = lanes & (dot(contact.normal, top_normal(cell.prism)) < kParallel);
+  if (any(is_on_edge)) {
+    lanes = (lanes & !is_on_edge) |
+            HeightFieldSurface(field).correct_edge_contact(
+                cell.prism, cell.column, cell.row, cell.is_below_diagonal, is_on_edge, contact);
+  }
+  emit(lanes, contact);
 }
 
 }  // namespace tandem::simd::HWY_NAMESPACE

@@ -6,22 +6,48 @@
 #define TANDEM_SIMD_INTEGRATOR_
 #endif
 
-#include "aba-inl.hpp"
+#include "actuators-inl.hpp"
+#include "fluid-inl.hpp"
+#include "joint_space-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
 
 // Implicit damping D with timestep h turns the acceleration a into a - (M + hD)^-1 hD a. This
 // stores the correction in each joint's step.
-inline void implicit_damping_step(State& s) {
-  const float timestep = s.mechanism.timestep;
-  aba_backward(
-      s, [](int /*node*/, ArticulatedBody& /*subtree*/) {},
-      [&](const DofState& dof) HWY_ATTR {
-        return JointTerm{dof.armature + timestep * dof.damping,
-                         -timestep * dof.damping * dof.acceleration};
-      });
-  aba_forward(s);
+inline void implicit_damping_step(State& s, JointSpaceSystem* system) {
+  const Mechanism& mechanism = s.mechanism;
+  const float timestep = mechanism.timestep;
+  ptrdiff_t fluid_body = mechanism.is_implicit ? std::ssize(mechanism.fluid_bodies) - 1 : -1;
+  for (int i = 1; fluid_body >= 0 && i < s.node_count(); ++i) {
+    propagate_step(s, i, [](const DofState& dof, const Spatial& /*motion*/) HWY_ATTR {
+      return dof.acceleration;
+    });
+  }
+  const auto add_drag = [&](int node, ArticulatedBody& subtree) HWY_ATTR {
+    for (; fluid_body >= 0 && mechanism.fluid_bodies[fluid_body].node == node; --fluid_body) {
+      const SpatialInertia damping = Drag(s, fluid_body).damping(timestep);
+      subtree = {subtree.inertia + damping, subtree.wrench - damping * s.nodes[node].step};
+    }
+  };
+  const auto joint_term = [&](const DofState& dof) HWY_ATTR {
+    return JointTerm{dof.armature + timestep * dof.damping,
+                     -timestep * dof.damping * dof.acceleration};
+  };
+  if (mechanism.damped_coordinates.empty()) {
+    aba_backward(s, add_drag, joint_term);
+    aba_forward(s);
+    return;
+  }
+  system->begin_pattern();
+  system->end_pattern();
+  system->assemble(s, add_drag, joint_term);
+  for (const int i : mechanism.damped_coordinates) {
+    const Real damping = timestep * s.coordinates[i].damping;
+    system->add_coordinate(s, i, damping,
+                           -damping * s.along_coordinate(i, &DofState::acceleration));
+  }
+  system->solve(s);
 }
 
 // Under implicitfast, the gyroscopic torque of a single free body is implicit too. With inertia I
@@ -65,31 +91,37 @@ HWY_INLINE void add_gyroscopic_step(State& s, const Node& node, const NodeState&
   for (int i = 0; i < 6; ++i) dofs[i].step += change[i];
 }
 
-inline void integrate(State& s) {
+// Moves each joint by `seconds` times one field of its degrees of freedom.
+inline void advance_positions(State& s, float seconds, Real DofState::*velocity) {
+  for (int i = 1; i < s.node_count(); ++i) {
+    const Node& node = s.mechanism.nodes[i];
+    const int linear_dofs = node.is_scalar() ? 1 : node.angular_dof() - node.first_dof;
+    for (int d = 0; d < linear_dofs; ++d) {
+      s.qpos[node.qpos + d] += seconds * s.dofs[node.first_dof + d].*velocity;
+    }
+    if (node.is_scalar()) continue;
+    const Quaternion orientation =
+        s.joint_quaternion(node) *
+        from_rotation_vector(seconds * s.dof_vector(node.angular_dof(), velocity));
+    s.qpos[node.quaternion()] = orientation.w;
+    write_vector(orientation.v, &s.qpos[node.quaternion() + 1]);
+  }
+}
+
+inline void integrate(State& s, JointSpaceSystem* system) {
   const Mechanism& mechanism = s.mechanism;
-  const float timestep = mechanism.timestep;
   if (mechanism.has_implicit_damping) {
-    implicit_damping_step(s);
+    implicit_damping_step(s, system);
   } else {
     for (DofState& dof : s.dofs) dof.step = 0;
   }
-  for (int i = 1; i < s.node_count(); ++i) {
+  for (int i = 1; mechanism.is_implicit && i < s.node_count(); ++i) {
     const Node& node = mechanism.nodes[i];
-    if (mechanism.is_implicit && node.is_single_free_body) add_gyroscopic_step(s, node, s.nodes[i]);
-    DofState* dofs = &s.dofs[node.first_dof];
-    for (int d = 0; d < node.end_dof - node.first_dof; ++d) {
-      dofs[d].velocity += timestep * (dofs[d].acceleration + dofs[d].step);
-      if (d < 3) s.qpos[node.qpos + d] += timestep * dofs[d].velocity;
-    }
-    if (node.joint != mjJNT_FREE) continue;
-    const Quaternion orientation =
-        s.nodes[i].orientation *
-        from_rotation_vector(timestep * s.dof_vector(node.first_dof + 3, &DofState::velocity));
-    s.qpos[node.qpos + 3] = orientation.w;
-    s.qpos[node.qpos + 4] = orientation.v.x;
-    s.qpos[node.qpos + 5] = orientation.v.y;
-    s.qpos[node.qpos + 6] = orientation.v.z;
+    if (node.is_single_free_body) add_gyroscopic_step(s, node, s.nodes[i]);
   }
+  for (DofState& dof : s.dofs) dof.velocity += mechanism.timestep * (dof.acceleration + dof.step);
+  advance_positions(s, mechanism.timestep, &DofState::velocity);
+  advance_activations(s);
 }
 
 }  // namespace tandem::simd::HWY_NAMESPACE

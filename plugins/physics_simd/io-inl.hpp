@@ -63,8 +63,8 @@ inline void read_inputs(State& s, const BlockRows& ctrl, const BlockRows& wrench
 
 inline void write_frames(const State& s, const BlockRows& rows) {
   ptrdiff_t column = 0;
-  for (const OutputFrame& frame : s.mechanism.frames) {
-    const NodeState& node = s.nodes[frame.node];
+  for (const FramePose& frame : s.mechanism.frames) {
+    const NodeState& node = s.nodes[frame.frame];
     const Vec3 offset = node.rotation * broadcast(frame.position);
     const Quaternion orientation = node.orientation * broadcast(frame.quaternion);
     const Spatial velocity = motion_at_point(offset, node.velocity);
@@ -82,11 +82,12 @@ inline void write_contacts(const State& s, const BlockRows& rows, int width) {
   for (uint32_t remaining = to_bits(s.live); remaining != 0; remaining &= remaining - 1) {
     std::fill_n(rows.row(std::countr_zero(remaining)), width, 0.0);
   }
-  for (int i = 0; i < s.contact_count; ++i) {
+  for (int i = 0; i < s.contact_count && s.contacts[i].condim != Contact::kWeld; ++i) {
     const Contact& contact = s.contacts[i];
-    const Vec3 force = visit_cone(s, contact, [&](auto cone) HWY_ATTR {
+    Vec3 force = visit_cone(s, contact, [&](auto cone) HWY_ATTR {
       return jacobian_transpose_times(contact, cone.evaluate(contact).force).linear;
     });
+    if (!s.noslip_forces.empty()) force = force + s.noslip_forces[i];
     const std::array components{unpack(force.x), unpack(force.y), unpack(force.z)};
     const std::array<float, kLanes> pairs = unpack(contact.pair);
     for (uint32_t remaining = to_bits(s.live & (contact.weight > 0)); remaining != 0;

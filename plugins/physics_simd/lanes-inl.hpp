@@ -14,6 +14,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 #include <array>
+#include <bit>
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
@@ -52,6 +53,7 @@ HWY_INLINE Mask operator&(Mask a, Mask b) { return {hn::And(a.raw, b.raw)}; }
 HWY_INLINE Mask operator|(Mask a, Mask b) { return {hn::Or(a.raw, b.raw)}; }
 HWY_INLINE Mask operator!(Mask a) { return {hn::Not(a.raw)}; }
 HWY_INLINE void operator&=(Mask& a, Mask b) { a = a & b; }
+HWY_INLINE void operator|=(Mask& a, Mask b) { a = a | b; }
 HWY_INLINE bool any(Mask a) { return !hn::AllFalse(Tag(), a.raw); }
 
 HWY_INLINE Real select(Mask m, Real if_true, Real if_false) {
@@ -62,6 +64,7 @@ HWY_INLINE Real min(Real a, Real b) { return hn::Min(a.raw, b.raw); }
 HWY_INLINE Real max(Real a, Real b) { return hn::Max(a.raw, b.raw); }
 HWY_INLINE Real clamp(Real a, Real low, Real high) { return min(max(a, low), high); }
 HWY_INLINE Real abs(Real a) { return hn::Abs(a.raw); }
+HWY_INLINE Real with_sign_of(Real size, Real sign) { return select(sign < 0, -size, size); }
 HWY_INLINE Real floor(Real a) { return hn::Floor(a.raw); }
 HWY_INLINE Real sqrt(Real a) { return hn::Sqrt(a.raw); }
 HWY_INLINE Real sin(Real a) { return hn::Sin(Tag(), a.raw); }
@@ -99,6 +102,14 @@ HWY_INLINE uint32_t to_bits(Mask m) {
   std::array<uint8_t, 8> bytes{};
   hn::StoreMaskBits(Tag(), m.raw, bytes.data());
   return bytes[0] | bytes[1] << 8;
+}
+
+// Calls `visit` with the index of each lane that is set.
+template <class Visit>
+HWY_INLINE void for_each_lane(Mask m, Visit visit) {
+  for (uint32_t remaining = to_bits(m); remaining != 0; remaining &= remaining - 1) {
+    visit(std::countr_zero(remaining));
+  }
 }
 
 }  // namespace tandem::simd::HWY_NAMESPACE

@@ -1,24 +1,16 @@
 #include "mechanism.hpp"
 
-#include <limits>
 #include <span>
 
+#include "actuators.hpp"
+#include "coordinates.hpp"
+#include "equalities.hpp"
 #include "pairs.hpp"
 
 namespace tandem::simd {
 namespace {
 
 constexpr std::array<mjtNum, 4> kIdentityQuaternion{1, 0, 0, 0};
-
-Interval interval(bool is_limited, const mjtNum* range, double margin = 0) {
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  if (!is_limited) return {-kInfinity, kInfinity};
-  return {static_cast<float>(range[0] + margin), static_cast<float>(range[1] - margin)};
-}
-
-float unless_disabled(const mjModel& m, int flags, mjtNum value) {
-  return is_disabled(m, flags) ? 0 : static_cast<float>(value);
-}
 
 // `body` is the pose of the joint's body with the joint at qpos0.
 Node make_node(const mjModel& m, ptrdiff_t joint, const LocalPose& body) {
@@ -32,11 +24,14 @@ Node make_node(const mjModel& m, ptrdiff_t joint, const LocalPose& body) {
   const bool is_free = m.jnt_type[joint] == mjJNT_FREE;
   const int body_id = m.jnt_bodyid[joint];
   const int dof = m.jnt_dofadr[joint];
-  return {.parent = body.node,
+  return {.parent = body.frame <= m.njnt ? body.frame : 0,
+          .parent_frame = body.frame,
           .joint = static_cast<mjtJoint>(m.jnt_type[joint]),
           .qpos = m.jnt_qposadr[joint],
           .first_dof = dof,
-          .end_dof = dof + (is_free ? 6 : 1),
+          .end_dof = dof + (is_free                           ? 6
+                            : m.jnt_type[joint] == mjJNT_BALL ? 3
+                                                              : 1),
           .offset = to_floats<3>(anchor.position.data()),
           .axis = to_floats<3>(axis_in_parent.data()),
           .quat0 = to_floats<4>(anchor.quaternion.data()),
@@ -56,6 +51,10 @@ void add_tree(const mjModel& m, Mechanism& mechanism) {
   for (ptrdiff_t body = 1; body < m.nbody; ++body) {
     LocalPose pose = mechanism.bodies[m.body_parentid[body]].compose(m.body_pos + 3 * body,
                                                                      m.body_quat + 4 * body);
+    const std::vector<int>& placed = mechanism.placed_bodies;
+    if (const auto found = std::find(placed.begin(), placed.end(), body); found != placed.end()) {
+      pose = {static_cast<int>(m.njnt + 1 + (found - placed.begin())), {}, kIdentityQuaternion};
+    }
     for (ptrdiff_t i = 0; i < m.body_jntnum[body]; ++i) {
       const ptrdiff_t joint = m.body_jntadr[body] + i;
       nodes.push_back(make_node(m, joint, pose));
@@ -80,47 +79,56 @@ void add_tree(const mjModel& m, Mechanism& mechanism) {
 
 Dof make_dof(const mjModel& m, ptrdiff_t dof) {
   const ptrdiff_t joint = m.dof_jntid[dof];
-  return {.node = static_cast<int>(joint + 1),
-          .is_revolute = m.jnt_type[joint] == mjJNT_HINGE || dof - m.jnt_dofadr[joint] >= 3,
-          .damping = unless_disabled(m, mjDSBL_DAMPER, m.dof_damping[dof]),
-          .stiffness = unless_disabled(m, mjDSBL_SPRING, m.jnt_stiffness[joint]),
-          .friction_loss =
-              unless_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS, m.dof_frictionloss[dof]),
-          .friction_params =
-              make_solver_params(m, m.dof_solref + mjNREF * dof, m.dof_solimp + mjNIMP * dof),
-          .is_limited = m.jnt_limited[joint] && m.jnt_type[joint] != mjJNT_FREE &&
-                        !is_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_LIMIT),
-          .range = interval(true, m.jnt_range + 2 * joint, m.jnt_margin[joint]),
-          .limit_params =
-              make_solver_params(m, m.jnt_solref + mjNREF * joint, m.jnt_solimp + mjNIMP * joint),
-          .actuator_force_range =
-              interval(m.jnt_actfrclimited[joint] && !is_disabled(m, mjDSBL_ACTUATION),
-                       m.jnt_actfrcrange + 2 * joint)};
+  const int type = m.jnt_type[joint];
+  const bool is_scalar = type == mjJNT_HINGE || type == mjJNT_SLIDE;
+  const double mass = tree_mass(m, m.dof_bodyid[dof]);
+  return {
+      .node = static_cast<int>(joint + 1),
+      .is_revolute = type == mjJNT_HINGE || type == mjJNT_BALL || dof - m.jnt_dofadr[joint] >= 3,
+      .damping = unless_disabled(m, mjDSBL_DAMPER, m.dof_damping[dof]),
+      .stiffness = unless_disabled(m, mjDSBL_SPRING, m.jnt_stiffness[joint]),
+      .friction_loss =
+          unless_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS, m.dof_frictionloss[dof]),
+      .friction_params =
+          make_solver_params(m, m.dof_solref + mjNREF * dof, m.dof_solimp + mjNIMP * dof, mass),
+      .is_limited =
+          m.jnt_limited[joint] && is_scalar && !is_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_LIMIT),
+      .range = to_interval(true, m.jnt_range + 2 * joint, m.jnt_margin[joint]),
+      .limit_params =
+          make_solver_params(m, m.jnt_solref + mjNREF * joint, m.jnt_solimp + mjNIMP * joint, mass),
+      .actuator_force_range =
+          to_interval(m.jnt_actfrclimited[joint] && !is_disabled(m, mjDSBL_ACTUATION),
+                      m.jnt_actfrcrange + 2 * joint),
+      .has_actuator_gravcomp = m.jnt_actgravcomp[joint]};
 }
 
-Actuator make_actuator(const mjModel& m, ptrdiff_t i) {
-  const int group = m.actuator_group[i];
-  const bool is_in_disabled_group =
-      group >= 0 && group <= 30 && (m.opt.disableactuator & (1 << group)) != 0;
-  const bool has_bias = m.actuator_biastype[i] == mjBIAS_AFFINE;
-  return {.dof = m.jnt_dofadr[m.actuator_trnid[2 * i]],
-          .is_enabled = !is_in_disabled_group && !is_disabled(m, mjDSBL_ACTUATION),
-          .gear = static_cast<float>(m.actuator_gear[6 * i]),
-          .bias = static_cast<float>(has_bias ? m.actuator_biasprm[mjNBIAS * i] : 0),
-          .ctrl_range = interval(m.actuator_ctrllimited[i] && !is_disabled(m, mjDSBL_CLAMPCTRL),
-                                 m.actuator_ctrlrange + 2 * i),
-          .force_range = interval(m.actuator_forcelimited[i], m.actuator_forcerange + 2 * i)};
+// MuJoCo leaves out every passive force if both springs and dampers are disabled.
+bool has_passive_forces(const mjModel& m) {
+  return !is_disabled(m, mjDSBL_SPRING) || !is_disabled(m, mjDSBL_DAMPER);
 }
 
-OutputFrame make_frame(const mjModel& m, const std::vector<LocalPose>& bodies, TandemFrame frame) {
-  const ptrdiff_t i = frame.object;
-  const LocalPose pose =
-      frame.type == TANDEM_OBJECT_GEOM
-          ? bodies[m.geom_bodyid[i]].compose(m.geom_pos + 3 * i, m.geom_quat + 4 * i)
-      : frame.type == TANDEM_OBJECT_SITE
-          ? bodies[m.site_bodyid[i]].compose(m.site_pos + 3 * i, m.site_quat + 4 * i)
-          : bodies[i];
-  return {pose.node, to_floats<3>(pose.position.data()), to_floats<4>(pose.quaternion.data())};
+void add_fluid_bodies(const mjModel& m, Mechanism& mechanism) {
+  if (!has_passive_forces(m) || (m.opt.density <= 0 && m.opt.viscosity <= 0)) return;
+  for (ptrdiff_t body = 1; body < m.nbody; ++body) {
+    const LocalPose pose =
+        mechanism.bodies[body].compose(m.body_ipos + 3 * body, m.body_iquat + 4 * body);
+    if (mechanism.node_of(pose.frame) == 0) continue;
+    mechanism.fluid_bodies.push_back({static_cast<int>(body), pose.frame, to_axes(pose)});
+  }
+  std::stable_sort(mechanism.fluid_bodies.begin(), mechanism.fluid_bodies.end(),
+                   [](const FluidBody& a, const FluidBody& b) { return a.node < b.node; });
+}
+
+// Conjugate gradients suit the few, brief contacts of a robot with itself. They converge slowly on
+// the many, lasting ones of a grasp or a stack, and take no equalities or tendons.
+bool needs_joint_space(const mjModel& m, const Mechanism& mechanism) {
+  const auto tree = [&](int node) { return m.dof_treeid[mechanism.nodes[node].first_dof]; };
+  const bool trees_collide =
+      std::any_of(mechanism.groups.begin(), mechanism.groups.end(), [&](const PairGroup& group) {
+        return group.other != 0 && tree(group.node) != tree(group.other);
+      });
+  return (trees_collide && m.nv <= kMaxJointSpaceDofs) || !mechanism.welds.empty() ||
+         !mechanism.coordinate_constraints.empty() || !mechanism.damped_coordinates.empty();
 }
 
 Layout make_layout(const mjModel& m, const Mechanism& mechanism) {
@@ -133,6 +141,7 @@ Layout make_layout(const mjModel& m, const Mechanism& mechanism) {
   layout.qpos = reserve(mechanism.qpos_size);
   layout.qvel = reserve(dofs);
   layout.warm_start = reserve(dofs);
+  layout.activation = reserve(mechanism.activation_size);
   layout.state_size = layout.size;
   layout.gravity = reserve(3);
   layout.inertia = reserve(Layout::kInertiaSize * mechanism.nodes.size());
@@ -142,16 +151,26 @@ Layout make_layout(const mjModel& m, const Mechanism& mechanism) {
   layout.pair_friction = reserve(Layout::kPairFrictionSize * m.npair);
   layout.gain = reserve(Layout::kGainSize * mechanism.actuators.size());
   layout.wrench_point = reserve(3 * mechanism.pushed_bodies.size());
+  layout.poses = reserve(Layout::kPoseSize * mechanism.placed_bodies.size());
+  layout.gravcomp =
+      reserve(mechanism.has_gravcomp ? Layout::kGravcompSize * mechanism.nodes.size() : 0);
+  layout.fluid = reserve(Layout::kFluidSize * mechanism.fluid_bodies.size());
+  layout.constraint_invweight = reserve(mechanism.coordinate_constraints.size());
+  layout.weld_invweight = reserve(2 * mechanism.welds.size());
   return layout;
 }
 
 }  // namespace
 
 LocalPose LocalPose::compose(const mjtNum* local_position, const mjtNum* local_quaternion) const {
-  LocalPose result{node, {}, {}};
+  LocalPose result{frame, {}, {}};
   mju_mulPose(result.position.data(), result.quaternion.data(), position.data(), quaternion.data(),
               local_position, local_quaternion);
   return result;
+}
+
+FramePose LocalPose::rounded() const {
+  return {frame, to_floats<3>(position.data()), to_floats<4>(quaternion.data())};
 }
 
 Mechanism::Mechanism(const mjModel& m, const TandemBatchArgs& args)
@@ -159,21 +178,50 @@ Mechanism::Mechanism(const mjModel& m, const TandemBatchArgs& args)
       impratio(static_cast<float>(std::max(m.opt.impratio, mjMINVAL))),
       has_elliptic_cones(m.opt.cone == mjCONE_ELLIPTIC),
       is_implicit(m.opt.integrator == mjINT_IMPLICITFAST),
+      is_runge_kutta(m.opt.integrator == mjINT_RK4),
       has_implicit_damping(is_implicit),
+      has_gravcomp(has_passive_forces(m) &&
+                   !mju_isZero(m.body_gravcomp, static_cast<int>(m.nbody))),
+      has_multiple_contacts(!is_disabled(m, mjDSBL_MULTICCD)),
       qpos_size(static_cast<int>(m.nq)),
+      activation_size(static_cast<int>(m.na)),
+      noslip_iterations(m.opt.noslip_iterations),
+      wind(to_floats<3>(m.opt.wind)),
       spring_qpos(m.qpos_spring, m.qpos_spring + m.nq),
       pushed_bodies(args.pushed_bodies, args.pushed_bodies + args.pushed_body_count) {
+  for (const TandemParameter& parameter : std::span(args.parameters, args.parameter_count)) {
+    if (parameter.field == TANDEM_FIELD_BODY_POSE &&
+        std::count(placed_bodies.begin(), placed_bodies.end(), parameter.object) == 0) {
+      placed_bodies.push_back(parameter.object);
+    }
+  }
   add_tree(m, *this);
   for (int dof = 0; dof < m.nv; ++dof) {
     dofs.push_back(make_dof(m, dof));
     has_implicit_damping |= dofs.back().damping > 0 && !is_disabled(m, mjDSBL_EULERDAMP);
   }
-  for (int i = 0; i < m.nu; ++i) actuators.push_back(make_actuator(m, i));
+  add_tendons(m, *this);
+  add_ball_limits(m, *this);
+  add_equalities(m, *this);
+  add_actuators(m, *this);
+  add_fluid_bodies(m, *this);
   for (const TandemFrame frame : std::span(args.frames, args.frame_count)) {
-    frames.push_back(make_frame(m, bodies, frame));
+    frames.push_back(locate(m, frame));
   }
   add_pairs(m, std::span(args.contacts, args.contact_count), *this);
+  solves_in_joint_space = needs_joint_space(m, *this);
   layout = make_layout(m, *this);
+}
+
+FramePose Mechanism::locate(const mjModel& m, TandemFrame object) const {
+  const ptrdiff_t i = object.object;
+  const LocalPose pose =
+      object.type == TANDEM_OBJECT_GEOM
+          ? bodies[m.geom_bodyid[i]].compose(m.geom_pos + 3 * i, m.geom_quat + 4 * i)
+      : object.type == TANDEM_OBJECT_SITE
+          ? bodies[m.site_bodyid[i]].compose(m.site_pos + 3 * i, m.site_quat + 4 * i)
+          : bodies[i];
+  return pose.rounded();
 }
 
 }  // namespace tandem::simd

@@ -18,7 +18,7 @@ struct GeomPair {
 // Stops early once there are more than kMaxPairs.
 std::vector<GeomPair> find_pairs(const mjModel& m);
 
-// Adds shapes, height fields, pairs, groups and bounding spheres. The tree must be built first.
+// Adds pairs, with their shapes, groups and bounding volumes. The tree must be built first.
 void add_pairs(const mjModel& m, std::span<const TandemContactPair> sensors, Mechanism& mechanism);
 
 }  // namespace tandem::simd

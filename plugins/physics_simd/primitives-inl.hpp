@@ -20,6 +20,11 @@ struct ContactGeometry {
   Vec3 tangent;   // a hint for the first tangent, or zero for the default
 };
 
+struct Pose {
+  Vec3 centre;
+  Mat3 rotation;
+};
+
 // A sphere has half_length 0.
 struct Capsule {
   Vec3 centre, axis;
@@ -73,6 +78,13 @@ HWY_INLINE void plane_box(const Vec3& normal, const Vec3& centre, const Mat3& ro
   }
 }
 
+HWY_INLINE ContactGeometry plane_ellipsoid(const Vec3& normal, const Vec3& centre,
+                                           const Mat3& rotation, const Float3& size) {
+  const Vec3 on_sphere =
+      normalised_or(scaled(broadcast(size), mul_transposed(rotation, normal)), {0, 0, 1});
+  return plane_sphere(normal, centre - rotation * scaled(broadcast(size), on_sphere), 0);
+}
+
 HWY_INLINE ContactGeometry sphere_sphere(const Vec3& first, float first_radius, const Vec3& second,
                                          float second_radius) {
   const Vec3 normal = normalised_or(second - first, {1, 0, 0});
@@ -123,22 +135,19 @@ HWY_INLINE void capsule_capsule(const Capsule& a, const Capsule& b, float margin
   }
 }
 
-HWY_INLINE ContactGeometry sphere_box(const Vec3& sphere, float radius, const Vec3& centre,
-                                      const Mat3& rotation, const Float3& size) {
-  const Vec3 p = mul_transposed(rotation, sphere - centre);
-  const Vec3 face_distance{abs(p.x) - size[0], abs(p.y) - size[1], abs(p.z) - size[2]};
-  const Real max_face_distance = max(face_distance.x, max(face_distance.y, face_distance.z));
-  const Mask is_x_face = equal(face_distance.x, max_face_distance);
-  const Mask is_y_face = equal(face_distance.y, max_face_distance) & !is_x_face;
-  const Vec3 outside{max(face_distance.x, 0), max(face_distance.y, 0), max(face_distance.z, 0)};
-  const Vec3 local_normal =
-      normalised_or(outside, {zero_unless(is_x_face, 1), zero_unless(is_y_face, 1),
-                              zero_unless(!(is_x_face | is_y_face), 1)});
-  const Vec3 normal = rotation * Vec3{select(p.x > 0, -local_normal.x, local_normal.x),
-                                      select(p.y > 0, -local_normal.y, local_normal.y),
-                                      select(p.z > 0, -local_normal.z, local_normal.z)};
-  const Real distance = norm(outside) + min(max_face_distance, 0) - radius;
-  return {distance, sphere + (radius + 0.5F * distance) * normal, normal, {0, 0, 0}};
+// The sphere is at the origin.
+HWY_INLINE ContactGeometry sphere_cylinder(float radius, const Vec3& centre, const Mat3& rotation,
+                                           const Float3& size) {
+  const Vec3 p = mul_transposed(rotation, -centre);
+  const Real from_side = sqrt(p.x * p.x + p.y * p.y) - size[0];
+  const Real from_cap = abs(p.z) - size[1];
+  const Vec3 radial = normalised_or({p.x, p.y, 0}, {1, 0, 0});
+  const Vec3 axial{0, 0, with_sign_of(1, p.z)};
+  const Vec3 outside = max(from_side, 0) * radial + max(from_cap, 0) * axial;
+  const Vec3 normal =
+      -(rotation * normalised_or(outside, select(from_cap > from_side, axial, radial)));
+  const Real distance = norm(outside) + min(max(from_side, from_cap), 0) - radius;
+  return {distance, (radius + 0.5F * distance) * normal, normal, {0, 0, 0}};
 }
 
 }  // namespace tandem::simd::HWY_NAMESPACE

@@ -8,11 +8,13 @@
 
 #include "collision-inl.hpp"
 #include "forces-inl.hpp"
-#include "integrator-inl.hpp"
 #include "io-inl.hpp"
 #include "kinematics-inl.hpp"
+#include "noslip-inl.hpp"
+#include "runge_kutta-inl.hpp"
 #include "solver-inl.hpp"
 #include "stepper.hpp"
+#include "welds-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
@@ -20,22 +22,32 @@ namespace tandem::simd::HWY_NAMESPACE {
 class Simulation final : public Stepper {
  public:
   Simulation(const Mechanism& mechanism, const TandemPhysicsArrays& arrays)
-      : state_(mechanism), arrays_(arrays) {}
-
-  const State& state() const { return state_; }
+      : state_(mechanism), collision_detector_(state_), arrays_(arrays) {
+    if (mechanism.solves_in_joint_space) system_ = std::make_unique<JointSpaceSystem>(mechanism);
+  }
 
   void advance(const Block& block, int substeps) override {
     State& s = state_;
     load_block(block);
+    place_fixed_frames(s);
     forward_kinematics(s);
-    for (int substep = 0; substep < std::max(substeps, 1); ++substep) {
+    const int stages = s.mechanism.is_runge_kutta ? RungeKutta::kStages : 1;
+    for (int64_t i = 0; i < std::max(int64_t{substeps} * stages, int64_t{1}); ++i) {
+      evaluate_coordinates(s);
       compute_node_forces(s);
       compute_joint_forces(s);
-      detect_collisions(s);
+      collision_detector_.detect(s);
+      make_welds(s);
       make_joint_constraints(s);
-      solver_.solve(s);
+      make_coordinate_constraints(s);
+      solver_.solve(s, system_.get());
+      if (s.mechanism.noslip_iterations > 0) noslip_.apply(s);
       if (substeps > 0) {
-        integrate(s);
+        if (s.mechanism.is_runge_kutta) {
+          runge_kutta_.advance(s, static_cast<int>(i % stages));
+        } else {
+          integrate(s, system_.get());
+        }
         forward_kinematics(s);
       }
       mask_diverged();
@@ -66,6 +78,9 @@ class Simulation final : public Stepper {
       s.dofs[i].velocity = s.scalar(layout.qvel + i);
       s.dofs[i].acceleration = s.scalar(layout.warm_start + i);
     }
+    for (int i = 0; i < std::ssize(s.activations); ++i) {
+      s.activations[i] = s.scalar(layout.activation + i);
+    }
     read_inputs(s, {arrays_.ctrl, block.first_env, block.selected},
                 {arrays_.wrenches, block.first_env, block.selected});
     for (size_t i = 0; i < s.ctrl.size(); ++i) {
@@ -95,6 +110,9 @@ class Simulation final : public Stepper {
       store_live(layout.warm_start + i, s.dofs[i].acceleration);
       qvel.write(i, s.dofs[i].velocity);
     }
+    for (int i = 0; i < std::ssize(s.activations); ++i) {
+      store_live(layout.activation + i, s.activations[i]);
+    }
   }
 
   void write_outputs(const Block& block) const {
@@ -111,7 +129,11 @@ class Simulation final : public Stepper {
   }
 
   State state_;
+  CollisionDetector collision_detector_;
+  std::unique_ptr<JointSpaceSystem> system_;
   Solver solver_;
+  Noslip noslip_;
+  RungeKutta runge_kutta_;
   TandemPhysicsArrays arrays_;
 };
 

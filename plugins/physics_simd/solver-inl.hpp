@@ -3,7 +3,8 @@
 // where a is qacc, and a_smooth is the unconstrained acceleration.
 //
 // In the Hessian M + J^T s'' J, a contact with the world adds to one node's spatial inertia, and a
-// joint constraint adds to one armature. ABA therefore gives the Newton step.
+// joint constraint adds to one armature. ABA therefore gives the Newton step. Constraints that
+// close loops either correct that step (coupling-inl.hpp) or replace ABA (joint_space-inl.hpp).
 #if defined(TANDEM_SIMD_SOLVER_) == defined(HWY_TARGET_TOGGLE)
 #ifdef TANDEM_SIMD_SOLVER_
 #undef TANDEM_SIMD_SOLVER_
@@ -12,19 +13,26 @@
 #endif
 
 #include "coupling-inl.hpp"
+#include "joint_space-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
 
 class Solver {
  public:
-  // Warm-starts from the accelerations in `s`.
-  void solve(State& s) {
-    coupled_solver_.mark_nodes(s);
+  // Warm-starts from the accelerations in `s`. `system` is null unless the mechanism solves in
+  // joint space.
+  void solve(State& s, JointSpaceSystem* system) {
+    if (system != nullptr) {
+      find_pattern(s, *system);
+    } else {
+      coupled_solver_.mark_nodes(s);
+    }
     apply_warm_start(s);
     Mask active = s.live;
     for (int iteration = 0; iteration < kMaxIterations && any(active); ++iteration) {
-      const Real decrement = newton_step(s, active);
+      const Real decrement = system != nullptr ? joint_space_newton_step(s, *system)
+                                               : articulated_newton_step(s, active);
       const LineDerivatives smooth = evaluate_step(s);
       const Real scale = kAccelerationOffset + max_norm(s, &DofState::acceleration);
       const Real negligible_alpha = kTolerance * scale / max_norm(s, &DofState::step);
@@ -65,36 +73,84 @@ class Solver {
     take_step(s, 1);
   }
 
-  // Sets step = -H^-1 g. Returns the squared Newton decrement g^T H^-1 g, which is -cost'(0).
-  HWY_NOINLINE Real newton_step(State& s, Mask active) {
+  // These two set step = -H^-1 g. They return the squared Newton decrement g^T H^-1 g, which is
+  // -cost'(0).
+  HWY_NOINLINE Real articulated_newton_step(State& s, Mask active) {
+    evaluate_joint_constraints(s);
+    coupled_solver_.evaluate_contacts(s);
+    Real decrement = aba_backward(s, NodeTerms(s), joint_term, kRegularization);
+    decrement = coupled_solver_.correct_step(s, active, decrement);
+    aba_forward(s);
+    return decrement;
+  }
+
+  HWY_NOINLINE static Real joint_space_newton_step(State& s, JointSpaceSystem& system) {
+    evaluate_joint_constraints(s);
+    system.assemble(s, NodeTerms(s), joint_term, kRegularization);
+    for (const ScalarConstraint& constraint : s.coordinate_constraints) {
+      const auto [force, hessian] = constraint.at(s.coordinates[constraint.index].acceleration);
+      system.add_coordinate(s, constraint.index, hessian, force);
+    }
+    for (int i = s.world_contact_count; i < s.contact_count;) {
+      const Contact& link = s.contacts[i];
+      ArticulatedBody response{};
+      if (link.condim == Contact::kWeld) {
+        evaluate_contact(s, s.contacts[i++], response);
+        system.add_link(s, link, link.point, link.other_point, response);
+        continue;
+      }
+      // The contacts between two nodes are summed about the first one's origin.
+      for (; i < s.contact_count && s.contacts[i].node == link.node &&
+             s.contacts[i].other == link.other && s.contacts[i].condim != Contact::kWeld;
+           ++i) {
+        add_contact_terms(s, s.contacts[i], response);
+      }
+      system.add_link(s, link, {0, 0, 0}, s.nodes[link.node].origin - s.nodes[link.other].origin,
+                      response);
+    }
+    return system.solve(s);
+  }
+
+  static void find_pattern(const State& s, JointSpaceSystem& system) {
+    system.begin_pattern();
+    for (const ScalarConstraint& constraint : s.coordinate_constraints) {
+      system.couple(s.mechanism.coordinates[constraint.index].dofs);
+    }
+    for (int i = s.world_contact_count; i < s.contact_count; ++i) {
+      system.couple(s.mechanism, s.contacts[i].node, s.contacts[i].other);
+    }
+    system.end_pattern();
+  }
+
+  static HWY_INLINE void evaluate_joint_constraints(State& s) {
     for (DofState& dof : s.dofs) dof.constraint_force = dof.constraint_hessian = 0;
     for (int i = 0; i < s.joint_constraint_count; ++i) {
-      const JointConstraint& constraint = s.joint_constraints[i];
-      DofState& dof = s.dofs[constraint.dof];
-      const Real unclamped = constraint.weight * (constraint.aref - dof.acceleration);
-      const Real force = clamp(unclamped, constraint.min_force, constraint.max_force);
+      DofState& dof = s.dofs[s.joint_constraints[i].index];
+      const auto [force, hessian] = s.joint_constraints[i].at(dof.acceleration);
       dof.constraint_force += force;
-      dof.constraint_hessian += zero_unless(equal(force, unclamped), constraint.weight);
+      dof.constraint_hessian += hessian;
     }
-    coupled_solver_.evaluate_contacts(s);
+  }
 
-    int contact = s.world_contact_count - 1;
-    const auto add_node_terms = [&](int index, ArticulatedBody& subtree) HWY_ATTR {
+  // Adds a node's forces and its contacts with the world, from the last node to the first.
+  struct NodeTerms {
+    explicit NodeTerms(const State& state) : s(state), contact(state.world_contact_count - 1) {}
+
+    HWY_INLINE void operator()(int index, ArticulatedBody& subtree) {
       for (; contact >= 0 && s.contacts[contact].node == index; --contact) {
         add_contact_terms(s, s.contacts[contact], subtree);
       }
       const NodeState& node = s.nodes[index];
       if (node.is_coupled) subtree.wrench = subtree.wrench + node.coupled_wrench;
       subtree.wrench = subtree.wrench + node.residual_force;
-    };
-    const auto joint_term = [](const DofState& dof) HWY_ATTR {
-      return JointTerm{dof.armature + dof.constraint_hessian,
-                       dof.residual_force + dof.constraint_force};
-    };
-    Real decrement = aba_backward(s, add_node_terms, joint_term, kRegularization);
-    decrement = coupled_solver_.correct_step(s, active, decrement);
-    aba_forward(s);
-    return decrement;
+    }
+
+    const State& s;
+    int contact;
+  };
+
+  static HWY_INLINE JointTerm joint_term(const DofState& dof) {
+    return {dof.armature + dof.constraint_hessian, dof.residual_force + dof.constraint_force};
   }
 
   // Computes each node's step_wrench and each contact's residual_step. Returns the derivatives of
@@ -111,10 +167,13 @@ class Solver {
       derivatives.first -= dof.residual_force * dof.step;
       derivatives.second += dof.armature * dof.step * dof.step;
     }
+    for (const ScalarConstraint& constraint : s.coordinate_constraints) {
+      s.coordinates[constraint.index].step = s.along_coordinate(constraint.index, &DofState::step);
+    }
     for (int i = 0; i < s.contact_count; ++i) {
       Contact& contact = s.contacts[i];
       const Spatial motion = relative_motion(s, contact, &NodeState::step);
-      for (int row = 0; row < contact.condim; ++row) {
+      for (int row = 0; row < contact.rows(); ++row) {
         contact.residual_step[row] = jacobian_row_times(contact, row, motion);
       }
     }
@@ -124,14 +183,15 @@ class Solver {
   static HWY_INLINE LineDerivatives cost_derivatives(const State& s, const LineDerivatives& smooth,
                                                      Real alpha) {
     LineDerivatives sum{smooth.first + alpha * smooth.second, smooth.second};
+    const auto add = [&](const ScalarConstraint& constraint, const auto& state) HWY_ATTR {
+      const auto [force, hessian] = constraint.at(state.acceleration + alpha * state.step);
+      sum = {sum.first - force * state.step, sum.second + hessian * state.step * state.step};
+    };
     for (int i = 0; i < s.joint_constraint_count; ++i) {
-      const JointConstraint& constraint = s.joint_constraints[i];
-      const DofState& dof = s.dofs[constraint.dof];
-      const Real unclamped =
-          constraint.weight * (constraint.aref - dof.acceleration - alpha * dof.step);
-      const Real force = clamp(unclamped, constraint.min_force, constraint.max_force);
-      sum.first -= force * dof.step;
-      sum.second += zero_unless(equal(force, unclamped), constraint.weight) * dof.step * dof.step;
+      add(s.joint_constraints[i], s.dofs[s.joint_constraints[i].index]);
+    }
+    for (const ScalarConstraint& constraint : s.coordinate_constraints) {
+      add(constraint, s.coordinates[constraint.index]);
     }
     for (int i = 0; i < s.contact_count; ++i) {
       const Contact& contact = s.contacts[i];
@@ -173,9 +233,13 @@ class Solver {
       dof.acceleration += alpha * dof.step;
       dof.residual_force -= alpha * dof.step * dof.armature;
     }
+    for (const ScalarConstraint& constraint : s.coordinate_constraints) {
+      s.coordinates[constraint.index].acceleration =
+          s.along_coordinate(constraint.index, &DofState::acceleration);
+    }
     for (int i = 0; i < s.contact_count; ++i) {
       Contact& contact = s.contacts[i];
-      for (int row = 0; row < contact.condim; ++row) {
+      for (int row = 0; row < contact.rows(); ++row) {
         contact.residual[row] += alpha * contact.residual_step[row];
       }
     }

@@ -4,6 +4,7 @@
 #include <mujoco/mujoco.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tandem::simd {
 
@@ -12,10 +13,23 @@ struct SolverParams {
   float stiffness, damping;
   float dmin, dmax;  // at zero violation, and at the width or beyond
   float inverse_width, midpoint, power;
+  float min_regularizer;  // lower bound on impedance * R
 };
 
-inline SolverParams make_solver_params(const mjModel& m, const mjtNum* solref,
-                                       const mjtNum* solimp) {
+// MuJoCo's bound of 1e-15 is too stiff to solve in float32. R scales as 1 / mass, so the bound does
+// too beyond 100 kg. `mass` is that of the lightest tree that the constraint acts on.
+inline float min_regularizer(double mass) {
+  return static_cast<float>(1e-6 / std::max(mass / 100, 1.0));
+}
+
+// Infinite for a body that cannot move.
+inline double tree_mass(const mjModel& m, int body) {
+  return m.body_treeid[body] < 0 ? HUGE_VAL
+                                 : m.body_subtreemass[m.tree_bodyadr[m.body_treeid[body]]];
+}
+
+inline SolverParams make_solver_params(const mjModel& m, const mjtNum* solref, const mjtNum* solimp,
+                                       double mass) {
   const auto clamp_impedance = [](double value) { return std::clamp(value, mjMINIMP, mjMAXIMP); };
   double dmin = clamp_impedance(solimp[0]);
   double dmax = clamp_impedance(solimp[1]);
@@ -46,7 +60,8 @@ inline SolverParams make_solver_params(const mjModel& m, const mjtNum* solref,
           static_cast<float>(dmax),
           static_cast<float>(has_width ? 1 / solimp[2] : 0),
           static_cast<float>(clamp_impedance(solimp[3])),
-          static_cast<float>(std::max(solimp[4], 1.0))};
+          static_cast<float>(std::max(solimp[4], 1.0)),
+          min_regularizer(mass)};
 }
 
 }  // namespace tandem::simd

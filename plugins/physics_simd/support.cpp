@@ -16,15 +16,12 @@ std::string describe_object(const mjModel& m, mjtObj type, ptrdiff_t index) {
 
 std::string check_options(const mjModel& m) {
   const mjOption& option = m.opt;
-  if (option.integrator == mjINT_RK4) return "<option integrator=\"RK4\">";
   if (option.integrator == mjINT_IMPLICIT) return "<option integrator=\"implicit\">";
-  if (option.integrator != mjINT_EULER && option.integrator != mjINT_IMPLICITFAST) {
-    return "any <option integrator> but Euler and implicitfast";
+  if (option.integrator != mjINT_EULER && option.integrator != mjINT_IMPLICITFAST &&
+      option.integrator != mjINT_RK4) {
+    return "any <option integrator> but Euler, implicitfast and RK4";
   }
   if (option.solmix != mjSOLMIX_AVERAGE) return "<option solmix=\"series\">";
-  if (option.noslip_iterations > 0) return "<option noslip_iterations>";
-  if (option.density > 0) return "<option density>";
-  if (option.viscosity > 0) return "<option viscosity>";
   // These flags do not affect the dynamics. All others are refused, including any that MuJoCo adds.
   constexpr int kIgnoredFlags = mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE;
   for (int bit = 0; bit < mjNENABLE; ++bit) {
@@ -38,14 +35,14 @@ std::string check_options(const mjModel& m) {
 
 std::string check_elements(const mjModel& m) {
   if (m.nflex > 0) return describe_object(m, mjOBJ_FLEX, 0);
-  if (m.ntendon > 0) return describe_object(m, mjOBJ_TENDON, 0);
-  if (m.neq > 0) return describe_object(m, mjOBJ_EQUALITY, 0);
   if (m.nplugin > 0) return describe_object(m, mjOBJ_PLUGIN, 0);
-  for (ptrdiff_t i = 0; i < m.nbody; ++i) {
-    if (m.body_mocapid[i] >= 0) return "the mocap " + describe_object(m, mjOBJ_BODY, i);
-    if (m.body_gravcomp[i] != 0) return "gravcomp on " + describe_object(m, mjOBJ_BODY, i);
+  for (ptrdiff_t i = 0; i < m.neq; ++i) {
+    if (m.eq_type[i] > mjEQ_TENDON) return describe_object(m, mjOBJ_EQUALITY, i);
   }
   for (ptrdiff_t i = 0; i < m.ngeom; ++i) {
+    if (m.geom_fluid[mjNFLUID * i] > 0 && (m.opt.density > 0 || m.opt.viscosity > 0)) {
+      return "fluidshape=\"ellipsoid\" on " + describe_object(m, mjOBJ_GEOM, i);
+    }
     if (m.geom_adhesion[i] != 0) return "adhesion on " + describe_object(m, mjOBJ_GEOM, i);
     if (!mju_isZero(m.geom_surfacevel + 6 * i, 6)) {
       return "surfacevel on " + describe_object(m, mjOBJ_GEOM, i);
@@ -65,14 +62,36 @@ std::string check_elements(const mjModel& m) {
 std::string check_joints(const mjModel& m) {
   for (ptrdiff_t i = 0; i < m.njnt; ++i) {
     const std::string joint = describe_object(m, mjOBJ_JOINT, i);
-    if (m.jnt_type[i] == mjJNT_BALL) return "the ball " + joint;
     if (!mju_isZero(m.jnt_stiffnesspoly + mjNPOLY * i, mjNPOLY) ||
         !mju_isZero(m.dof_dampingpoly + ptrdiff_t{mjNPOLY} * m.jnt_dofadr[i], mjNPOLY)) {
       return "polynomial stiffness or damping on " + joint;
     }
     if (m.jnt_plasticadr[i] >= 0) return "springyield on " + joint;
-    if (m.jnt_limited[i] && 2 * m.jnt_margin[i] > m.jnt_range[2 * i + 1] - m.jnt_range[2 * i]) {
+    if (m.jnt_limited[i] && m.jnt_type[i] != mjJNT_BALL &&
+        2 * m.jnt_margin[i] > m.jnt_range[2 * i + 1] - m.jnt_range[2 * i]) {
       return "a margin of over half the range on " + joint;
+    }
+  }
+  return "";
+}
+
+std::string check_tendons(const mjModel& m) {
+  for (ptrdiff_t i = 0; i < m.ntendon; ++i) {
+    const std::string tendon = describe_object(m, mjOBJ_TENDON, i);
+    for (const int wrap : std::span(m.wrap_type + m.tendon_adr[i], m.tendon_num[i])) {
+      if (wrap > mjWRAP_SITE) return tendon + ", which wraps a geom";
+    }
+    if (m.tendon_capnum[i] > 0) return "capstan friction on " + tendon;
+    if (m.tendon_armature[i] != 0) return "armature on " + tendon;
+    if (m.tendon_actfrclimited[i]) return "actuatorfrcrange on " + tendon;
+    if (m.tendon_plasticadr[i] >= 0) return "springyield on " + tendon;
+    if (!mju_isZero(m.tendon_stiffnesspoly + mjNPOLY * i, mjNPOLY) ||
+        !mju_isZero(m.tendon_dampingpoly + mjNPOLY * i, mjNPOLY)) {
+      return "polynomial stiffness or damping on " + tendon;
+    }
+    if (m.tendon_limited[i] &&
+        2 * m.tendon_margin[i] > m.tendon_range[2 * i + 1] - m.tendon_range[2 * i]) {
+      return "a margin of over half the range on " + tendon;
     }
   }
   return "";
@@ -82,59 +101,51 @@ std::string check_actuators(const mjModel& m) {
   for (ptrdiff_t i = 0; i < m.nu; ++i) {
     const std::string actuator = describe_object(m, mjOBJ_ACTUATOR, i);
     const int transmission = m.actuator_trntype[i];
-    if ((transmission != mjTRN_JOINT && transmission != mjTRN_JOINTINPARENT) ||
-        m.jnt_type[m.actuator_trnid[2 * i]] == mjJNT_FREE) {
-      return actuator + ", which drives no hinge or slide joint";
+    if (transmission == mjTRN_SITE && m.actuator_trnid[2 * i + 1] >= 0) {
+      return "refsite on " + actuator;
     }
-    if (m.actuator_dyntype[i] != mjDYN_NONE || m.actuator_gaintype[i] != mjGAIN_FIXED ||
-        m.actuator_biastype[i] > mjBIAS_AFFINE) {
-      return actuator + ", which is no motor, position or velocity actuator";
+    if (transmission == mjTRN_SLIDERCRANK || transmission > mjTRN_SITE) {
+      return actuator + ", which drives no joint, tendon or site";
+    }
+    if (m.actuator_dyntype[i] > mjDYN_FILTEREXACT || m.actuator_gaintype[i] > mjGAIN_AFFINE ||
+        m.actuator_biastype[i] > mjBIAS_AFFINE || m.actuator_actnum[i] > 1) {
+      return actuator + ", which is a muscle, DC motor, PID or user actuator";
     }
     if (m.actuator_historyadr[i] >= 0) return "a delay or history on " + actuator;
-    if (m.jnt_actuatorid[m.actuator_trnid[2 * i]] != -1) {
+    if (m.actuator_damping[i] != 0 || m.actuator_armature[i] != 0 ||
+        !mju_isZero(m.actuator_dampingpoly + mjNPOLY * i, mjNPOLY)) {
       return "damping or armature set on " + actuator + " rather than on its joint";
     }
   }
   return "";
 }
 
-bool can_collide(int first, int second) {
-  const bool second_is_round = second == mjGEOM_SPHERE || second == mjGEOM_CAPSULE;
-  switch (first) {
-    case mjGEOM_PLANE:
-      return second_is_round || second == mjGEOM_CYLINDER || second == mjGEOM_BOX;
-    case mjGEOM_SPHERE:
-      return second_is_round || second == mjGEOM_BOX;
-    default:
-      return second_is_round;
-  }
-}
-
 std::string check_contacts(const mjModel& m) {
-  constexpr std::array kTypeNames{"plane",    "height field", "sphere", "capsule", "ellipsoid",
-                                  "cylinder", "box",          "mesh",   "SDF"};
-  const auto describe = [&](int geom) {
-    return std::string("the ") + kTypeNames.at(m.geom_type[geom]) + " " +
-           describe_object(m, mjOBJ_GEOM, geom);
-  };
   const std::vector<GeomPair> pairs = find_pairs(m);
   if (pairs.size() > kMaxPairs) return "more than 100,000 pairs of geoms that can collide";
   for (const GeomPair& pair : pairs) {
-    if (!can_collide(m.geom_type[pair.first], m.geom_type[pair.second])) {
-      return "contact between " + describe(pair.first) + " and " + describe(pair.second);
-    }
-    if (m.geom_type[pair.first] == mjGEOM_HFIELD && m.body_weldid[m.geom_bodyid[pair.first]] != 0) {
-      return describe(pair.first) + ", which moves";
+    for (const int geom : {pair.first, pair.second}) {
+      if (m.geom_type[geom] > mjGEOM_MESH) {
+        return "the signed distance field " + describe_object(m, mjOBJ_GEOM, geom);
+      }
+      if (m.geom_type[geom] == mjGEOM_MESH && m.mesh_polynum[m.geom_dataid[geom]] == 0) {
+        return describe_object(m, mjOBJ_GEOM, geom) + ", whose mesh has no convex hull";
+      }
     }
   }
   return "";
 }
 
+std::string check_size(const mjModel& m) {
+  if (m.nv <= kMaxJointSpaceDofs || !Mechanism(m, {}).solves_in_joint_space) return "";
+  return "equalities, tendons or limited ball joints among more than 1,024 degrees of freedom";
+}
+
 }  // namespace
 
 std::string find_unsupported(const mjModel& m) {
-  for (const auto check :
-       {check_options, check_elements, check_joints, check_actuators, check_contacts}) {
+  for (const auto check : {check_options, check_elements, check_joints, check_tendons,
+                           check_actuators, check_contacts, check_size}) {
     if (std::string found = check(m); !found.empty()) return found;
   }
   return "";

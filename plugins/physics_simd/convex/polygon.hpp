@@ -1,0 +1,23 @@
+// Convex polygons in space. Their vertices run anticlockwise about their normal.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "convex/vector.hpp"
+
+namespace tandem::simd::convex {
+
+using Polygon = std::vector<Vector>;
+
+// The indices of a quadrilateral of locally largest area, found by advancing one corner at a time
+// (Dobkin and Snyder). The first corner is the vertex `anchor`, or with -1 any. A polygon of fewer
+// than four vertices gives them all, and then -1.
+std::array<int, 4> largest_quadrilateral(std::span<const Vector> polygon, int anchor);
+
+// Keeps the part of `clipped`, a polygon or a segment, that lies over `window` (Sutherland and
+// Hodgman).
+void clip(std::span<const Vector> window, const Vector& normal, Polygon& clipped, Polygon& scratch);
+
+}  // namespace tandem::simd::convex
