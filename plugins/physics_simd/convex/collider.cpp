@@ -80,8 +80,8 @@ bool Collider::clip_features(const Solid& first, const Solid& second, const Vect
   for (const int i : largest_quadrilateral(incident_, -1)) {
     if (i < 0) break;
     const double distance = dot(up, incident_[i]) - level;
-    contacts.push_back({distance,
-                        incident_[i] - (incident.radius() + distance / 2) * towards_incident,
+    const Vector on_reference = incident_[i] - (incident.radius() + distance) * up;
+    contacts.push_back({distance, on_reference + distance / 2 * towards_incident,
                         is_first ? towards_incident : -up});
   }
   return !incident_.empty();

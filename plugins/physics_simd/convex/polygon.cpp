@@ -29,9 +29,12 @@ std::array<int, 4> largest_quadrilateral(std::span<const Vector> polygon, int an
       area = next_area;
       return true;
     };
-    while (advance(3)) {
-      while (advance(2)) continue;
-      while (advance(1)) continue;
+    for (bool moved = true; moved;) {
+      // With an anchor this stops with the last corner, which gives MuJoCo's contacts on a plane.
+      moved = advance(3);
+      if (!moved && anchor >= 0) break;
+      while (advance(2)) moved = true;
+      while (advance(1)) moved = true;
     }
     if (area > kTie * best_area) {
       best = corners;
