@@ -40,7 +40,9 @@ OTHERS = [
     "gymnasium_robotics/envs/assets/adroit_hand/adroit_pen.xml",
     *(f"gymnasium/envs/mujoco/assets/{name}.xml" for name in ("ant", "humanoid", "pusher_v5")),
 ]
-FLOOR = '<mujoco><include file="{}"/><worldbody><geom type="plane" size="0 0 1"/></worldbody></mujoco>'
+FLOOR = (
+    '<mujoco><include file="{}"/><worldbody><geom type="plane" size="0 0 1"/></worldbody></mujoco>'
+)
 
 LOADED_GOAL = 0.9
 MEDIAN_GOAL, TAIL_GOAL = 1e-3, 5e-2
@@ -105,7 +107,9 @@ def measure(name: str, path: Path, envs: int, threads: int, rounds: int) -> Resu
     size = ["--envs", envs, "--threads", threads]
     rates, ratios = [], []
     for _ in range(rounds):
-        rates.append(tandem("bench", "physics", "--model", path, "--sim=simd", *size)["steps_per_s"])
+        rates.append(
+            tandem("bench", "physics", "--model", path, "--sim=simd", *size)["steps_per_s"]
+        )
         ratios.append(rates[-1] / run_json(sys.executable, PEERS, "rollout", path, envs, threads))
     result.steps_per_second, result.speedup = statistics.median(rates), statistics.median(ratios)
     if name in (ARM_WITH_CUBE, HAND_WITH_CUBE):
@@ -125,7 +129,13 @@ def measure_all(
             print(*results[-1].row(), sep="\t", file=sys.stderr, flush=True)
     loaded = [result for result in results if not result.refusal]
     mean = statistics.geometric_mean(result.speedup for result in loaded) if loaded else 0
-    header = ["Model", "Median error", "95th percentile", "Steps a second", "Times `mujoco.rollout`"]
+    header = [
+        "Model",
+        "Median error",
+        "95th percentile",
+        "Steps a second",
+        "Times `mujoco.rollout`",
+    ]
     text = table(header, (result.row() for result in results))
     text += f"\n\n{len(loaded)} of {len(results)} load. "
     text += f"The geometric mean of their ratios is {mean:.1f}."
@@ -141,7 +151,9 @@ def main() -> int:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    text, is_met = measure_all(args.folder.resolve(), args.envs, args.threads, args.rounds, args.only)
+    text, is_met = measure_all(
+        args.folder.resolve(), args.envs, args.threads, args.rounds, args.only
+    )
     print(text)
     return 0 if is_met else 1
 

@@ -8,13 +8,12 @@
 #define TANDEM_SIMD_CONES_
 #endif
 
+#include <tuple>
+
 #include "constraints-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tandem::simd::HWY_NAMESPACE {
-
-// Loops over a cone's rows must be unrolled for their arrays to stay in registers.
-#define TANDEM_UNROLL _Pragma("GCC unroll 6")
 
 // The first and second derivatives of the cost with respect to the step size alpha.
 struct LineDerivatives {
@@ -71,6 +70,19 @@ struct PyramidalCone {
       add_edge(normal - tangent, contact.residual_step[0] - contact.residual_step[i]);
     }
     return {contact.weight * sum.first, contact.weight * sum.second};
+  }
+
+  // Whether the cost is one quadratic along the whole step.
+  static HWY_INLINE Mask is_quadratic(const Contact& contact) {
+    const auto keeps_sign = [](Real edge, Real step) HWY_ATTR { return edge * (edge + step) >= 0; };
+    const auto& [r, step] = std::tie(contact.residual, contact.residual_step);
+    Mask result = kSize == 1 ? keeps_sign(r[0], step[0]) : all_lanes();
+    TANDEM_UNROLL
+    for (int i = 1; i < kSize; ++i) {
+      result &=
+          keeps_sign(r[0] + r[i], step[0] + step[i]) & keeps_sign(r[0] - r[i], step[0] - step[i]);
+    }
+    return result;
   }
 };
 
@@ -152,6 +164,24 @@ struct EllipticCone {
             (zone.normal * normal_step + 2 * zone.mixed * radial_step) * normal_step +
                 zone.radial * radial_step * radial_step + zone.isotropic * step_squared};
   }
+
+  // The zones of separating and of sticking are convex, so the step's ends decide.
+  static HWY_INLINE Mask is_quadratic(const Contact& contact) {
+    Mask separates = all_lanes();
+    Mask sticks = all_lanes();
+    for (const float alpha : {0.0F, 1.0F}) {
+      Real tangent_squared = 0;
+      TANDEM_UNROLL
+      for (int i = 1; i < kSize; ++i) {
+        const Real tangent = contact.residual[i] + alpha * contact.residual_step[i];
+        tangent_squared += tangent * tangent;
+      }
+      const Real normal = contact.residual[0] + alpha * contact.residual_step[0];
+      separates &= normal >= contact.mu * sqrt(tangent_squared);
+      sticks &= contact.mu * normal + sqrt(tangent_squared) <= 0;
+    }
+    return separates | sticks;
+  }
 };
 
 // s = weight / 2 * |r|^2: a weld's force is unbounded.
@@ -176,6 +206,8 @@ struct WeldCone {
     }
     return {contact.weight * sum.first, contact.weight * sum.second};
   }
+
+  static HWY_INLINE Mask is_quadratic(const Contact& /*contact*/) { return all_lanes(); }
 };
 
 // Calls `visit` with the contact's type of cone.

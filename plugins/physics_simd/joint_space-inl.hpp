@@ -119,8 +119,8 @@ class JointSpaceSystem {
 
   // The same for the motion of a point of one node relative to a point of another. Joints that move
   // both cancel if the points coincide.
-  HWY_NOINLINE void add_link(const State& s, const Contact& link, const Vec3& point,
-                             const Vec3& other_point, const ArticulatedBody& response) {
+  HWY_NOINLINE HWY_FLATTEN void add_link(const State& s, const Contact& link, const Vec3& point,
+                                         const Vec3& other_point, const ArticulatedBody& response) {
     int count = 0;
     const int common = s.mechanism.for_each_dof_between(
         link.node, link.other, [&](int dof, bool moves_node) HWY_ATTR {
@@ -155,26 +155,21 @@ class JointSpaceSystem {
       min_pivot_[row] = max(kMinPivotShare * abs(entries(row)[row]), kTiny);
     }
     Real decrement = 0;
-    for (int row = size_ - 1; row >= 0; --row) {
-      Real* pivot_row = entries(row);
-      const Real inverse_pivot = 1 / max(pivot_row[row], min_pivot_[row]);
-      const Real force = force_[row];
-      const std::span<const int> others = columns(row);
-      for (size_t i = others.size(); i-- > 0;) {
-        const int other = others[i];
-        const Real factor = inverse_pivot * pivot_row[other];
-        Real* other_row = entries(other);
-        for (const int column : others.first(i + 1))
-          other_row[column] -= factor * pivot_row[column];
-        force_[other] -= factor * force;
-        pivot_row[other] = factor;
-      }
-      force_[row] = inverse_pivot * force;
-      decrement += inverse_pivot * force * force;
+    for (int row = size_ - 1; row >= 0;) {
+      int count = 1;
+      while (count < 4 && shares_columns(row - count + 1)) ++count;
+      if (count == 1) eliminate<1>(row, decrement);
+      if (count == 2) eliminate<2>(row, decrement);
+      if (count == 3) eliminate<3>(row, decrement);
+      if (count == 4) eliminate<4>(row, decrement);
+      row -= count;
     }
     for (int row = 0; row < size_; ++row) {
       Real step = force_[row];
-      for (const int column : columns(row)) step -= entries(row)[column] * force_[column];
+      const Real* factors = entries(row);
+      for (const int column : columns(row)) {
+        step = subtract_product(step, factors[column], force_[column]);
+      }
       s.dofs[dof_at_[row]].step = force_[row] = step;
     }
     for (int i = 1; i < s.node_count(); ++i) {
@@ -199,6 +194,60 @@ class JointSpaceSystem {
             columns_.data() + column_starts_[size_ - row]};
   }
   HWY_INLINE Real* entries(ptrdiff_t row) { return &matrix_[row * (row + 1) / 2]; }
+
+  // Whether a row's columns are the row before it and that row's columns, as along a chain.
+  bool shares_columns(int row) const {
+    const std::span<const int> own = columns(row);
+    return !own.empty() && own.back() == row - 1 && own.size() == columns(row - 1).size() + 1;
+  }
+
+  // Eliminates kCount rows that share their columns, from `last` down. Each entry below them is
+  // then loaded and stored once. It takes the same updates in the same order as it would row by
+  // row.
+  template <int kCount>
+  HWY_INLINE void eliminate(int last, Real& decrement) {
+    const std::span<const int> shared = columns(last - kCount + 1);
+    Real* rows[kCount];
+    Real inverse_pivots[kCount], forces[kCount];
+    TANDEM_UNROLL
+    for (int k = 0; k < kCount; ++k) {
+      const int row = last - k;
+      Real* values = rows[k] = entries(row);
+      const Real inverse_pivot = inverse_pivots[k] = 1 / max(values[row], min_pivot_[row]);
+      const Real force = forces[k] = force_[row];
+      for (int other = row - 1; other > last - kCount; --other) {
+        const Real factor = inverse_pivot * values[other];
+        Real* other_row = entries(other);
+        for (const int column : columns(other)) {
+          other_row[column] = subtract_product(other_row[column], factor, values[column]);
+        }
+        other_row[other] = subtract_product(other_row[other], factor, values[other]);
+        force_[other] = subtract_product(force_[other], factor, force);
+        values[other] = factor;
+      }
+      force_[row] = inverse_pivot * force;
+      decrement = subtract_product(decrement, -force, force_[row]);
+    }
+    for (size_t i = shared.size(); i-- > 0;) {
+      const int other = shared[i];
+      Real factors[kCount];
+      TANDEM_UNROLL
+      for (int k = 0; k < kCount; ++k) factors[k] = inverse_pivots[k] * rows[k][other];
+      Real* other_row = entries(other);
+      for (const int column : shared.first(i + 1)) {
+        Real value = other_row[column];
+        TANDEM_UNROLL
+        for (int k = 0; k < kCount; ++k)
+          value = subtract_product(value, factors[k], rows[k][column]);
+        other_row[column] = value;
+      }
+      TANDEM_UNROLL
+      for (int k = 0; k < kCount; ++k) {
+        force_[other] = subtract_product(force_[other], factors[k], forces[k]);
+        rows[k][other] = factors[k];
+      }
+    }
+  }
 
   HWY_NOINLINE void assemble_row(const State& s, int dof, const ArticulatedBody& subtree,
                                  const JointTerm& term, float regularization) {

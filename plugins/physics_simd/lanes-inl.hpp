@@ -21,6 +21,9 @@ namespace tandem::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// Short loops must be unrolled for their arrays to stay in registers.
+#define TANDEM_UNROLL _Pragma("GCC unroll 6")
+
 using Tag = hn::ScalableTag<float>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(Tag()));
 
@@ -43,6 +46,11 @@ HWY_INLINE Real operator/(Real a, Real b) { return hn::Div(a.raw, b.raw); }
 HWY_INLINE Real operator-(Real a) { return hn::Neg(a.raw); }
 HWY_INLINE void operator+=(Real& a, Real b) { a = a + b; }
 HWY_INLINE void operator-=(Real& a, Real b) { a = a - b; }
+
+// a - b * c, rounded alike wherever it is inlined.
+HWY_INLINE Real subtract_product(Real a, Real b, Real c) {
+  return hn::NegMulAdd(b.raw, c.raw, a.raw);
+}
 
 HWY_INLINE Mask operator<(Real a, Real b) { return {hn::Lt(a.raw, b.raw)}; }
 HWY_INLINE Mask operator<=(Real a, Real b) { return {hn::Le(a.raw, b.raw)}; }
@@ -97,6 +105,8 @@ HWY_INLINE Mask from_bits(uint32_t bits) {
   const std::array<uint8_t, 8> bytes{static_cast<uint8_t>(bits), static_cast<uint8_t>(bits >> 8)};
   return {hn::LoadMaskBits(Tag(), bytes.data())};
 }
+
+HWY_INLINE Mask all_lanes() { return {hn::FirstN(Tag(), kLanes)}; }
 
 HWY_INLINE uint32_t to_bits(Mask m) {
   std::array<uint8_t, 8> bytes{};

@@ -186,9 +186,10 @@ class Noslip {
     if (block.size == 1) {
       forces[0] =
           clamp(forces[0] - residuals[0] / max(*matrix, kTiny), -block.radius, block.radius);
-    } else {
-      minimise_in_ball(matrix, residuals, block, forces);
     }
+    if (block.size == 2) minimise_in_ball<2>(matrix, residuals, block.radius, forces);
+    if (block.size == 3) minimise_in_ball<3>(matrix, residuals, block.radius, forces);
+    if (block.size == 5) minimise_in_ball<5>(matrix, residuals, block.radius, forces);
     for (int i = 0; i < block.size; ++i) {
       const Real change = forces[i] - rows[i].force;
       rows[i].force = forces[i];
@@ -201,56 +202,66 @@ class Noslip {
 
   // Solves (A + lambda I) f = A f_old - residual for the least lambda >= 0 that puts f in the ball,
   // by Newton's method on 1 / |f| (More and Sorensen).
-  static void minimise_in_ball(const Real* matrix, const BlockVector& residuals, const Block& block,
-                               BlockVector& forces) {
+  template <int kSize>
+  static HWY_NOINLINE void minimise_in_ball(const Real* matrix, const BlockVector& residuals,
+                                            Real radius, BlockVector& forces) {
     constexpr int kMaxIterations = 10;
     constexpr float kRegularization = 1e-6F, kTolerance = 1e-3F;
-    const int size = block.size;
     Real lambda = kTiny;
-    for (int i = 0; i < size; ++i) lambda += kRegularization * matrix[i * size + i];
-    BlockVector target;
-    for (int i = 0; i < size; ++i) {
+    for (int i = 0; i < kSize; ++i) lambda += kRegularization * matrix[i * kSize + i];
+    Real target[kSize];
+    for (int i = 0; i < kSize; ++i) {
       target[i] = lambda * forces[i] - residuals[i];
-      for (int k = 0; k < size; ++k) target[i] += matrix[i * size + k] * forces[k];
+      for (int k = 0; k < kSize; ++k) target[i] += matrix[i * kSize + k] * forces[k];
     }
-    Real length = 0;
-    for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+    for (int iteration = 0;; ++iteration) {
       // The inverse, by Gauss-Jordan elimination.
-      std::array<BlockVector, kMaxBlockSize> inverse;
-      for (int i = 0; i < size; ++i) {
-        for (int k = 0; k < size; ++k) inverse[i][k] = matrix[i * size + k] + (i == k ? lambda : 0);
+      Real inverse[kSize][kSize];
+      TANDEM_UNROLL
+      for (int i = 0; i < kSize; ++i) {
+        TANDEM_UNROLL
+        for (int k = 0; k < kSize; ++k)
+          inverse[i][k] = matrix[i * kSize + k] + (i == k ? lambda : 0);
       }
-      for (int p = 0; p < size; ++p) {
+      TANDEM_UNROLL
+      for (int p = 0; p < kSize; ++p) {
         const Real scale = 1 / max(inverse[p][p], lambda);
         inverse[p][p] = 1;
-        for (int k = 0; k < size; ++k) inverse[p][k] = scale * inverse[p][k];
-        for (int i = 0; i < size; ++i) {
+        TANDEM_UNROLL
+        for (int k = 0; k < kSize; ++k) inverse[p][k] = scale * inverse[p][k];
+        TANDEM_UNROLL
+        for (int i = 0; i < kSize; ++i) {
           if (i == p) continue;
           const Real factor = inverse[i][p];
           inverse[i][p] = 0;
-          for (int k = 0; k < size; ++k) inverse[i][k] -= factor * inverse[p][k];
+          TANDEM_UNROLL
+          for (int k = 0; k < kSize; ++k) inverse[i][k] -= factor * inverse[p][k];
         }
       }
-      const auto row_times = [&](int i, const BlockVector& vector) HWY_ATTR {
-        Real sum = 0;
-        for (int k = 0; k < size; ++k) sum += inverse[i][k] * vector[k];
-        return sum;
-      };
-      for (int i = 0; i < size; ++i) forces[i] = row_times(i, target);
-      Real squared = 0;
+      Real solution[kSize];
+      TANDEM_UNROLL
+      for (int i = 0; i < kSize; ++i) solution[i] = dot_product(inverse[i], target);
       Real curvature = 0;
-      for (int i = 0; i < size; ++i) {
-        squared += forces[i] * forces[i];
-        curvature += forces[i] * row_times(i, forces);
+      TANDEM_UNROLL
+      for (int i = 0; i < kSize; ++i) curvature += solution[i] * dot_product(inverse[i], solution);
+      const Real squared = dot_product(solution, solution);
+      const Real excess = sqrt(squared) / max(radius, kTiny);
+      const Mask is_outside = (radius > kTiny) & (excess > 1 + kTolerance);
+      if (!any(is_outside) || iteration == kMaxIterations) {
+        const Real scale = zero_unless(radius > kTiny, 1 / max(excess, 1));
+        for (int i = 0; i < kSize; ++i) forces[i] = scale * solution[i];
+        return;
       }
-      length = sqrt(squared);
-      const Mask is_outside = (block.radius > kTiny) & (length > (1 + kTolerance) * block.radius);
-      if (!any(is_outside) || iteration + 1 == kMaxIterations) break;
-      lambda +=
-          zero_unless(is_outside, squared / max(curvature, kTiny) * (length / block.radius - 1));
+      lambda += zero_unless(is_outside, squared / max(curvature, kTiny) * (excess - 1));
     }
-    const Real scale = select(length > block.radius, block.radius / max(length, kTiny), 1);
-    for (int i = 0; i < size; ++i) forces[i] = scale * forces[i];
+  }
+
+  template <int kSize>
+  static HWY_INLINE Real dot_product(const Real (&a)[kSize], const Real (&b)[kSize]) {
+    Real sum = a[0] * b[0];
+    TANDEM_UNROLL
+    for (int i = 1; i < kSize; ++i) sum += a[i] * b[i];
+    return sum;
   }
 
   std::vector<Entry> entries_;  // of G

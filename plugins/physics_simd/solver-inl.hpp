@@ -36,9 +36,15 @@ class Solver {
       const LineDerivatives smooth = evaluate_step(s);
       const Real scale = kAccelerationOffset + max_norm(s, &DofState::acceleration);
       const Real negligible_alpha = kTolerance * scale / max_norm(s, &DofState::step);
-      take_step(
-          s, zero_unless(active, line_search(s, active, smooth, decrement, negligible_alpha / 10)));
-      active &= negligible_alpha < 1;
+      const LineDerivatives at_full_step = cost_derivatives(s, smooth, 1);
+      const Real alpha =
+          line_search(s, active, smooth, at_full_step, decrement, negligible_alpha / 10);
+      const Mask is_last =
+          (!(negligible_alpha < 1)) |
+          reaches_minimum(s, active & (abs(at_full_step.first) <= kExactSlope * decrement),
+                          system != nullptr);
+      take_step(s, zero_unless(active, alpha));
+      active &= !is_last;
     }
   }
 
@@ -47,6 +53,9 @@ class Solver {
   static constexpr float kTolerance = 1e-3F;
   static constexpr float kAccelerationOffset = 10;
   static constexpr int kMaxIterations = 50;
+  // It has also converged if the cost is one quadratic along the step, and rounding has left at
+  // most this share of its slope.
+  static constexpr float kExactSlope = 1e-4F;
   // The line search stops when |cost'(alpha)| <= kLineSearchTolerance * |cost'(0)|.
   static constexpr float kLineSearchTolerance = 0.15F;
   static constexpr int kMaxLineSearchIterations = 20;
@@ -75,7 +84,7 @@ class Solver {
 
   // These two set step = -H^-1 g. They return the squared Newton decrement g^T H^-1 g, which is
   // -cost'(0).
-  HWY_NOINLINE Real articulated_newton_step(State& s, Mask active) {
+  HWY_NOINLINE HWY_FLATTEN Real articulated_newton_step(State& s, Mask active) {
     evaluate_joint_constraints(s);
     coupled_solver_.evaluate_contacts(s);
     Real decrement = aba_backward(s, NodeTerms(s), joint_term, kRegularization);
@@ -84,7 +93,7 @@ class Solver {
     return decrement;
   }
 
-  HWY_NOINLINE static Real joint_space_newton_step(State& s, JointSpaceSystem& system) {
+  static HWY_NOINLINE HWY_FLATTEN Real joint_space_newton_step(State& s, JointSpaceSystem& system) {
     evaluate_joint_constraints(s);
     system.assemble(s, NodeTerms(s), joint_term, kRegularization);
     for (const ScalarConstraint& constraint : s.coordinate_constraints) {
@@ -180,19 +189,25 @@ class Solver {
     return derivatives;
   }
 
-  static HWY_INLINE LineDerivatives cost_derivatives(const State& s, const LineDerivatives& smooth,
-                                                     Real alpha) {
-    LineDerivatives sum{smooth.first + alpha * smooth.second, smooth.second};
-    const auto add = [&](const ScalarConstraint& constraint, const auto& state) HWY_ATTR {
-      const auto [force, hessian] = constraint.at(state.acceleration + alpha * state.step);
-      sum = {sum.first - force * state.step, sum.second + hessian * state.step * state.step};
-    };
+  // Calls `visit(constraint, state)`, with the state of its degree of freedom or coordinate.
+  template <class Visit>
+  static HWY_INLINE void for_each_scalar_constraint(const State& s, Visit visit) {
     for (int i = 0; i < s.joint_constraint_count; ++i) {
-      add(s.joint_constraints[i], s.dofs[s.joint_constraints[i].index]);
+      visit(s.joint_constraints[i], s.dofs[s.joint_constraints[i].index]);
     }
     for (const ScalarConstraint& constraint : s.coordinate_constraints) {
-      add(constraint, s.coordinates[constraint.index]);
+      visit(constraint, s.coordinates[constraint.index]);
     }
+  }
+
+  static HWY_NOINLINE LineDerivatives cost_derivatives(const State& s,
+                                                       const LineDerivatives& smooth, Real alpha) {
+    LineDerivatives sum{smooth.first + alpha * smooth.second, smooth.second};
+    for_each_scalar_constraint(
+        s, [&](const ScalarConstraint& constraint, const auto& state) HWY_ATTR {
+          const auto [force, hessian] = constraint.at(state.acceleration + alpha * state.step);
+          sum = {sum.first - force * state.step, sum.second + hessian * state.step * state.step};
+        });
     for (int i = 0; i < s.contact_count; ++i) {
       const Contact& contact = s.contacts[i];
       const LineDerivatives derivatives = visit_cone(
@@ -202,16 +217,39 @@ class Solver {
     return sum;
   }
 
+  // Those of `lanes` in which no constraint changes zone along the step. Conjugate gradients are
+  // inexact, so without a direct solver a coupled contact rules a lane out.
+  static HWY_NOINLINE Mask reaches_minimum(const State& s, Mask lanes, bool is_direct) {
+    for (int i = 0; i < s.contact_count && any(lanes); ++i) {
+      const Contact& contact = s.contacts[i];
+      lanes &= !is_direct && i >= s.world_contact_count
+                   ? equal(contact.weight, 0)
+                   : visit_cone(s, contact,
+                                [&](auto cone) HWY_ATTR { return cone.is_quadratic(contact); });
+    }
+    if (!any(lanes)) return lanes;
+    for_each_scalar_constraint(
+        s, [&](const ScalarConstraint& constraint, const auto& state) HWY_ATTR {
+          const auto before = constraint.at(state.acceleration);
+          const auto after = constraint.at(state.acceleration + state.step);
+          lanes &= (min(before.hessian, after.hessian) > 0) |
+                   (equal(before.force, after.force) & equal(before.hessian, after.hessian));
+        });
+    return lanes;
+  }
+
   // Returns the step size. The cost is convex in alpha, so this solves cost'(alpha) = 0 by Newton's
-  // method, and bisects when a guess leaves the bracket [low, high].
+  // method, and bisects when a guess leaves the bracket [low, high]. `derivatives` are those at
+  // alpha = 1.
   static HWY_NOINLINE Real line_search(const State& s, Mask active, const LineDerivatives& smooth,
-                                       Real decrement, Real min_bracket) {
+                                       LineDerivatives derivatives, Real decrement,
+                                       Real min_bracket) {
     constexpr float kMaxAlpha = 1e3F;
     Real low = 0;
     Real high = kMaxAlpha;
     Real alpha = 1;
     for (int iteration = 0; iteration < kMaxLineSearchIterations; ++iteration) {
-      const LineDerivatives derivatives = cost_derivatives(s, smooth, alpha);
+      if (iteration > 0) derivatives = cost_derivatives(s, smooth, alpha);
       active &= abs(derivatives.first) > kLineSearchTolerance * decrement;
       if (!any(active)) break;
       low = select(derivatives.first < 0, alpha, low);

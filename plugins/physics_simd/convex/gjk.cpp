@@ -83,8 +83,8 @@ Separation find_separation(const Solid& first, const Solid& second, double limit
     if (upper < kTouching * tolerance) {
       return find_penetration(first, second, {simplex.data(), count}, tolerance);
     }
+    simplex[count] = SupportPoint(first, second, -closest);
     const Vector normal = -1 / upper * closest;
-    simplex[count] = SupportPoint(first, second, normal);
     const double lower = -dot(normal, simplex[count].point);
     // A direction that gives half of the clearance will separate the solids in later steps too.
     if (lower > limit && 2 * (lower - limit) >= upper - limit) return {lower, normal, on_first};

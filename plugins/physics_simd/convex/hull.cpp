@@ -29,9 +29,9 @@ Hull::Hull(const mjModel& m, ptrdiff_t mesh) {
     }
   }
 
-  // At least two cells for each vertex.
+  // At least six cells for each vertex.
   constexpr unsigned kMaxResolution = 32;
-  const auto wanted = static_cast<unsigned>(std::sqrt(static_cast<double>(vertices_.size()) / 3));
+  const auto wanted = static_cast<unsigned>(std::sqrt(static_cast<double>(vertices_.size())));
   resolution_ = static_cast<int>(std::min(std::bit_ceil(wanted + 1), kMaxResolution));
   std::vector<int> all(vertices_.size());
   std::iota(all.begin(), all.end(), 0);
@@ -39,7 +39,16 @@ Hull::Hull(const mjModel& m, ptrdiff_t mesh) {
   for (int side = 0; side < 6; ++side) fill_cells({side, 0, 0, resolution_}, all, cells);
   cell_starts_.push_back(0);
   for (const std::vector<int>& cell : cells) {
-    candidates_.insert(candidates_.end(), cell.begin(), cell.end());
+    for (size_t first = 0; first < cell.size(); first += 4) {
+      Candidates& four = candidates_.emplace_back();
+      for (size_t i = 0; i < 4; ++i) {
+        four.vertex[i] = cell[std::min(first + i, cell.size() - 1)];
+        const Vector& point = vertices_[four.vertex[i]];
+        four.x[i] = static_cast<float>(point.x);
+        four.y[i] = static_cast<float>(point.y);
+        four.z[i] = static_cast<float>(point.z);
+      }
+    }
     cell_starts_.push_back(static_cast<int>(candidates_.size()));
   }
 }
@@ -58,7 +67,9 @@ void Hull::fill_cells(const Square& square, const std::vector<int>& among,
   std::vector<int> kept = among;
   for (const Vector& probe :
        {direction(0.5, 0.5), corners[0], corners[1], corners[2], corners[3]}) {
-    const Vector& rival = vertices_[furthest(kept, probe)];
+    const Vector& rival = vertices_[*std::max_element(kept.begin(), kept.end(), [&](int a, int b) {
+      return dot(vertices_[a] - vertices_[b], probe) < 0;
+    })];
     std::erase_if(kept, [&](int vertex) {
       return std::all_of(corners.begin(), corners.end(), [&](const Vector& corner) {
         return dot(rival - vertices_[vertex], corner) > 0;
@@ -77,31 +88,39 @@ void Hull::fill_cells(const Square& square, const std::vector<int>& among,
   }
 }
 
-int Hull::furthest(std::span<const int> among, const Vector& direction) const {
-  int best = among.front();
-  double best_distance = -HUGE_VAL;
-  for (const int vertex : among) {
-    const double distance = dot(vertices_[vertex], direction);
-    best = distance > best_distance ? vertex : best;
-    best_distance = std::max(best_distance, distance);
-  }
-  return best;
-}
-
 int Hull::support(const Vector& direction) const {
   const std::array cyclic{direction.x, direction.y, direction.z, direction.x, direction.y};
-  const int axis = largest_axis(absolute(direction));
+  const auto [x, y, z] = absolute(direction);
+  const int axis = int{y > x && y >= z} + 2 * int{z > x && z > y};
   const double half = 0.5 * resolution_;
   const double scale = half / std::abs(cyclic[axis]);
   const auto cell_along = [&](double component) {
-    const double position = half + scale * component;  // NaN for a zero direction
-    return position > 0 ? static_cast<int>(std::min(position, resolution_ - 1.0)) : 0;
+    // A zero direction gives NaN, and so the last cell.
+    return static_cast<int>(std::min(resolution_ - 1.0, half + scale * component));
   };
-  const int side = 2 * axis + (cyclic[axis] < 0 ? 1 : 0);
+  const int side = 2 * axis + int{cyclic[axis] < 0};
   const int cell = (side * resolution_ + cell_along(cyclic[axis + 2])) * resolution_ +
                    cell_along(cyclic[axis + 1]);
-  return furthest({&candidates_[cell_starts_[cell]], candidates_.data() + cell_starts_[cell + 1]},
-                  direction);
+
+  const auto along = [&](const Candidates& four) {
+    return static_cast<float>(direction.x) * four.x + static_cast<float>(direction.y) * four.y +
+           static_cast<float>(direction.z) * four.z;
+  };
+  const Candidates* next = &candidates_[cell_starts_[cell]];
+  Candidates::Floats furthest = along(*next);
+  Candidates::Indices vertex = next->vertex;
+  const auto keep_further = [&](Candidates::Floats distances, Candidates::Indices vertices) {
+    vertex = distances > furthest ? vertices : vertex;
+    furthest = distances > furthest ? distances : furthest;
+  };
+  while (++next < candidates_.data() + cell_starts_[cell + 1]) {
+    keep_further(along(*next), next->vertex);
+  }
+  keep_further(__builtin_shufflevector(furthest, furthest, 2, 3, 0, 1),
+               __builtin_shufflevector(vertex, vertex, 2, 3, 0, 1));
+  keep_further(__builtin_shufflevector(furthest, furthest, 1, 0, 3, 2),
+               __builtin_shufflevector(vertex, vertex, 1, 0, 3, 2));
+  return vertex[0];
 }
 
 const Hull::Corner& Hull::aligned_corner(int vertex, const Vector& direction) const {

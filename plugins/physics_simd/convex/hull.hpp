@@ -36,7 +36,14 @@ class Hull {
     int side, row, column, size;
   };
 
-  int furthest(std::span<const int> among, const Vector& direction) const;
+  // Four vertices, in the layout that a 128-bit register compares at once.
+  struct Candidates {
+    using Floats = float __attribute__((vector_size(16)));
+    using Indices = int __attribute__((vector_size(16)));
+    Floats x, y, z;
+    Indices vertex;
+  };
+
   void fill_cells(const Square& square, const std::vector<int>& among,
                   std::vector<std::vector<int>>& cells) const;
 
@@ -46,7 +53,8 @@ class Hull {
   // A cube map of directions. Cell i lists the vertices that can be the support point of one of its
   // directions, in candidates_ from cell_starts_[i] up to cell_starts_[i + 1].
   int resolution_;
-  std::vector<int> cell_starts_, candidates_;
+  std::vector<int> cell_starts_;
+  std::vector<Candidates> candidates_;
 };
 
 }  // namespace tandem::simd::convex
