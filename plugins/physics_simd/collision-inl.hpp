@@ -44,8 +44,9 @@ class CollisionDetector {
     }
   }
 
-  void detect(State& s) {
+  void detect(State& s, bool is_first_substep) {
     const Mechanism& mechanism = s.mechanism;
+    convex_.begin_substep(is_first_substep);
     for (const int i : moving_shapes_) {
       const NodeState& frame = s.nodes[mechanism.shapes[i].frame];
       s.shape_centres[i] = frame.origin + frame.rotation * broadcast(mechanism.shapes[i].centre);

@@ -7,6 +7,8 @@
 #define TANDEM_SIMD_CONVEX_
 #endif
 
+#include <memory>
+
 #include "boxes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -122,7 +124,11 @@ HWY_INLINE void plane_hull(const Vec3& normal, const Pose& pose, const Shape& sh
 class ConvexCollider {
  public:
   explicit ConvexCollider(const Mechanism& mechanism)
-      : mechanism_(mechanism), axis_of_pair_(mechanism.pairs.size(), -1) {}
+      : mechanism_(mechanism), memories_(mechanism.pairs.size()) {}
+
+  // A search starts from where the same lane's last one ended, if that found a contact in the
+  // substep before. Nothing carries over to the first substep of a step, so none of this is saved.
+  void begin_substep(bool is_first) { substep_ += is_first ? 2 : 1; }
 
   // The first shape is at the origin.
   template <class Emit>
@@ -137,23 +143,31 @@ class ConvexCollider {
 
     // The axis that last separated this pair usually still does. It may be another environment's,
     // but it rules out only what is apart by more than any rounding, so no result depends on it.
-    Vec3& local_axis = separating_axis(index);
-    const Vec3 axis = a.rotation * local_axis;
-    const Real gap =
-        dot(axis, b.centre) - support_distance(mechanism_, first, local_axis, candidates) -
-        support_distance(mechanism_, second, mul_transposed(b.rotation, -axis), candidates);
-    const float rounding = 2e-5F * (first.bounding_radius + second.bounding_radius);
-    candidates &= !(gap > pair.margin + rounding);
-    if (!any(candidates)) return;
+    PairMemory& memory = memory_of(index);
+    const uint32_t touched = memory.substep + 1 == substep_ ? memory.touching : 0;
+    if (const Mask lanes = candidates & !from_bits(touched); any(lanes)) {
+      const Vec3 axis = a.rotation * memory.axis;
+      const Real gap =
+          dot(axis, b.centre) - support_distance(mechanism_, first, memory.axis, lanes) -
+          support_distance(mechanism_, second, mul_transposed(b.rotation, -axis), lanes);
+      const float rounding = 2e-5F * (first.bounding_radius + second.bounding_radius);
+      candidates &= !(lanes & (gap > pair.margin + rounding));
+      if (!any(candidates)) return;
+    }
 
     const LaneSolids firsts(mechanism_, first, a);
     const LaneSolids seconds(mechanism_, second, b);
     const convex::ContactOptions options = options_for(pair);
     LaneVectors axes{};
     emit_by_lane(candidates, emit, [&](int lane) HWY_ATTR {
-      axes.set(lane, collider_.collide(firsts.get(lane), seconds.get(lane), options, found_));
+      convex::Features& features = memory.features[lane];
+      if ((touched >> lane & 1) == 0) features.count = 0;
+      axes.set(lane,
+               collider_.collide(firsts.get(lane), seconds.get(lane), options, features, found_));
     });
-    local_axis = select(candidates, mul_transposed(a.rotation, axes.packed()), local_axis);
+    memory.axis = select(candidates, mul_transposed(a.rotation, axes.packed()), memory.axis);
+    memory.touching = slots_.empty() ? 0 : slots_[0].lanes;
+    memory.substep = substep_;
   }
 
   // Of a height field and a shape, in the field's frame.
@@ -179,13 +193,21 @@ class ConvexCollider {
     LaneVectors point, normal;
   };
 
-  // In the first shape's axes. Stored only for pairs that have come close.
-  Vec3& separating_axis(int pair) {
-    if (axis_of_pair_[pair] < 0) {
-      axis_of_pair_[pair] = static_cast<int>(axes_.size());
-      axes_.push_back({0, 0, 1});
+  struct PairMemory {
+    Vec3 axis;  // in the first shape's axes
+    uint64_t substep;
+    uint32_t touching;  // the lanes that had a contact in that substep
+    std::array<convex::Features, kLanes> features;
+  };
+
+  // Stored only for pairs that have come close.
+  PairMemory& memory_of(int pair) {
+    std::unique_ptr<PairMemory>& memory = memories_[pair];
+    if (!memory) {
+      memory = std::make_unique<PairMemory>();
+      memory->axis = {0, 0, 1};
     }
-    return axes_[axis_of_pair_[pair]];
+    return *memory;
   }
 
   convex::ContactOptions options_for(const Pair& pair) const {
@@ -218,8 +240,8 @@ class ConvexCollider {
   }
 
   const Mechanism& mechanism_;
-  std::vector<int> axis_of_pair_;
-  std::vector<Vec3> axes_;
+  std::vector<std::unique_ptr<PairMemory>> memories_;
+  uint64_t substep_ = 0;
   convex::Collider collider_;
   std::vector<convex::ContactPoint> found_;
   std::vector<LaneContacts> slots_;

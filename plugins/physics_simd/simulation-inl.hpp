@@ -36,7 +36,7 @@ class Simulation final : public Stepper {
       evaluate_coordinates(s);
       compute_node_forces(s);
       compute_joint_forces(s);
-      collision_detector_.detect(s);
+      collision_detector_.detect(s, i == 0);
       make_welds(s);
       make_joint_constraints(s);
       make_coordinate_constraints(s);

@@ -23,7 +23,7 @@ class Collider {
   // Appends the contacts that are within the margin: up to four where a face rests on a face, two
   // for an edge on a face, and otherwise one. Returns the direction that best separates the solids.
   Vector collide(const Solid& first, const Solid& second, const ContactOptions& options,
-                 std::vector<ContactPoint>& contacts);
+                 Features& features, std::vector<ContactPoint>& contacts);
 
  private:
   bool clip_features(const Solid& first, const Solid& second, const Vector& normal, double margin,

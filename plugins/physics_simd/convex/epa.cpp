@@ -17,8 +17,9 @@ class Polytope {
   };
 
   // Completes the simplex to a tetrahedron, with the points furthest from its line or plane.
-  Polytope(const Solid& first, const Solid& second, std::span<const SupportPoint> simplex) {
-    for (const SupportPoint& vertex : simplex) vertices_[vertex_count_++] = vertex;
+  Polytope(const Solid& first, const Solid& second, const Simplex& simplex)
+      : vertex_count_(static_cast<int>(simplex.count)) {
+    std::copy_n(simplex.vertices.begin(), simplex.count, vertices_.begin());
     for (; vertex_count_ < 4; ++vertex_count_) {
       Vector direction{1, 0, 0};
       if (vertex_count_ == 2) {
@@ -26,8 +27,8 @@ class Polytope {
       } else if (vertex_count_ == 3) {
         direction = cross(edge(0, 1), edge(0, 2));
       }
-      const SupportPoint ahead(first, second, direction);
-      const SupportPoint behind(first, second, -direction);
+      const SupportPoint ahead = support(first, second, direction);
+      const SupportPoint behind = support(first, second, -direction);
       const bool is_ahead_further =
           dot(direction, ahead.point + behind.point - 2 * vertices_[0].point) > 0;
       vertices_[vertex_count_] = is_ahead_further ? ahead : behind;
@@ -72,6 +73,11 @@ class Polytope {
     return true;
   }
 
+  Simplex triangle(const Face& face) const {
+    const auto [a, b, c] = face.vertices;
+    return {{vertices_[a], vertices_[b], vertices_[c]}, 3};
+  }
+
   // The point of the first solid that gives the origin's projection on the face.
   Vector witness(const Face& face) const {
     Vector sum{};
@@ -101,21 +107,21 @@ class Polytope {
 
   std::array<SupportPoint, kMaxVertices> vertices_;
   std::array<Face, kMaxFaces> faces_;
-  int vertex_count_ = 0, face_count_ = 0;
+  int vertex_count_, face_count_ = 0;
 };
 
 }  // namespace
 
-Separation find_penetration(const Solid& first, const Solid& second,
-                            std::span<const SupportPoint> simplex, double tolerance) {
+Separation find_penetration(const Solid& first, const Solid& second, double tolerance,
+                            Simplex& simplex) {
   constexpr double kCoplanar = 1e-6;  // of the tolerance
   Polytope polytope(first, second, simplex);
   Polytope::Face nearest = polytope.nearest_face();
   if (!(nearest.distance < HUGE_VAL)) {
-    return {0, normalised(second.position - first.position), simplex[0].on_first};
+    return {0, normalised(second.position - first.position), simplex.vertices[0].on_first};
   }
   while (true) {
-    const SupportPoint vertex(first, second, nearest.normal);
+    const SupportPoint vertex = support(first, second, nearest.normal);
     if (!(dot(nearest.normal, vertex.point) - nearest.distance > tolerance) ||
         !polytope.expand(vertex, kCoplanar * tolerance)) {
       break;
@@ -125,6 +131,7 @@ Separation find_penetration(const Solid& first, const Solid& second,
     if (!(next.distance >= nearest.distance - tolerance && next.distance < HUGE_VAL)) break;
     nearest = next;
   }
+  simplex = polytope.triangle(nearest);
   return {-nearest.distance, nearest.normal, polytope.witness(nearest)};
 }
 

@@ -1,9 +1,11 @@
+#include <algorithm>
+
 #include "convex/distance.hpp"
 
 namespace tandem::simd::convex {
 namespace {
 
-using Simplex = std::array<SupportPoint, 4>;
+using Vertices = std::array<SupportPoint, 4>;
 
 // The point of a simplex that is closest to the origin, with its barycentric coordinates.
 struct Closest {
@@ -12,7 +14,7 @@ struct Closest {
   double squared_distance;
 };
 
-Closest on_segment(const Simplex& simplex, int i, int j) {
+Closest on_segment(const Vertices& simplex, int i, int j) {
   const Vector& a = simplex[i].point;
   const Vector edge = simplex[j].point - a;
   const double along = -dot(a, edge);
@@ -26,7 +28,7 @@ Closest on_segment(const Simplex& simplex, int i, int j) {
 
 // Here and in the tetrahedron, the closest point is inside if no coordinate is negative. Otherwise
 // it is on a side opposite a vertex whose coordinate is.
-Closest on_triangle(const Simplex& simplex, const std::array<int, 3>& index) {
+Closest on_triangle(const Vertices& simplex, const std::array<int, 3>& index) {
   const Vector& a = simplex[index[0]].point;
   const Vector& b = simplex[index[1]].point;
   const Vector& c = simplex[index[2]].point;
@@ -47,7 +49,7 @@ Closest on_triangle(const Simplex& simplex, const std::array<int, 3>& index) {
   return closest;
 }
 
-Closest on_tetrahedron(const Simplex& simplex) {
+Closest on_tetrahedron(const Vertices& simplex) {
   constexpr std::array<std::array<int, 3>, 4> kOpposite{
       {{1, 2, 3}, {0, 3, 2}, {0, 1, 3}, {0, 2, 1}}};
   std::array<double, 4> volumes{};
@@ -67,46 +69,78 @@ Closest on_tetrahedron(const Simplex& simplex) {
   return {{}, {volumes[0] / total, volumes[1] / total, volumes[2] / total, volumes[3] / total}, 0};
 }
 
-}  // namespace
+// Drops the vertices that the closest point does not need.
+Closest reduce(Simplex& simplex, Vector& on_first) {
+  Vertices& vertices = simplex.vertices;
+  const Vector& start = vertices[0].point;
+  const Closest closest = simplex.count == 1   ? Closest{start, {1}, dot(start, start)}
+                          : simplex.count == 2 ? on_segment(vertices, 0, 1)
+                          : simplex.count == 3 ? on_triangle(vertices, {0, 1, 2})
+                                               : on_tetrahedron(vertices);
+  on_first = {};
+  size_t kept = 0;
+  for (size_t i = 0; i < simplex.count; ++i) {
+    if (closest.weights[i] <= 0) continue;
+    on_first = on_first + closest.weights[i] * vertices[i].on_first;
+    vertices[kept++] = vertices[i];
+  }
+  simplex.count = kept;
+  return closest;
+}
 
-Separation find_separation(const Solid& first, const Solid& second, double limit,
-                           double tolerance) {
+Separation search(const Solid& first, const Solid& second, double limit, double tolerance,
+                  bool overlapped, Simplex& simplex) {
   constexpr int kMaxIterations = 64;
   // Below this share of the tolerance, the closest point gives no direction.
   constexpr double kTouching = 1e-3;
-  Simplex simplex{SupportPoint(first, second, second.position - first.position)};
-  size_t count = 1;
-  Vector closest = simplex[0].point;
-  Vector on_first = simplex[0].on_first;
-  double upper = norm(closest);
+  Separation best{HUGE_VAL, {0, 0, 1}, {}};
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
-    if (upper < kTouching * tolerance) {
-      return find_penetration(first, second, {simplex.data(), count}, tolerance);
-    }
-    simplex[count] = SupportPoint(first, second, -closest);
-    const Vector normal = -1 / upper * closest;
-    const double lower = -dot(normal, simplex[count].point);
-    // A direction that gives half of the clearance will separate the solids in later steps too.
-    if (lower > limit && 2 * (lower - limit) >= upper - limit) return {lower, normal, on_first};
-    if (upper - lower <= tolerance && lower > 0) break;
+    Vector on_first{};
+    const Closest closest = reduce(simplex, on_first);
+    const double upper = std::sqrt(closest.squared_distance);
+    if (upper < kTouching * tolerance) return find_penetration(first, second, tolerance, simplex);
+    if (!(upper < best.distance)) break;
+    best = {upper, -1 / upper * closest.point, on_first};
 
-    const Closest next = count == 1   ? on_segment(simplex, 0, 1)
-                         : count == 2 ? on_triangle(simplex, {0, 1, 2})
-                                      : on_tetrahedron(simplex);
-    const double distance = std::sqrt(next.squared_distance);
-    if (!(distance < upper)) break;
-    upper = distance;
-    closest = next.point;
-    on_first = {};
-    size_t kept = 0;
-    for (size_t i = 0; i <= count; ++i) {
-      if (next.weights[i] <= 0) continue;
-      on_first = on_first + next.weights[i] * simplex[i].on_first;
-      simplex[kept++] = simplex[i];
+    // If the last penetration's triangle is still a face that holds the origin's projection, with
+    // the origin inside it, the depth still has a local minimum there.
+    if (iteration == 0 && simplex.count == 3 && overlapped &&
+        dot(-best.normal, support(first, second, closest.point).point) <= upper + tolerance) {
+      return {-upper, -best.normal, on_first};
     }
-    count = kept;
+    const SupportPoint next = support(first, second, -closest.point);
+    const double lower = -dot(best.normal, next.point);
+    // A direction that gives half of the clearance will separate the solids in later steps too.
+    if (lower > limit && 2 * (lower - limit) >= upper - limit)
+      return {lower, best.normal, on_first};
+    if (upper - lower <= tolerance && lower > 0) break;
+    simplex.vertices[simplex.count++] = next;
   }
-  return {upper, normalised(-closest), on_first};
+  return best;
+}
+
+}  // namespace
+
+Separation find_separation(const Solid& first, const Solid& second, double limit, double tolerance,
+                           Features& features) {
+  Simplex simplex;
+  simplex.count = std::max(features.count, size_t{1});
+  if (features.count == 0) {
+    simplex.vertices[0] = support(first, second, second.position - first.position);
+  }
+  for (size_t i = 0; i < features.count; ++i) {
+    const Vector on_first = first.from_local(features.on_first[i]);
+    simplex.vertices[i] = {on_first, on_first - second.from_local(features.on_second[i])};
+  }
+  const Separation found = search(first, second, limit, tolerance, features.overlapped, simplex);
+  features.overlapped = found.distance < 0;
+  features.count = std::min(simplex.count, features.on_first.size());
+  for (size_t i = 0; i < features.count; ++i) {
+    const auto& [on_first, point] = simplex.vertices[i];
+    features.on_first[i] = first.to_local(on_first);
+    features.on_second[i] = second.to_local(on_first - point);
+  }
+  return found;
 }
 
 }  // namespace tandem::simd::convex

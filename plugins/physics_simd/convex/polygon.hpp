@@ -11,6 +11,10 @@ namespace tandem::simd::convex {
 
 using Polygon = std::vector<Vector>;
 
+inline Vector triangle_normal(const std::array<Vector, 3>& triangle) {
+  return normalised(cross(triangle[1] - triangle[0], triangle[2] - triangle[0]));
+}
+
 // The indices of a quadrilateral of locally largest area, found by advancing one corner at a time
 // (Dobkin and Snyder). The first corner is the vertex `anchor`, or with -1 any. A polygon of fewer
 // than four vertices gives them all, and then -1.

@@ -78,7 +78,7 @@ void collide_with_ridges(const HeightField& field, const Solid& solid,
     if (std::max({top[0].z, top[1].z, top[2].z}) < lowest) return;
     const Solid prism{
         mjGEOM_HFIELD, {0, 0, field.bottom}, {}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, nullptr, &top};
-    const Vector up = prism.face_normal({0, 0, 1});
+    const Vector up = triangle_normal(top);
     const auto is_on_ridge = [&](const Vector& point) {
       return grid.slopes(point, up, sample_distance)[0] < -kFlatSine;
     };
@@ -87,7 +87,8 @@ void collide_with_ridges(const HeightField& field, const Solid& solid,
       return;
     }
     size_t kept = contacts.size();
-    collider.collide(prism, solid, options, contacts);
+    Features features;
+    collider.collide(prism, solid, options, features, contacts);
     for (size_t i = kept; i < contacts.size(); ++i) {
       const ContactPoint contact = contacts[i];
       const Vector on_field = contact.point - contact.distance / 2 * contact.normal;

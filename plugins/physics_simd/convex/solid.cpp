@@ -49,19 +49,27 @@ Vector local_support(const Solid& solid, const Vector& d) {
   }
 }
 
-const Hull::Face& aligned_face(const Hull& hull, const Vector& d) {
-  return hull.face(hull.aligned_corner(hull.support(d), d));
-}
-
 }  // namespace
 
 Vector Solid::support(const Vector& direction) const {
-  return position + rotation * local_support(*this, rotation.to_local(direction));
+  return from_local(local_support(*this, rotation.to_local(direction)));
 }
 
-Vector Solid::face_normal(const Vector& direction) const {
-  const Vector d = rotation.to_local(direction);
-  switch (type) {
+Extreme::Extreme(const Solid& solid, const Vector& direction)
+    : solid_(solid), direction_(solid.rotation.to_local(direction)) {
+  if (solid.type != mjGEOM_MESH) {
+    point_ = local_support(solid, direction_);
+    return;
+  }
+  vertex_ = solid.hull->support(direction_);
+  point_ = solid.hull->vertex(vertex_);
+  face_ = &solid.hull->face(solid.hull->aligned_corner(vertex_, direction_));
+}
+
+Vector Extreme::face_normal() const {
+  const Vector& d = direction_;
+  const Rotation& rotation = solid_.rotation;
+  switch (solid_.type) {
     case mjGEOM_CYLINDER:
       return with_sign_of(1, d.z) * rotation.z;
     case mjGEOM_BOX: {
@@ -69,62 +77,62 @@ Vector Solid::face_normal(const Vector& direction) const {
       return rotation * (with_sign_of(1, d[axis]) * unit_vector(axis));
     }
     case mjGEOM_MESH:
-      return rotation * aligned_face(*hull, d).normal;
+      return rotation * face_->normal;
     case mjGEOM_HFIELD:
-      return rotation * normalised(cross((*top)[1] - (*top)[0], (*top)[2] - (*top)[0]));
+      return rotation * triangle_normal(*solid_.top);
     default:
       return {};
   }
 }
 
-void Solid::face(const Vector& direction, Polygon& outline) const {
-  const Vector d = rotation.to_local(direction);
-  if (type == mjGEOM_CYLINDER) {
+void Extreme::face(Polygon& outline) const {
+  const Vector& d = direction_;
+  const Vector& size = solid_.size;
+  if (solid_.type == mjGEOM_CYLINDER) {
     outline.clear();
     for (const Vector& unit : kUnitCap) {
       outline.push_back(
           {size.x * unit.x, with_sign_of(size.x, d.z) * unit.y, with_sign_of(size.y, d.z)});
     }
-  } else if (type == mjGEOM_BOX) {
+  } else if (solid_.type == mjGEOM_BOX) {
     const int axis = largest_axis(absolute(d));
     const double sign = with_sign_of(1, d[axis]);
     const Vector centre = sign * scaled(size, unit_vector(axis));
     const Vector u = scaled(size, unit_vector((axis + 1) % 3));
     const Vector v = sign * scaled(size, unit_vector((axis + 2) % 3));
     outline = {centre + u + v, centre - u + v, centre - u - v, centre + u - v};
-  } else if (type == mjGEOM_MESH) {
-    outline = aligned_face(*hull, d).outline;
+  } else if (solid_.type == mjGEOM_MESH) {
+    outline = face_->outline;
   } else {
-    outline.assign(top->begin(), top->end());
+    outline.assign(solid_.top->begin(), solid_.top->end());
   }
-  for (Vector& vertex : outline) vertex = position + rotation * vertex;
+  for (Vector& vertex : outline) vertex = solid_.from_local(vertex);
 }
 
-bool Solid::edge(const Vector& direction, Polygon& ends) const {
-  if (type == mjGEOM_SPHERE || type == mjGEOM_ELLIPSOID) return false;
-  const Vector d = rotation.to_local(direction);
-  const Vector start = local_support(*this, d);
+bool Extreme::edge(Polygon& ends) const {
+  if (solid_.type == mjGEOM_SPHERE || solid_.type == mjGEOM_ELLIPSOID) return false;
+  const Vector& start = point_;
   Vector end = start;
   double least_sine = HUGE_VAL;
   const auto consider = [&](const Vector& neighbour) {
     // NaN, and so passed over, for the start itself.
-    const double sine = dot(start - neighbour, d) / norm(start - neighbour);
+    const double sine = dot(start - neighbour, direction_) / norm(start - neighbour);
     if (!(sine < least_sine)) return;
     least_sine = sine;
     end = neighbour;
   };
-  if (type == mjGEOM_MESH) {
-    for (const Hull::Corner& corner : hull->corners(hull->support(d))) {
-      consider(hull->vertex(corner.next));
+  if (solid_.type == mjGEOM_MESH) {
+    for (const Hull::Corner& corner : solid_.hull->corners(vertex_)) {
+      consider(solid_.hull->vertex(corner.next));
     }
-  } else if (type == mjGEOM_HFIELD) {
-    for (const Vector& vertex : *top) consider(vertex);
+  } else if (solid_.type == mjGEOM_HFIELD) {
+    for (const Vector& vertex : *solid_.top) consider(vertex);
   } else {
-    for (int axis = type == mjGEOM_BOX ? 0 : 2; axis < 3; ++axis) {
+    for (int axis = solid_.type == mjGEOM_BOX ? 0 : 2; axis < 3; ++axis) {
       consider(start - 2 * start[axis] * unit_vector(axis));
     }
   }
-  ends = {position + rotation * start, position + rotation * end};
+  ends = {point(), solid_.from_local(end)};
   return true;
 }
 

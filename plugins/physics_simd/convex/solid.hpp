@@ -18,14 +18,30 @@ struct Solid {
 
   double radius() const { return type == mjGEOM_SPHERE || type == mjGEOM_CAPSULE ? size.x : 0; }
   Vector support(const Vector& direction) const;
+  Vector to_local(const Vector& point) const { return rotation.to_local(point - position); }
+  Vector from_local(const Vector& point) const { return position + rotation * point; }
+};
 
-  // The normal of the face that is closest to the unit `direction`. Zero if there is no face.
-  Vector face_normal(const Vector& direction) const;
+// The features of a solid that are furthest along a unit direction.
+class Extreme {
+ public:
+  Extreme(const Solid& solid, const Vector& direction);
+
+  const Solid& solid() const { return solid_; }
+  Vector point() const { return solid_.from_local(point_); }
+  // The normal of the face that is closest to the direction. Zero if there is no face.
+  Vector face_normal() const;
   // That face's vertices.
-  void face(const Vector& direction, Polygon& outline) const;
-  // The ends of the edge at the support point that is closest to perpendicular to `direction`.
-  // False if there is no edge.
-  bool edge(const Vector& direction, Polygon& ends) const;
+  void face(Polygon& outline) const;
+  // The ends of the edge at the point that is closest to perpendicular to the direction. False if
+  // there is no edge.
+  bool edge(Polygon& ends) const;
+
+ private:
+  const Solid& solid_;
+  Vector direction_, point_;  // in the solid's frame
+  int vertex_ = 0;            // of a hull
+  const Hull::Face* face_ = nullptr;
 };
 
 }  // namespace tandem::simd::convex
