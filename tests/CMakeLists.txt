@@ -63,7 +63,9 @@ if(TANDEM_TEST_RACES)
   target_link_libraries(pipeline_tests PRIVATE pipeline_for_races)
 endif()
 
-add_suite(physics_tests physics/mujoco_test.cpp physics/simd_test.cpp physics/simd_stages_test.cpp)
+add_suite(physics_tests
+  physics/convex_test.cpp physics/mujoco_test.cpp physics/simd_features_test.cpp
+  physics/simd_shapes_test.cpp physics/simd_stages_test.cpp physics/simd_test.cpp)
 target_link_libraries(physics_tests PRIVATE simd_parts)
 set_source_files_properties(physics/simd_stages_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

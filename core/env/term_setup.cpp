@@ -157,6 +157,11 @@ struct TermSetupContext {
     if (*name == 0 || index == info.sensors.count)
       entry.reject(key, unknown_name("sensor", name, names));
     if (model != &task.model) {
+      if (info.sensor_info[index].needs_activations != 0) {
+        entry.reject(key, fmt::format("the sensor \"{}\" depends on the activations of the model's "
+                                      "actuators, which only the engine knows; use --sim mujoco",
+                                      name));
+      }
       entry.warn(
           key,
           fmt::format("MuJoCo computes the sensor \"{}\" beside the engine, which is slow", name));

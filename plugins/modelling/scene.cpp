@@ -100,7 +100,6 @@ void find_actuated_joints(Draft& draft) {
   draft.joints.assign(actuated.begin(), actuated.end());
 }
 
-// The simd engine supports few pairs of geom types, but most types against a plane.
 void disable_self_collision(Draft& draft) {
   const mjModel& m = *draft.model;
   for (mjsElement* element : draft.spec.all(mjOBJ_GEOM)) {

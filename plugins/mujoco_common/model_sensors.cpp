@@ -24,7 +24,8 @@ ModelSensors::ModelSensors(const mjModel& model) {
     const bool is_plain = element != kElements.end() && model.sensor_cutoff[i] == 0 &&
                           model.sensor_historyadr[i] < 0 &&
                           (model.sensor_refid[i] < 0 || *reference != 0);
-    sensors_.push_back({is_plain ? element->second : "", object, reference, model.sensor_dim[i]});
+    sensors_.push_back({is_plain ? element->second : "", object, reference, model.sensor_dim[i],
+                        model.na > 0 && model.sensor_needstage[i] == mjSTAGE_ACC});
   }
 }
 

@@ -63,9 +63,9 @@ def test_the_engine_conforms_in_full(flags):
 
 def test_a_run_says_which_engine_it_chose_and_why():
     assert "environments in simd" in tandem("train", "--iterations", 0).stdout
-    flags = arm_with("<worldbody>", '<option integrator="RK4"/><worldbody>')
+    flags = arm_with("<worldbody>", '<option integrator="implicit"/><worldbody>')
     said = tandem("train", *flags, "--out", "run").stdout
-    assert re.search("Passed over simd: .*RK4.*\n.* environments in mujoco", said)
+    assert re.search("Passed over simd: .*implicit.*\n.* environments in mujoco", said)
     assert json.loads(Path("run/manifest.json").read_text())["physics"] == {"plugin": "mujoco"}
     assert "use --sim mujoco" in tandem("train", *flags, "--sim", "simd", status=2).stderr
 

@@ -31,10 +31,11 @@ struct Stages {
     for (int i = 0; i < m.nq; ++i) s.qpos[i] = static_cast<float>(d.qpos[i]);
     for (int i = 0; i < m.nv; ++i) s.dofs[i].velocity = static_cast<float>(d.qvel[i]);
     for (int i = 0; i < m.nu; ++i) s.ctrl[i] = static_cast<float>(d.ctrl[i]);
+    place_fixed_frames(s);
     forward_kinematics(s);
     compute_node_forces(s);
     compute_joint_forces(s);
-    detect_collisions(s);
+    CollisionDetector(s).detect(s, true);
     make_joint_constraints(s);
   }
 
@@ -167,15 +168,13 @@ TEST(SimdStages, JointConstraintsMatchMujoco) {
   along_random_trajectories([&](const mjModel& m, const mjData& d, const Stages& stages) {
     ASSERT_EQ(stages.s.joint_constraint_count, d.nf + d.nl);
     limits += d.nl;
-    for (const JointConstraint& constraint :
+    for (const ScalarConstraint& constraint :
          std::span(stages.s.joint_constraints.data(), stages.s.joint_constraint_count)) {
-      const bool is_limit = lane0(constraint.min_force * constraint.max_force) !=
-                                -lane0(constraint.max_force * constraint.max_force) ||
-                            lane0(constraint.max_force) == 0;
+      const bool is_limit = !constraint.is_friction;
       const int* begin = d.efc_id + (is_limit ? d.nf : 0);
       const int* end = d.efc_id + d.nf + (is_limit ? d.nl : 0);
       const int* found =
-          std::find(begin, end, is_limit ? m.dof_jntid[constraint.dof] : constraint.dof);
+          std::find(begin, end, is_limit ? m.dof_jntid[constraint.index] : constraint.index);
       ASSERT_NE(found, end);
       const double sign = lane0(constraint.max_force) == 0 ? -1 : 1;
       EXPECT_NEAR(lane0(constraint.weight) / d.efc_D[found - d.efc_id], 1, 0.01);
@@ -189,17 +188,25 @@ TEST(SimdStages, JointConstraintsMatchMujoco) {
 TEST(SimdStages, TheSolverFindsMujocosAccelerationFromAColdStart) {
   int coupled = 0;
   along_random_trajectories([&](const mjModel& /*m*/, const mjData& d, Stages& stages) {
-    Solver().solve(stages.s);
+    Solver().solve(stages.s, nullptr);
     coupled += stages.s.contact_count - stages.s.world_contact_count;
     EXPECT_LT(relative_error(stages.of_dofs(&DofState::acceleration), d.qacc), 0.02);
   });
   EXPECT_GT(coupled, 30);
 }
 
+TEST(SimdStages, TheSolverFindsItInJointSpaceToo) {
+  along_random_trajectories([&](const mjModel& /*m*/, const mjData& d, Stages& stages) {
+    JointSpaceSystem system(stages.mechanism);
+    Solver().solve(stages.s, &system);
+    EXPECT_LT(relative_error(stages.of_dofs(&DofState::acceleration), d.qacc), 0.02);
+  });
+}
+
 TEST(SimdStages, TheIntegratorMatchesMujoco) {
   along_random_trajectories([](const mjModel& m, mjData& d, Stages& stages) {
     for (int i = 0; i < m.nv; ++i) stages.s.dofs[i].acceleration = static_cast<float>(d.qacc[i]);
-    integrate(stages.s);
+    integrate(stages.s, nullptr);
     mj_step(&m, &d);
     Values qpos;
     for (const Real position : stages.s.qpos) qpos.push_back(lane0(position));

@@ -1,95 +1,9 @@
 // The simd plugin, through its ABI, against the mujoco plugin.
-#include <cmath>
-
+#include "physics/comparison.hpp"
 #include "physics/random_model.hpp"
-#include "physics/simulation.hpp"
 
 namespace tandem {
 namespace {
-
-Json simd(int most_lanes = 16) { return {{"plugin", "simd"}, {"most_lanes", most_lanes}}; }
-
-double percentile(sdk::Numbers numbers, size_t percent) {
-  std::sort(numbers.begin(), numbers.end());
-  return numbers.at(numbers.size() * percent / 100);
-}
-
-// Random velocities; a free base is also raised and given a random orientation.
-void randomise_state(const Simulation& sim, int env, sdk::Random& random) {
-  const TandemModelInfo& info = sim.model.info();
-  for (int i = 0; i < info.nv; ++i) row(sim.arrays.qvel, env)[i] = random.normal();
-  if (info.joint_type[0] != TANDEM_JOINT_FREE) return;
-  double* qpos = row(sim.arrays.qpos, env);
-  qpos[2] += 0.2;
-  for (int i = 3; i < 7; ++i) qpos[i] = random.normal();
-  mju_normalize4(qpos + 3);
-}
-
-void draw_inputs(const Simulation& sim, int env, sdk::Random& random) {
-  const double ctrl_noise = random.uniform() < 0.3 ? 2 : 0.2;
-  for (int i = 0; i < sim.arrays.ctrl.width; ++i) {
-    row(sim.arrays.ctrl, env)[i] = sim.model.info().home_ctrl[i] + ctrl_noise * random.normal();
-  }
-  for (int i = 0; i < sim.arrays.wrenches.width; ++i) {
-    row(sim.arrays.wrenches, env)[i] = random.normal();
-  }
-}
-
-// Errors of single steps, from states along the simd engine's own trajectories.
-struct Comparison {
-  void add(const std::string& path, const Json& physics, const BatchLayout& layout, int envs,
-           int rounds) {
-    const Simulation sim(path, layout, envs, physics);
-    const Simulation reference(path, layout, envs);
-    sdk::Random random(1);
-    for (int env = 0; env < envs; ++env) {
-      if (env % 2 == 0) randomise_state(sim, env, random);
-      for (int i = 0; i < sim.arrays.parameters.width; ++i) {
-        row(sim.arrays.parameters, env)[i] *= random.uniform(0.5, 1.5);
-      }
-    }
-    sim.reset();
-    for (int round = 0; round < rounds; ++round) {
-      for (int env = 0; env < envs; ++env) draw_inputs(sim, env, random);
-      sim.batch.step(sim.all, static_cast<int>(0.06 / sim.model.info().timestep));
-      using Arrays = TandemPhysicsArrays;
-      for (const auto table :
-           {&Arrays::qpos, &Arrays::qvel, &Arrays::ctrl, &Arrays::wrenches, &Arrays::parameters}) {
-        std::copy(row(sim.arrays.*table, 0), row(sim.arrays.*table, envs),
-                  (reference.arrays.*table).data);
-      }
-      reference.reset();
-      reference.batch.step(sim.all, 1);
-      sim.batch.step(sim.all, 1);
-      for (int env = 0; env < envs; ++env) record_errors(sim.arrays, reference.arrays, env);
-    }
-  }
-
-  void record_errors(const TandemPhysicsArrays& found, const TandemPhysicsArrays& expected,
-                     int env) {
-    ASSERT_EQ(found.diverged[env], 0);
-    qvel.push_back(relative_error(values(found.qvel, env), values(expected.qvel, env)));
-    frames.push_back(relative_error(values(found.frames, env), values(expected.frames, env)));
-    forces.push_back(relative_error(values(found.forces, env), values(expected.forces, env)));
-    const sdk::Numbers expected_contacts = values(expected.contacts, env);
-    if (std::any_of(expected_contacts.begin(), expected_contacts.end(),
-                    [](double value) { return value != 0; })) {
-      contacts.push_back(relative_error(values(found.contacts, env), expected_contacts));
-    }
-  }
-
-  void expect_close(double tail = 2e-3, int contacts_percentile = 90) const {
-    EXPECT_GE(qvel.size(), 500);
-    EXPECT_GE(contacts.size(), 100);
-    EXPECT_LT(percentile(qvel, 50), 1e-4);
-    EXPECT_LT(percentile(qvel, 99), tail);
-    EXPECT_LT(percentile(frames, 99), tail);
-    EXPECT_LT(percentile(forces, 99), 1e-4);
-    EXPECT_LT(percentile(contacts, contacts_percentile), 0.02);
-  }
-
-  sdk::Numbers qvel, frames, forces, contacts;
-};
 
 // Uses every kind of output, applied wrenches and randomised parameters.
 BatchLayout go2_layout() {
@@ -110,8 +24,6 @@ BatchLayout go2_layout() {
           .contacts = {{foot, floor}, {floor, -1}}};
 }
 
-BatchLayout first_geoms() { return {.pushed_bodies = {1}, .contacts = {{0, -1}, {1, -1}}}; }
-
 // The parameter is most_lanes, which selects the widest available kernel within it.
 class SimdKernel : public ::testing::TestWithParam<int> {};
 #ifdef __x86_64__
@@ -122,7 +34,7 @@ INSTANTIATE_TEST_SUITE_P(Lanes, SimdKernel, ::testing::Values(16));
 
 TEST_P(SimdKernel, ARandomisedGo2StepsAsInMujoco) {
   Comparison comparison;
-  comparison.add(GO2_MODEL, simd(GetParam()), go2_layout(), 25, 20);
+  comparison.add(GO2_MODEL, with_simd(GetParam()), go2_layout(), 25, 20);
   comparison.expect_close();
 }
 
@@ -130,10 +42,22 @@ TEST_P(SimdKernel, RandomTreesStepAsInMujoco) {
   const TestFolder folder;
   Comparison comparison;
   for (int seed = 100; seed < 120; ++seed) {
-    comparison.add(folder.write("tree.xml", RandomModel(seed).xml()), simd(GetParam()),
+    comparison.add(folder.write("tree.xml", RandomModel(seed).xml()), with_simd(GetParam()),
                    first_geoms(), 3, 10);
   }
   comparison.expect_close();
+}
+
+TEST_P(SimdKernel, RandomTreesWithEveryFeatureStepAsInMujoco) {
+  const TestFolder folder;
+  Comparison comparison;
+  for (int seed = 200; seed < 240; ++seed) {
+    comparison.add(folder.write("tree.xml", RandomModel(seed, true).xml()), with_simd(GetParam()),
+                   first_geoms(), 3, 10);
+  }
+  // Where faces meet, the engines may choose other contact points.
+  comparison.expect_close(0.1, 75);
+  EXPECT_LT(percentile(comparison.qvel, 90), 2e-3);
 }
 
 std::string rough_ground(const std::string& geom) {
@@ -154,7 +78,7 @@ TEST_P(SimdKernel, SpheresAndCapsulesMeetAHeightFieldAsInMujoco) {
                            "<geom type='capsule' size='0.05 0.1'/>"}) {
     SCOPED_TRACE(geom);
     Comparison comparison;
-    comparison.add(folder.write("rough.xml", rough_ground(geom)), simd(GetParam()),
+    comparison.add(folder.write("rough.xml", rough_ground(geom)), with_simd(GetParam()),
                    {.contacts = {{1, 0}}}, 50, 10);
     // At an edge between triangles, the engines may share the same force among other contacts.
     comparison.expect_close(2e-2, 75);
@@ -188,8 +112,8 @@ TEST(Simd, RareSettingsAndShapesStepAsInMujoco) {
       }) {
     SCOPED_TRACE(extra);
     Comparison comparison;
-    comparison.add(folder.write("rare.xml", "<mujoco>" + (extra + bodies) + "</mujoco>"), simd(),
-                   first_geoms(), 50, 10);
+    comparison.add(folder.write("rare.xml", "<mujoco>" + (extra + bodies) + "</mujoco>"),
+                   with_simd(), first_geoms(), 50, 10);
     comparison.expect_close();
   }
 }
@@ -201,7 +125,7 @@ TEST(Simd, ABoxWithNoFrictionSlidesOnUndisturbed) {
     <worldbody><geom type="plane" size="0 0 1"/>
     <body pos="0 0 0.2" euler="5 10 0"><freejoint/><geom type="box" size="0.3 0.2 0.1"/></body>
     </worldbody></mujoco>)"),
-                       {}, 1, simd());
+                       {}, 1, with_simd());
   sim.arrays.qvel.data[0] = 1;
   sim.reset();
   sim.batch.step(sim.all, 1000);
@@ -217,7 +141,7 @@ TEST(Simd, ASphereTouchesALevelHeightFieldOnce) {
     <asset><hfield name="level" nrow="41" ncol="41" size="2 2 1 1"/></asset>
     <worldbody><geom type="hfield" hfield="level"/>
     <body pos="0 0 0.05"><freejoint/><geom size="0.06"/></body></worldbody></mujoco>)"),
-                       {.contacts = {{1, 0}}}, 500, simd());
+                       {.contacts = {{1, 0}}}, 500, with_simd());
   sdk::Random random(1);
   for (int env = 0; env < 500; ++env) {
     for (int i = 0; i < 2; ++i) row(sim.arrays.qpos, env)[i] = random.uniform(-1.9, 1.9);
@@ -252,7 +176,7 @@ TEST_P(SimdKernel, ALightRootOrAStiffContactLandsAsInMujoco) {
                         "/><body><joint axis='0 1 0' damping='0.2'/><geom type='capsule' "
                         "fromto='0 0 0 0.4 0 0' size='0.04' mass='12' " +
                         geom + "/></body></body></worldbody></mujoco>");
-    const Simulation sim(path, {}, kEnvs, simd(GetParam()));
+    const Simulation sim(path, {}, kEnvs, with_simd(GetParam()));
     const Simulation reference(path, {}, kEnvs);
     for (const Simulation* one : {&sim, &reference}) {
       sdk::Random random(1);
@@ -279,43 +203,9 @@ TEST(Simd, CapsulesSideBySideTouchAtTwoPoints) {
     <geom type="capsule" size="0.05" fromto="-1 0 0 1 0 0"/>
     <body pos="0.1 0 0.099"><freejoint/><geom type="capsule" size="0.05" fromto="-0.2 0 0 0.2 0 0"/>
     </body></worldbody></mujoco>)"),
-                       {.contacts = {{1, 0}}}, 1, simd());
+                       {.contacts = {{1, 0}}}, 1, with_simd());
   sim.reset();
   EXPECT_EQ(sim.arrays.contacts.data[TANDEM_CONTACT_COUNT], 2);
-}
-
-sdk::Numbers outputs(const Simulation& sim, int env) {
-  sdk::Numbers all;
-  for (const TandemRows rows : {sim.arrays.qpos, sim.arrays.qvel, sim.arrays.forces,
-                                sim.arrays.frames, sim.arrays.contacts}) {
-    all.insert(all.end(), row(rows, env), row(rows, env + 1));
-  }
-  return all;
-}
-
-// Environment `env` of `envs` always gets the same start and inputs. Of the others, one gets a NaN,
-// one overflows, and one is reset at every step.
-sdk::Numbers run_with_neighbours(const std::string& path, const BatchLayout& layout,
-                                 const Json& physics, int env, int envs) {
-  const Simulation sim(path, layout, envs, physics);
-  std::vector<sdk::Random> randoms;
-  for (int i = 0; i < envs; ++i) {
-    randomise_state(sim, i, randoms.emplace_back(i == env ? 0 : i + 1));
-  }
-  sim.reset();
-  std::vector<uint8_t> mask(envs);
-  for (int step = 0; step < 15; ++step) {
-    for (int i = 0; i < envs; ++i) draw_inputs(sim, i, randoms[i]);
-    if (envs > 1 && step == 5) {
-      *row(sim.arrays.wrenches, env - 1) = NAN;
-      *row(sim.arrays.wrenches, env + 1) = 1e35;
-      mask[env + 2] = 1;
-    }
-    sim.batch.reset(sim.all, mask.data());
-    sim.batch.step(sim.all, 10);
-  }
-  EXPECT_EQ(std::count(sim.arrays.diverged, sim.arrays.diverged + envs, 1), envs > 1 ? 2 : 0);
-  return outputs(sim, env);
 }
 
 TEST_P(SimdKernel, AnEnvironmentIsTheSameBitForBitWhateverItsNeighboursDo) {
@@ -323,21 +213,26 @@ TEST_P(SimdKernel, AnEnvironmentIsTheSameBitForBitWhateverItsNeighboursDo) {
   std::vector<std::pair<std::string, BatchLayout>> cases{
       {GO2_MODEL, go2_layout()},
       {folder.write("rough.xml", rough_ground("<geom type='capsule' size='0.05 0.1'/>")),
+       first_geoms()},
+      {folder.write("box.xml", rough_ground("<geom type='box' size='0.2 0.1 0.05'/>")),
        first_geoms()}};
   for (int seed = 0; seed < 8; ++seed) {
     cases.emplace_back(folder.write(std::to_string(seed) + ".xml", RandomModel(seed).xml()),
                        first_geoms());
+    cases.emplace_back(
+        folder.write(std::to_string(seed) + "_full.xml", RandomModel(seed, true).xml()),
+        first_geoms());
   }
   for (const auto& [path, layout] : cases) {
-    EXPECT_EQ(run_with_neighbours(path, layout, simd(GetParam()), 3, 16),
-              run_with_neighbours(path, layout, simd(GetParam()), 0, 1))
+    EXPECT_EQ(run_with_neighbours(path, layout, with_simd(GetParam()), 3, 16),
+              run_with_neighbours(path, layout, with_simd(GetParam()), 0, 1))
         << path;
   }
 }
 
 TEST(Simd, ASavedBatchOpensWithAnotherNumberOfLanes) {
-  const Simulation wide(GO2_MODEL, go2_layout(), 19, simd());
-  Simulation narrow(GO2_MODEL, go2_layout(), 19, simd(4));
+  const Simulation wide(GO2_MODEL, go2_layout(), 19, with_simd());
+  Simulation narrow(GO2_MODEL, go2_layout(), 19, with_simd(4));
   sdk::Random random(1);
   for (int env = 0; env < 19; ++env) randomise_state(wide, env, random);
   wide.reset();
@@ -357,35 +252,41 @@ TEST(Simd, WhatItLacksIsRefusedByNameAndAutoTakesMujoco) {
   const auto body = [](const std::string& inside, const std::string& attributes = "") {
     return "<worldbody><body name='b' " + attributes + ">" + inside + "</body></worldbody>";
   };
-  const std::string arm = "<joint name='j'/><geom size='1'/>";
+  const std::string arm = "<joint name='j'/><geom name='g' size='1'/>";
+  const std::string sites = "<site name='s' pos='2 0 0'/><site name='z' pos='-2 0.1 0'/>";
+  const auto tendon = [](const std::string& attributes) {
+    return "<tendon><fixed name='t' " + attributes +
+           "><joint joint='j' coef='1'/></fixed></tendon>";
+  };
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"<option integrator='RK4'/>", "RK4"},
+      {"<option integrator='implicit'/>", "implicit"},
       {"<option integrator='discrete'/>", "<option integrator>"},
       {"<option solmix='series'/>", "solmix"},
       {"<option><flag speculative='enable'/></option>", "speculative"},
       {body("<joint stiffness='1' springyield='1'/><geom size='1'/>"), "springyield"},
-      {"<option noslip_iterations='2'/>", "noslip_iterations"},
-      {"<option viscosity='0.1'/>", "viscosity"},
+      {"<option viscosity='0.1'/>" + body("<geom name='fin' size='1' fluidshape='ellipsoid'/>"),
+       "fluidshape=\"ellipsoid\" on geom \"fin\""},
       {"<option><flag override='enable'/></option>", "override"},
-      {body("<joint name='hip' type='ball'/><geom size='1'/>"), "the ball joint \"hip\""},
       {body("<joint range='0 1' margin='1'/><geom size='1'/>"), "half the range on joint 0"},
       {body("<joint damping='1 2'/><geom size='1'/>"), "polynomial"},
-      {body(arm, "gravcomp='1'"), "gravcomp on body \"b\""},
-      {body("", "mocap='true'"), "the mocap body \"b\""},
-      {body("<joint/><geom name='rock' type='ellipsoid' size='1 2 3'/>") +
-           "<worldbody><geom type='plane' size='0 0 1'/></worldbody>",
-       "between the plane geom 0 and the ellipsoid geom \"rock\""},
-      {body(arm) + "<tendon><fixed name='t'><joint joint='j' coef='1'/></fixed></tendon>",
-       "tendon \"t\""},
-      {body(arm) + "<equality><joint name='e' joint1='j'/></equality>", "equality \"e\""},
-      {body(arm) + "<actuator><position name='a' joint='j' timeconst='1'/></actuator>",
-       "actuator \"a\", which is no motor"},
+      {body(arm) + tendon("armature='1'"), "armature on tendon \"t\""},
+      {body(arm) + tendon("actuatorfrcrange='-1 1'"), "actuatorfrcrange on tendon"},
+      {body(arm) + tendon("stiffness='1 2'"), "polynomial stiffness or damping on tendon"},
+      {body(arm + sites) + "<tendon><spatial name='t'><site site='s'/><geom geom='g'/>"
+                           "<site site='z'/></spatial></tendon>",
+       "tendon \"t\", which wraps"},
+      {body(arm + sites) + "<actuator><motor name='a' site='s' refsite='z'/></actuator>",
+       "refsite on actuator \"a\""},
+      {body(arm) + "<actuator><adhesion name='a' body='b' ctrlrange='0 1'/></actuator>",
+       "actuator \"a\", which drives no joint"},
+      {body(arm) + "<actuator><muscle name='a' joint='j' lengthrange='0 1'/></actuator>",
+       "actuator \"a\", which is a muscle"},
       {body(arm) + "<actuator><motor joint='j' armature='1'/></actuator>", "armature set on"},
   };
   for (const auto& [elements, named] : cases) {
     const std::string path = folder.write("model.xml", "<mujoco>" + elements + "</mujoco>");
     try {
-      const Simulation refused(path, {}, 1, simd());
+      const Simulation refused(path, {}, 1, with_simd());
       ADD_FAILURE() << "accepted " << elements;
     } catch (const sdk::Error& error) {
       EXPECT_EQ(error.status(), TANDEM_UNSUPPORTED) << error.what();

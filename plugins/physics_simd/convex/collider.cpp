@@ -80,7 +80,7 @@ bool Collider::clip_features(const Solid& first, const Solid& second, const Vect
   const double level = dot(up, reference.point()) + radius;
   std::erase_if(incident_, [&](const Vector& point) { return !(dot(up, point) - level < margin); });
   const Vector towards_incident = has_two_faces ? -second_normal : up;
-  for (const int i : largest_quadrilateral(incident_, -1)) {
+  for (const int i : balanced_quadrilateral(incident_)) {
     if (i < 0) break;
     const double distance = dot(up, incident_[i]) - level;
     const Vector on_reference = incident_[i] - (radius + distance) * up;

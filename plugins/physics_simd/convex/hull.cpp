@@ -25,7 +25,7 @@ Hull::Hull(const mjModel& m, ptrdiff_t mesh) {
     corners_.resize(vertices_.size());
     for (int k = 0; k < std::ssize(indices); ++k) {
       corners_[indices[k]].push_back({static_cast<int>(i), indices[(k + 1) % indices.size()],
-                                      largest_quadrilateral(face.outline, k)});
+                                      anchored_quadrilateral(face.outline, k)});
     }
   }
 

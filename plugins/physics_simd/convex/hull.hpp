@@ -16,8 +16,8 @@ class Hull {
   // A vertex as part of one face.
   struct Corner {
     int face;
-    int next;                          // the following vertex of the face
-    std::array<int, 4> quadrilateral;  // largest_quadrilateral of the outline, from this corner
+    int next;                     // the following vertex of the face
+    Quadrilateral quadrilateral;  // of the face, anchored at this corner
   };
 
   Hull(const mjModel& m, ptrdiff_t mesh);

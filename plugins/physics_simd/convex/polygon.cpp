@@ -1,48 +1,78 @@
 #include "convex/polygon.hpp"
 
-namespace tandem::simd::convex {
+#include <algorithm>
 
-std::array<int, 4> largest_quadrilateral(std::span<const Vector> polygon, int anchor) {
-  // Of equal areas the first wins, whatever the rounding.
-  constexpr double kTie = 1 + 1e-6;
-  using Corners = std::array<int, 4>;  // rising; they pass the end by less than one more round
-  const int count = static_cast<int>(polygon.size());
-  const auto index = [&](int corner) { return corner < count ? corner : corner - count; };
-  const auto squared_area = [&](const Corners& c) {
-    const Vector area = cross(polygon[index(c[2])] - polygon[c[0]],
-                              polygon[index(c[3])] - polygon[index(c[1])]);
-    return dot(area, area);
-  };
-  const int first = std::max(anchor, 0);
-  Corners corners{first, first + 1, first + 2, first + 3};
-  Corners best = corners;
-  double best_area = 0;
-  for (; count > 4 && corners[0] < (anchor < 0 ? count : anchor + 1); ++corners[0]) {
-    for (int i = 1; i < 4; ++i) corners[i] = std::max(corners[i], corners[i - 1] + 1);
-    double area = squared_area(corners);
-    const auto advance = [&](int i) {
-      Corners next = corners;
-      if (++next[i] >= (i == 3 ? corners[0] + count : corners[i + 1])) return false;
-      const double next_area = squared_area(next);
-      if (next_area <= kTie * area) return false;
-      corners = next;
-      area = next_area;
-      return true;
-    };
-    for (bool moved = true; moved;) {
-      // With an anchor this stops with the last corner, which gives MuJoCo's contacts on a plane.
-      moved = advance(3);
-      if (!moved && anchor >= 0) break;
-      while (advance(2)) moved = true;
-      while (advance(1)) moved = true;
+namespace tandem::simd::convex {
+namespace {
+
+// A quadrilateral whose corners move along a polygon while its area grows. They are in rising
+// order, and count on past the polygon's end.
+class CornerSearch {
+ public:
+  CornerSearch(std::span<const Vector> polygon, const Quadrilateral& start)
+      : polygon_(polygon),
+        count_(static_cast<int>(polygon.size())),
+        corners_(start),
+        area_(count_ > 4 ? squared_area(start) : 0) {}
+
+  bool move(int corner, int step) {
+    // Of equal areas the first wins, whatever the rounding.
+    constexpr double kTie = 1 + 1e-6;
+    Quadrilateral next = corners_;
+    next[corner] += step;
+    if (count_ <= 4 || next[0] >= next[1] || next[1] >= next[2] || next[2] >= next[3] ||
+        next[3] >= next[0] + count_) {
+      return false;
     }
-    if (area > kTie * best_area) {
-      best = corners;
-      best_area = area;
+    const double area = squared_area(next);
+    if (!(area > kTie * area_)) return false;
+    corners_ = next;
+    area_ = area;
+    return true;
+  }
+
+  Quadrilateral indices() const {
+    Quadrilateral result{};
+    for (int i = 0; i < 4; ++i) result[i] = i < count_ ? index(corners_[i]) : -1;
+    return result;
+  }
+
+ private:
+  int index(int corner) const { return (corner + count_) % count_; }
+  double squared_area(const Quadrilateral& c) const {
+    const Vector area = cross(polygon_[index(c[2])] - polygon_[index(c[0])],
+                              polygon_[index(c[3])] - polygon_[index(c[1])]);
+    return dot(area, area);
+  }
+
+  std::span<const Vector> polygon_;
+  int count_;
+  Quadrilateral corners_;
+  double area_;
+};
+
+}  // namespace
+
+// Opposite corners start opposite each other, and move in turn against the same diagonal.
+Quadrilateral balanced_quadrilateral(std::span<const Vector> polygon) {
+  const int count = std::max(static_cast<int>(polygon.size()), 4);
+  CornerSearch search(polygon, {0, count / 4, count / 2, count / 2 + count / 4});
+  for (int round = 0; round < 2; ++round) {
+    for (const int corner : {1, 3, 0, 2}) {
+      while (search.move(corner, 1)) continue;
+      while (search.move(corner, -1)) continue;
     }
   }
-  for (int i = 0; i < 4; ++i) best[i] = i < count ? index(best[i]) : -1;
-  return best;
+  return search.indices();
+}
+
+Quadrilateral anchored_quadrilateral(std::span<const Vector> polygon, int anchor) {
+  CornerSearch search(polygon, {anchor, anchor + 1, anchor + 2, anchor + 3});
+  while (search.move(3, 1)) {
+    while (search.move(2, 1)) continue;
+    while (search.move(1, 1)) continue;
+  }
+  return search.indices();
 }
 
 void clip(std::span<const Vector> window, const Vector& normal, Polygon& clipped,

@@ -88,7 +88,9 @@ void collide_with_ridges(const HeightField& field, const Solid& solid,
     }
     size_t kept = contacts.size();
     Features features;
-    collider.collide(prism, solid, options, features, contacts);
+    // The deepest point has the exact normal. Those of a face have that face's, and may be dropped.
+    collider.collide(prism, solid, {options.margin, options.tolerance, false}, features, contacts);
+    if (contacts.size() > kept) collider.collide(prism, solid, options, features, contacts);
     for (size_t i = kept; i < contacts.size(); ++i) {
       const ContactPoint contact = contacts[i];
       const Vector on_field = contact.point - contact.distance / 2 * contact.normal;

@@ -82,6 +82,7 @@ typedef struct TandemSensor {
   const char* object;    /* what it measures: a joint, or a frame as in "site:imu"; "" if neither */
   const char* reference; /* the frame that it measures in; "" for the world */
   int32_t width;
+  int32_t needs_activations; /* it depends on actuators' states, which the host's rows lack */
 } TandemSensor;
 
 typedef struct TandemModelInfo {
