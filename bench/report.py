@@ -20,6 +20,7 @@ import example_tasks
 import flops
 import formulas
 import learning
+import models
 import numpy as np
 import physics
 import ranks
@@ -170,6 +171,9 @@ class Stages:
         header = ["Model", "States with contacts, at limits", "Median", "99th percentile"]
         return {"accuracy": table(header, rows)}
 
+    def published(self) -> Blocks:
+        return {"published": models.measure_all(self.out / "packages")[0]}
+
     def environments(self) -> Blocks:
         rows = []
         for envs in (4096, 12288, 40960):
@@ -270,6 +274,7 @@ def main() -> None:
         "gpu_sizes",
         "physics",
         "accuracy",
+        "published",
         "environments",
         "busy",
         "ranks",

@@ -114,7 +114,7 @@ void disable_self_collision(Draft& draft) {
     }
   }
   draft.notes.emplace_back(
-      "Contacts: the robot does not collide with itself, which trains far faster. Change that with "
+      "Contacts: the robot does not collide with itself, which trains faster. Change that with "
       "--set self_collision=true.");
 }
 

@@ -198,6 +198,17 @@ def test_sensors_agree_with_mujoco_on_every_engine(sim):
     assert obs[1] == pytest.approx(data.sensordata, abs=1e-3)
 
 
+def test_a_sensor_that_depends_on_activations_needs_the_engine_that_has_them():
+    model = toy.top(
+        '<sensor><accelerometer name="a" site="imu"/><subtreecom name="c" body="base"/></sensor>'
+        '<actuator><general joint="fl_hip" dyntype="filter"/></actuator>'
+    )
+    toy.make(model, sim="simd", observations=observing("sensor('c')"))
+    toy.make(model, sim="mujoco", observations=observing("sensor('a')"))
+    with pytest.raises(tandem.InputError, match=r'"a" depends on the activations.*--sim mujoco'):
+        toy.make(model, sim="simd", observations=observing("sensor('a')"))
+
+
 def test_an_actuators_sensors_are_in_the_models_units():
     geared = (
         '<position joint="fl_hip" kp="30" kv="0.5"/>',

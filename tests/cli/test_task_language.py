@@ -204,7 +204,8 @@ ENTITIES = {
 }
 
 
-def test_entities_are_observed_reset_and_randomised():
+@pytest.mark.parametrize("sim", ["simd", "mujoco"])
+def test_entities_are_observed_reset_and_randomised(sim):
     events = {
         "ball": {"term": "reset_base", "entity": "ball", "y": 5},
         "pad": {"term": "reset_base", "entity": "pad", "x": -2, "y": 5, "z": [0, 0.1]},
@@ -218,7 +219,7 @@ def test_entities_are_observed_reset_and_randomised():
         "rest": {"expr": "[force('body:ball'), quat('post')]"},
     }
     env, _ = toy.make(
-        OTHERS, envs=4, entities=ENTITIES, events=events, observations={"actor": actor}
+        OTHERS, sim=sim, envs=4, entities=ENTITIES, events=events, observations={"actor": actor}
     )
     for _ in range(70):
         obs = env.step(np.zeros((4, 8)))[0]
