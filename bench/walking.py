@@ -32,7 +32,7 @@ QUADRUPED, HUMANOID = Score(0.12, 0.15, 1), Score(0.2, 0.25, 2)
 
 
 class Walker:
-    """A policy with observations of the shipped walking tasks, in a scene with servos."""
+    """A policy with observations of the shipped walking tasks, in a scene of its robot."""
 
     def __init__(self, export: Path, scene: Path) -> None:
         self.described = described = json.loads(Path(export, "policy.json").read_text())
@@ -43,6 +43,15 @@ class Walker:
         self.joints = [model.joint(name).id for name in described["joints"]]
         self.servos = [list(model.actuator_trnid[:, 0]).index(joint) for joint in self.joints]
         kp, kd = described["kp"], described["kd"]
+        # A motor becomes the servo that policy.json describes. Its controls were torques.
+        is_motor = model.actuator_biastype[self.servos] == mujoco.mjtBias.mjBIAS_NONE
+        model.actuator_ctrllimited[np.array(self.servos)[is_motor]] = False
+        model.actuator_ctrlrange[self.servos] /= model.actuator_gear[self.servos, :1]
+        model.actuator_gear[self.servos, 0] = 1
+        limits = np.array([described["torque_low"], described["torque_high"]], float).T
+        model.actuator_forcerange[self.servos] = np.where(np.isnan(limits), [-1e9, 1e9], limits)
+        model.actuator_forcelimited[self.servos] = True
+        model.actuator_biastype[self.servos] = mujoco.mjtBias.mjBIAS_AFFINE
         model.actuator_gainprm[self.servos, 0] = kp
         model.actuator_biasprm[self.servos, 1:3] = -np.column_stack([kp, kd])
 

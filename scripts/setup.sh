@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Installing what is missing, and building. Sourced by ./run and .ci/run, which set $root.
 
-apt_packages=(g++ cmake ninja-build ccache python3-dev python3-venv libboost-dev libcli11-dev libdlpack-dev
-  libegl-dev libfmt-dev libglfw3-dev libgtest-dev libgmock-dev libhwy-dev libopenmpi-dev libprotozero-dev libtbb-dev
+apt_packages=(g++ cmake ninja-build ccache python3-dev python3-venv libassimp-dev libboost-dev libcli11-dev libdlpack-dev
+  libegl-dev libfmt-dev libglfw3-dev libgtest-dev libgmock-dev libhwy-dev libopenmpi-dev libprotozero-dev libpugixml-dev libtbb-dev
   libzip-dev nlohmann-json3-dev openmpi-bin pybind11-dev zlib1g-dev)
-brew_packages=(cmake ninja ccache python boost cli11 dlpack fmt glfw googletest highway libzip open-mpi protozero
-  tbb nlohmann-json pybind11)
+brew_packages=(cmake ninja ccache python assimp boost cli11 dlpack fmt glfw googletest highway libzip open-mpi protozero
+  pugixml tbb nlohmann-json pybind11)
 
 # The CMake preset to build, and the environment with its wheels.
 preset=${TANDEM_BUILD:-default}

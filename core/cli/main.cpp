@@ -149,9 +149,13 @@ class Parser {
   void add_task_commands() {
     CLI::App& task = *app_.add_subcommand("task", "Tools for task files")->require_subcommand(1);
     CLI::App& app = command(task, "new", "Write a task for a legged robot or an arm", task_new);
-    app.add_option("--model", arguments_.model, "An MJCF or URDF file")->required();
+    app.add_option("--model", arguments_.model,
+                   "An MJCF, URDF or xacro file, or a robot's name in MuJoCo Menagerie")
+        ->required();
     path(app, "--out", arguments_.out, "The task file; its scene goes beside it")->required();
     field(app, "--kind", "NAME", "plugin", "walking or reaching; by default as the model suggests");
+    field(app, "--package-path", "DIR,...", "package_path", "Where ROS packages are");
+    field(app, "--xacro-args", "NAME:=VALUE,...", "xacro_args", "The arguments of a xacro file");
     field(app, "--tip", "NAME", "tip", "The site or body that an arm reaches with");
     field(app, "--base", "NAME", "base", "The robot's top body");
     field(app, "--feet", "A,B,...", "feet", "The bodies that it stands on");

@@ -15,11 +15,16 @@ int task_new(const Arguments& arguments) {
   if (out.extension() != ".json") throw bad_input("--out {}: name a .json file", out.string());
   Config flags({"tandem task new", "", Json::object()});
   for (const Layer& flag : arguments.request.flags) flags.add(flag);
+  // A bare word that is no file names a robot of MuJoCo Menagerie.
+  const std::string& model = arguments.model;
+  const bool is_name =
+      !model.empty() && model.find_first_of("./") == std::string::npos && !fs::exists(model);
+  if (is_name) flags.add({"--model", "", {{"menagerie", model}}});
   const Section settings = flags.root();
   const Catalog catalog;
   const TemporaryFolder drafts;
   write_from_model(catalog.select("draft", settings.text("plugin", "auto"), settings, "plugin"),
-                   settings, existing_file("--model", arguments.model),
+                   settings, is_name ? model : std::string(existing_file("--model", model)),
                    drafts.path() / out.filename());
 
   const std::set<fs::path> written(fs::directory_iterator(drafts.path()), {});
@@ -28,9 +33,11 @@ int task_new(const Arguments& arguments) {
       throw bad_input("{} exists; remove it, or choose another --out", kept.string());
     }
   }
-  if (out.has_parent_path()) fs::create_directories(out.parent_path());
-  for (const fs::path& file : written) {
-    write_atomically(out.parent_path() / file.filename(), read_file(file));
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(drafts.path())) {
+    if (file.is_directory()) continue;
+    const fs::path kept = out.parent_path() / file.path().lexically_relative(drafts.path());
+    if (kept.has_parent_path()) fs::create_directories(kept.parent_path());
+    write_atomically(kept, read_file(file));
   }
 
   Json guesses = Json::array();

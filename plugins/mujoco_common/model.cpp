@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <set>
 
 #include "errors.hpp"
 #include "parameters.hpp"
@@ -39,10 +40,44 @@ Range clipped(Range range, Range limit) {
   return {mju_clip(range[0], limit[0], limit[1]), mju_clip(range[1], limit[0], limit[1])};
 }
 
-// In the joint's units, whatever the gear.
-struct ServoLimits {
-  Range target, torque;
-};
+// Meshes that are only drawn cost time to load, and memory in each thread's copy. Each such geom
+// becomes a point, so that no index changes. A name may stand for its pose, and a ray may hit it.
+void unload_visual_meshes(const Spec& spec) {
+  std::set<std::string> unused, used;
+  for (mjsElement* sensor : spec.all(mjOBJ_SENSOR)) {
+    if (mjs_asSensor(sensor)->type == mjSENS_RANGEFINDER) return;
+    used.emplace(mjs_getString(mjs_asSensor(sensor)->objname));
+  }
+  for (mjsElement* element : spec.all(mjOBJ_GEOM)) {
+    mjsGeom& geom = *mjs_asGeom(element);
+    const bool is_only_drawn = geom.type == mjGEOM_MESH && (geom.contype | geom.conaffinity) == 0 &&
+                               *mjs_getString(mjs_getName(element)) == 0 &&
+                               geom.fluid_ellipsoid == 0 &&
+                               mjs_getParent(element)->explicitinertial &&
+                               mjs_getCompiler(element)->inertiafromgeom != mjINERTIAFROMGEOM_TRUE;
+    (is_only_drawn ? unused : used).emplace(mjs_getString(geom.meshname));
+    if (!is_only_drawn) continue;
+    geom.type = mjGEOM_SPHERE;
+    geom.size[0] = 1e-6;
+    mjs_setString(geom.meshname, "");
+  }
+  for (mjsElement* mesh : spec.all(mjOBJ_MESH)) {
+    const std::string name = mjs_getString(mjs_getName(mesh));
+    if (unused.contains(name) && !used.contains(name)) mjs_delete(spec.get(), mesh);
+  }
+}
+
+// A mocap body's nominal pose is the one that episodes start with.
+void move_mocap_bodies_home(mjModel& m) {
+  for (ptrdiff_t body = 0; m.nkey > 0 && body < m.nbody; ++body) {
+    const ptrdiff_t mocap = m.body_mocapid[body];
+    if (mocap < 0) continue;
+    mju_copy3(m.body_pos + 3 * body, m.key_mpos + 3 * mocap);
+    mju_copy4(m.body_quat + 4 * body, m.key_mquat + 4 * mocap);
+  }
+}
+
+}  // namespace
 
 ServoLimits servo_limits(const mjModel& m, ptrdiff_t i) {
   Range ctrl = range_of(m.actuator_ctrllimited[i], m.actuator_ctrlrange, i);
@@ -60,7 +95,6 @@ ServoLimits servo_limits(const mjModel& m, ptrdiff_t i) {
   return {scaled(ctrl, 1 / gear), clipped(scaled(force, gear), of_joint)};
 }
 
-// Afterwards the control is a joint position and the force a joint torque, whatever the gear was.
 void make_servo(mjModel& m, const TandemServo& servo, bool takes_torque) {
   const ptrdiff_t i = servo.actuator;
   const auto [target, torque] = servo_limits(m, i);
@@ -75,18 +109,6 @@ void make_servo(mjModel& m, const TandemServo& servo, bool takes_torque) {
   set_parameter(m, {TANDEM_FIELD_KD, servo.actuator, 0}, servo.kd);
   if (takes_torque) m.actuator_gainprm[mjNGAIN * i] = 1;
 }
-
-// A mocap body's nominal pose is the one that episodes start with.
-void move_mocap_bodies_home(mjModel& m) {
-  for (ptrdiff_t body = 0; m.nkey > 0 && body < m.nbody; ++body) {
-    const ptrdiff_t mocap = m.body_mocapid[body];
-    if (mocap < 0) continue;
-    mju_copy3(m.body_pos + 3 * body, m.key_mpos + 3 * mocap);
-    mju_copy4(m.body_quat + 4 * body, m.key_mquat + 4 * mocap);
-  }
-}
-
-}  // namespace
 
 Model::Model(const TandemModelArgs& args) : path_(args.path), model_(compile({})) {
   const auto refuse = [&](const char* feature) {
@@ -103,6 +125,7 @@ Model::Model(const TandemModelArgs& args) : path_(args.path), model_(compile({})
 
 ModelPointer Model::compile(std::span<const TandemParameter> varying) const {
   const Spec spec(path_);
+  unload_visual_meshes(spec);
   ModelPointer model = spec.compile();
 
   // A body compiled as "simple", such as a free box, cannot have its centre of mass moved.

@@ -3,6 +3,7 @@
 
 #include <mujoco/mujoco.h>
 
+#include <array>
 #include <list>
 #include <memory>
 #include <optional>
@@ -16,6 +17,15 @@
 #include "tandem/abi/physics.h"
 
 namespace tandem::mujoco {
+
+// In the joint's units, whatever the gear. Infinite where there is no limit.
+struct ServoLimits {
+  std::array<mjtNum, 2> target, torque;
+};
+ServoLimits servo_limits(const mjModel& m, ptrdiff_t actuator);
+
+// Afterwards the control is a joint position and the force a joint torque, whatever the gear was.
+void make_servo(mjModel& m, const TandemServo& servo, bool takes_torque);
 
 inline double* row(TandemRows rows, ptrdiff_t env) { return rows.data + env * rows.width; }
 

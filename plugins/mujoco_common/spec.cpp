@@ -13,6 +13,12 @@ Spec::Spec(std::string path) : path_(std::move(path)) {
   if (!spec_) fail(reason.data());
 }
 
+Spec::Spec(std::string path, const std::string& xml) : path_(std::move(path)) {
+  std::array<char, 1024> reason{};
+  spec_.reset(mj_parseXMLString(xml.c_str(), nullptr, reason.data(), reason.size()));
+  if (!spec_) fail(reason.data());
+}
+
 std::vector<mjsElement*> Spec::all(mjtObj type) const {
   std::vector<mjsElement*> elements;
   for (mjsElement* one = mjs_firstElement(get(), type); one != nullptr;

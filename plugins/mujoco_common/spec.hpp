@@ -16,6 +16,8 @@ class Spec {
  public:
   // MJCF or URDF.
   explicit Spec(std::string path);
+  // The same from a text that stands for the file. Its paths must be absolute.
+  Spec(std::string path, const std::string& xml);
 
   mjSpec* get() const { return spec_.get(); }
   const std::string& path() const { return path_; }

@@ -4,12 +4,13 @@ import json
 import re
 from pathlib import Path
 
+import maker
 import mujoco
 import numpy as np
 import pytest
 from conftest import GO2, TASKS, tandem, tandem_json
+from maker import CORNERS
 
-CORNERS = {"fl": (1, 1), "fr": (1, -1), "hl": (-1, 1), "hr": (-1, -1)}
 TETRAHEDRON = "v 0 0 0\nv .05 0 0\nv 0 .05 0\nv 0 0 .05\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
 
@@ -38,29 +39,7 @@ def write_mjcf():
 
 
 def write_urdf():
-    def link(name, mass, shape):
-        inertia = '<inertia ixx="0.005" iyy="0.005" izz="0.005" ixy="0" ixz="0" iyz="0"/>'
-        return f"""<link name="{name}"><inertial><mass value="{mass}"/>{inertia}</inertial>
-            <collision><geometry>{shape}</geometry></collision></link>"""
-
-    def joint(parent, child, place, axis=None, limits=(-1, 2)):
-        moves = f'<axis xyz="{axis}"/><limit lower="{limits[0]}" upper="{limits[1]}" effort="30"/>'
-        return f"""<joint name="{child}_joint" type="{"revolute" if axis else "fixed"}">
-            <parent link="{parent}"/><child link="{child}"/><origin xyz="{place}"/>
-            {moves if axis else ""}</joint>"""
-
-    parts = [link("trunk", 6, '<box size="0.4 0.14 0.1"/>')]
-    for leg, (x, y) in CORNERS.items():
-        hip, thigh, calf, toe = (f"{leg}_{part}" for part in ("hip", "thigh", "calf", "toe"))
-        parts += [link(name, 0.4, '<sphere radius="0.02"/>') for name in (hip, thigh, calf, toe)]
-        parts += [
-            joint("trunk", hip, f"{0.2 * x} {0.1 * y} 0", "1 0 0"),
-            joint(hip, thigh, "0 0 0", "0 1 0"),
-            joint(thigh, calf, "0 0 -0.2", "0 1 0", (-2.6, -0.5)),
-            joint(calf, toe, "0 0 -0.2"),
-        ]
-    Path("dog.urdf").write_text(f'<robot name="dog">{"".join(parts)}</robot>')
-    return "dog.urdf"
+    return maker.write("dog.urdf", maker.URDF)
 
 
 def draft(model, *flags):

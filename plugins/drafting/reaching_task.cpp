@@ -3,15 +3,8 @@
 
 #include "task_file.hpp"
 
-namespace tandem::modelling {
+namespace tandem::drafting {
 namespace {
-
-using Point = std::array<mjtNum, 3>;
-
-bool is_below(const mjModel& m, int body, int top) {
-  while (body != top && body != 0) body = m.body_parentid[body];
-  return body == top;
-}
 
 bool is_actuated(const mjModel& m, int joint) {
   for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
@@ -97,8 +90,7 @@ Tip find_tip(Draft& draft) {
   const int hand = end_of_chain(m, draft.base);
   const auto [site, point] = farthest_point(m, d, hand);
   if (site >= 0) return {"site:" + draft.name(mjOBJ_SITE, site), hand, point[2]};
-  mjsSite* added =
-      mjs_addSite(mjs_findBody(draft.spec.get(), draft.name(mjOBJ_BODY, hand).c_str()), nullptr);
+  mjsSite* added = mjs_addSite(draft.spec_body(hand), nullptr);
   const std::string name = draft.name(mjOBJ_BODY, hand) + "_tip";
   mjs_setName(added->element, name.c_str());
   Point offset{};
@@ -178,6 +170,7 @@ Json make_reaching_task(Draft& draft, const Tip& tip) {
     draft.notes.emplace_back("Joints: those that do not move the tip are held still.");
   }
   add_arm_gains(draft, task["robot"]);
+  add_delay(draft, task["action"]);
   goal["frame"] = tip.frame;
   for (ptrdiff_t geom = 0; geom < m.ngeom; ++geom) {
     if (m.geom_type[geom] != mjGEOM_PLANE || draft.data->geom_xmat[9 * geom + 8] < 0.99) continue;
@@ -213,17 +206,17 @@ bool is_fixed_arm(const Draft& draft) {
   return joints >= 2 || branches(m, hand).empty();
 }
 
-void write_reaching_task(Draft& draft, const std::string& file) {
+void write_reaching_task(Draft& draft) {
   if (draft.model->body_jntnum[draft.base] > 0 &&
       draft.model->jnt_type[draft.model->body_jntadr[draft.base]] == mjJNT_FREE) {
     draft.fail("its base has a free joint; remove that to reach, or use --kind walking");
   }
   draft.notes.push_back("Task: reaching, for an arm on the fixed base " +
                         draft.name(mjOBJ_BODY, draft.base) + ". Change it with --kind walking.");
-  if (draft.model->nactuator == 0) add_motors(draft);
+  prepare_actuators(draft);
   set_integrator(draft);
   draft.recompile();
-  find_actuated_joints(draft);
+  find_driven_joints(draft);
 
   const mjModel& m = *draft.model;
   mjData& d = *draft.data;
@@ -233,6 +226,7 @@ void write_reaching_task(Draft& draft, const std::string& file) {
     if (m.nkey == 0) position = clamp_with_margin(m, joint, position);
   }
   apply_pose_flag(draft);
+  close_loops(draft);
   mj_kinematics(&m, &d);
   mj_comPos(&m, &d);
   const Tip tip = find_tip(draft);
@@ -243,8 +237,8 @@ void write_reaching_task(Draft& draft, const std::string& file) {
   set_keyframe(draft, "home");
 
   Json task = make_reaching_task(draft, tip);
-  task["robot"]["model"] = save_scene(draft, file);
-  save_task(draft, task, file);
+  task["robot"]["model"] = save_scene(draft);
+  save_task(draft, task);
 }
 
-}  // namespace tandem::modelling
+}  // namespace tandem::drafting

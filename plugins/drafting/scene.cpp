@@ -1,14 +1,11 @@
 // What any drafted scene needs, whichever task it is for.
 #include <algorithm>
-#include <set>
 
 #include "draft.hpp"
 #include "numbers.hpp"
 
-namespace tandem::modelling {
+namespace tandem::drafting {
 namespace {
-
-std::string name_of(mjsElement* element) { return mjs_getString(mjs_getName(element)); }
 
 void assign_missing_names(Draft& draft) {
   for (const mjtObj type : {mjOBJ_BODY, mjOBJ_JOINT}) {
@@ -56,21 +53,9 @@ void find_base(Draft& draft) {
   // Published inertias often violate the triangle inequality slightly.
   draft.spec.get()->compiler.balanceinertia = 1;
   assign_missing_names(draft);
+  add_floor_for_pairs(draft);
   draft.recompile();
   draft.base = choose_base(draft);
-}
-
-void add_motors(Draft& draft) {
-  const mjModel& m = *draft.model;
-  for (int joint = 0; joint < m.njnt; ++joint) {
-    if (m.jnt_type[joint] != mjJNT_HINGE && m.jnt_type[joint] != mjJNT_SLIDE) continue;
-    mjsActuator* motor = mjs_addActuator(draft.spec.get(), nullptr);
-    motor->trntype = mjTRN_JOINT;
-    mjs_setName(motor->element, draft.name(mjOBJ_JOINT, joint).c_str());
-    mjs_setString(motor->target, draft.name(mjOBJ_JOINT, joint).c_str());
-  }
-  draft.notes.emplace_back(
-      "Actuators: it had none, so each joint got one, within the joint's effort limit.");
 }
 
 // PD servos need implicit damping, and the timestep must divide the control period of 0.02 s.
@@ -82,40 +67,15 @@ void set_integrator(Draft& draft) {
   }
   option.timestep = 0.005;
   option.integrator = mjINT_IMPLICITFAST;
-}
-
-void find_actuated_joints(Draft& draft) {
-  const mjModel& m = *draft.model;
-  std::set<int> actuated;
-  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
-    const int joint = m.actuator_trnid[2 * i];
-    if (m.actuator_trntype[i] == mjTRN_JOINT && m.actuator_dyntype[i] == mjDYN_NONE &&
-        m.actuator_gaintype[i] == mjGAIN_FIXED && m.jnt_type[joint] >= mjJNT_SLIDE &&
-        m.body_rootid[m.jnt_bodyid[joint]] == draft.base) {
-      actuated.insert(joint);
-    }
+  // A few iterations may have been enough for the model's own steps, but are not for these.
+  mjOption usual;
+  mj_defaultOption(&usual);
+  if (option.iterations < usual.iterations || option.ls_iterations < usual.ls_iterations) {
+    option.iterations = std::max(option.iterations, usual.iterations);
+    option.ls_iterations = std::max(option.ls_iterations, usual.ls_iterations);
+    draft.notes.emplace_back(
+        "Solver: MuJoCo's usual limits of iterations, in place of the model's lower ones.");
   }
-  if (actuated.empty())
-    draft.fail("no motor or position actuator drives a joint of the robot; add some");
-  draft.joints.assign(actuated.begin(), actuated.end());
-}
-
-void disable_self_collision(Draft& draft) {
-  const mjModel& m = *draft.model;
-  for (mjsElement* element : draft.spec.all(mjOBJ_GEOM)) {
-    mjsGeom* geom = mjs_asGeom(element);
-    if ((geom->contype | geom->conaffinity) == 0) continue;
-    if (m.body_rootid[m.geom_bodyid[mjs_getId(element)]] == draft.base) {
-      geom->contype = 1;
-      geom->conaffinity = 0;
-    } else {
-      geom->contype &= ~1;
-      geom->conaffinity |= 1;
-    }
-  }
-  draft.notes.emplace_back(
-      "Contacts: the robot does not collide with itself, which trains faster. Change that with "
-      "--set self_collision=true.");
 }
 
 void set_keyframe(Draft& draft, const char* name) {
@@ -124,15 +84,20 @@ void set_keyframe(Draft& draft, const char* name) {
   mjsKey* key = keys.empty() ? mjs_addKey(spec) : mjs_asKey(keys[0]);
   if (keys.empty()) mjs_setName(key->element, name);
   mjs_setDouble(key->qpos, draft.data->qpos, static_cast<int>(draft.model->nq));
+  // The model's own servos hold the pose too, in any program that loads the scene.
+  const mjModel& m = *draft.model;
+  std::vector<double> ctrl(draft.data->ctrl, draft.data->ctrl + m.nu);
+  for (const int joint : draft.joints) {
+    const ptrdiff_t actuator = actuator_of(m, joint);
+    if (own_servo(m, joint).kp > 0)
+      ctrl[actuator] = m.actuator_gear[6 * actuator] * draft.position(joint);
+  }
+  mjs_setDouble(key->ctrl, ctrl.data(), static_cast<int>(ctrl.size()));
 }
 
-bool has_servos(const Draft& draft) {
-  const mjModel& m = *draft.model;
-  for (ptrdiff_t i = 0; i < m.nactuator; ++i) {
-    if (m.actuator_biastype[i] != mjBIAS_AFFINE || m.actuator_biasprm[mjNBIAS * i + 1] >= 0)
-      return false;
-  }
-  return true;
+bool is_below(const mjModel& m, int body, int top) {
+  while (body != top && body != 0) body = m.body_parentid[body];
+  return body == top;
 }
 
 double clamp_with_margin(const mjModel& m, ptrdiff_t joint, double position) {
@@ -157,4 +122,4 @@ void apply_pose_flag(Draft& draft) {
   }
 }
 
-}  // namespace tandem::modelling
+}  // namespace tandem::drafting

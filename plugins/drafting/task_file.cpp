@@ -1,10 +1,9 @@
 #include "task_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 
-namespace tandem::modelling {
+namespace tandem::drafting {
 namespace {
 
 // Formats JSON, keeping an object or array on one line if it fits.
@@ -37,14 +36,35 @@ double rounded(double value) {
   return std::round(value * scale) / scale;
 }
 
-std::string save_scene(const Draft& draft, const std::string& file) {
-  const std::filesystem::path scene = std::filesystem::path(file).replace_extension(".scene.xml");
-  draft.spec.save(scene);
-  return scene.filename();
+void add_delay(const Draft& draft, Json& action) {
+  if (draft.lag_seconds > 0) action["delay_seconds"] = {0, rounded(draft.lag_seconds)};
 }
 
-void save_task(const Draft& draft, const Json& task, const std::string& path) {
-  std::ofstream file(path);
+// Converted meshes are named from the scene's own folder, so that the task can move with them.
+std::string save_scene(const Draft& draft) {
+  const fs::path file = fs::path(draft.file).replace_extension(".scene.xml");
+  draft.spec.save(file);
+  if (!fs::exists(mesh_folder(draft.file))) return file.filename();
+  pugi::xml_document scene;
+  scene.load_file(file.c_str());
+  pugi::xml_node compiler = scene.child("mujoco").child("compiler");
+  for (const pugi::xpath_node& asset :
+       scene.select_nodes("//mesh[@file] | //hfield[@file] | //skin[@file]")) {
+    const fs::path path =
+        fs::path(compiler.attribute("meshdir").value()) / asset.node().attribute("file").value();
+    const bool is_converted = path.parent_path() == mesh_folder(draft.file);
+    set_attribute(asset.node(), "file",
+                  is_converted ? path.lexically_relative(file.parent_path()) : path);
+  }
+  compiler.remove_attribute("meshdir");
+  std::ofstream stream(file);
+  stream.exceptions(std::ios::failbit | std::ios::badbit);
+  stream << xml_text(scene) << std::flush;
+  return file.filename();
+}
+
+void save_task(const Draft& draft, const Json& task) {
+  std::ofstream file(draft.file);
   file.exceptions(std::ios::failbit | std::ios::badbit);
   for (std::string note : draft.notes) {
     // A line break in a name would end the comment.
@@ -56,4 +76,4 @@ void save_task(const Draft& draft, const Json& task, const std::string& path) {
   file << format_json(task, "") << std::endl;
 }
 
-}  // namespace tandem::modelling
+}  // namespace tandem::drafting

@@ -1,0 +1,60 @@
+#include "import/python.hpp"
+
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "tandem/sdk/error.hpp"
+
+extern "C" char** environ;
+
+namespace tandem::drafting {
+namespace {
+
+// The script replaces the request in `scratch` with its answer.
+std::string run_script(const nlohmann::json& request, const std::string& subject,
+                       const fs::path& scratch) {
+  static constexpr char kInThisLibrary = 0;
+  Dl_info library{};
+  ::dladdr(&kInThisLibrary, &library);
+  const char* chosen = std::getenv("TANDEM_PYTHON");
+  std::vector<std::string> words{
+      chosen != nullptr && *chosen != 0 ? chosen
+      : fs::exists(BUILT_FOR_PYTHON)    ? BUILT_FOR_PYTHON
+                                        : "python3",
+      fs::path(library.dli_fname).replace_filename("import/fetch_robot.py"), scratch};
+  std::ofstream(scratch) << request.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+  pid_t process = 0;
+  int status = 1;
+  if (::posix_spawnp(&process, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0) {
+    ::waitpid(process, &status, 0);
+  }
+  if (status != 0) {
+    throw sdk::Error(TANDEM_UNSUPPORTED, subject + ": reading it needs Python, and " + words[0] +
+                                             " failed; set TANDEM_PYTHON to another");
+  }
+  const nlohmann::json answer = nlohmann::json::parse(std::ifstream(scratch));
+  fs::remove(scratch);
+  if (answer.contains("error")) {
+    throw sdk::Error(TANDEM_BAD_INPUT, subject + ": " + answer["error"].get<std::string>());
+  }
+  return answer["result"];
+}
+
+}  // namespace
+
+std::string expand_xacro(const fs::path& file, const Packages& packages,
+                         const std::vector<std::string>& arguments, const fs::path& scratch) {
+  return run_script({{"xacro", file}, {"packages", packages.folders()}, {"arguments", arguments}},
+                    file, scratch);
+}
+
+fs::path fetch_from_menagerie(const std::string& name, const fs::path& scratch) {
+  return run_script({{"menagerie", name}}, "--model " + name, scratch);
+}
+
+}  // namespace tandem::drafting
