@@ -16,23 +16,31 @@ void turn_base(Draft& draft, const Point& axis, double angle) {
   locate_soles(draft);
 }
 
-Point mean_sole(const Draft& draft) {
-  Point mean{};
-  for (const Leg& leg : draft.legs) {
-    mju_addToScl3(mean.data(), leg.sole_in_world.data(),
-                  1.0 / static_cast<double>(draft.legs.size()));
-  }
-  return mean;
-}
-
 int hip_of(const Leg& leg) { return leg.joints.empty() ? leg.wheel : leg.joints[0]; }
 
-// Two legs or wheels are side by side, and feet reach further ahead of their ankles than behind.
+// 1 if the first of two legs is named as the left one, -1 as the right one, or else 0. Such names
+// first differ in an L and an R.
+int named_side(const Draft& draft) {
+  const std::string first = draft.name(mjOBJ_JOINT, hip_of(draft.legs[0]));
+  const std::string second = draft.name(mjOBJ_JOINT, hip_of(draft.legs[1]));
+  const auto [a, b] = std::mismatch(first.begin(), first.end(), second.begin(), second.end());
+  if (a == first.end() || b == second.end()) return 0;
+  const std::string letters{static_cast<char>(std::tolower(*a)), static_cast<char>(std::tolower(*b))};
+  return letters == "lr" ? 1 : letters == "rl" ? -1 : 0;
+}
+
+// Two legs or wheels are side by side. Their names tell front from back, or else the feet, which
+// reach further ahead of their ankles than behind.
 void face_forward(Draft& draft) {
   if (draft.legs.size() != 2 || draft.has_flag("feet")) return;
-  Point across{};
-  mju_sub3(across.data(), draft.anchor(hip_of(draft.legs[0])), draft.anchor(hip_of(draft.legs[1])));
-  if (std::abs(across[0]) > 2 * std::abs(across[1])) turn_base(draft, {0, 0, 1}, -mjPI / 2);
+  const auto across = [&](int axis) {
+    return draft.anchor(hip_of(draft.legs[0]))[axis] - draft.anchor(hip_of(draft.legs[1]))[axis];
+  };
+  if (std::abs(across(0)) > 2 * std::abs(across(1))) turn_base(draft, {0, 0, 1}, -mjPI / 2);
+  if (const int side = named_side(draft); side != 0) {
+    if (side * across(1) < 0) turn_base(draft, {0, 0, 1}, mjPI);
+    return;
+  }
   const Leg& leg = draft.legs[0];
   if (leg.joints.size() < 4) return;
   const double length = draft.anchor(leg.joints[0])[2] - leg.sole_in_world[2];
@@ -137,18 +145,21 @@ void stand_upright(Draft& draft) {
 bool reframe_base(Draft& draft) {
   face_forward(draft);
   const mjtNum* pose = draft.base_pose();
-  const Point soles = mean_sole(draft);
-  const double hip_height = draft.anchor(hip_of(draft.legs[0]))[2] - soles[2];
+  double middle = 0;  // between the hips, along y
+  for (const Leg& leg : draft.legs)
+    middle += draft.anchor(hip_of(leg))[1] / static_cast<double>(draft.legs.size());
+  const double ground = draft.legs[0].sole_in_world[2];
+  const double hip_height = draft.anchor(hip_of(draft.legs[0]))[2] - ground;
   Point origin{pose[0], pose[1], pose[2]};
-  const bool is_low = origin[2] - soles[2] < 0.5 * hip_height;
+  const bool is_low = origin[2] - ground < 0.5 * hip_height;
   // A keyframe may lean the trunk, or face it anywhere.
   const bool is_tilted = 1 - 2 * (pose[4] * pose[4] + pose[5] * pose[5]) < 0.9;
   const bool is_turned = draft.model->nkey == 0 && std::abs(pose[3]) < 0.99;
   const bool is_aside = std::abs(pose[3]) > 0.99 && draft.legs.size() % 2 == 0 &&
-                        std::abs(origin[1] - soles[1]) > 0.05 * hip_height;
+                        std::abs(origin[1] - middle) > 0.01 * hip_height;
   if (!is_low && !is_tilted && !is_turned && !is_aside) return false;
   if (is_low) origin = trunk_centre(draft);
-  origin[1] = soles[1];
+  origin[1] = middle;
   wrap_base(draft, origin);
   return true;
 }

@@ -87,11 +87,25 @@ std::vector<int> guess_feet(const Draft& draft) {
     }
   }
   std::sort(feet.begin(), feet.end());
-  if (feet.empty() || feet.size() % 2 != 0) {
-    draft.fail("found " + std::to_string(feet.size()) +
-               " feet, and expected pairs; name their bodies with --feet A,B,...");
-  }
   return feet;
+}
+
+// A first keyframe that puts fewer feet down than the model's own pose is not how it stands.
+void drop_unfit_keyframes(Draft& draft) {
+  const mjModel& m = *draft.model;
+  const std::vector<mjtNum> keyframe(draft.data->qpos, draft.data->qpos + m.nq);
+  const auto count_feet = [&](const mjtNum* qpos) {
+    std::copy_n(qpos, m.nq, draft.data->qpos);
+    mj_kinematics(&m, draft.data.get());
+    return guess_feet(draft).size();
+  };
+  const size_t own = count_feet(m.qpos0);
+  if (own <= count_feet(keyframe.data()) || own % 2 != 0) return;
+  draft.notes.push_back("Keyframes: left out, since the first does not stand on all " +
+                        std::to_string(own) + " feet. To keep them, name the feet with --feet.");
+  for (mjsElement* key : draft.spec.all(mjOBJ_KEY)) mjs_delete(draft.spec.get(), key);
+  draft.recompile();
+  mj_kinematics(draft.model.get(), draft.data.get());
 }
 
 }  // namespace
@@ -123,6 +137,7 @@ std::vector<int> last_joints(const Draft& draft) {
 
 void find_legs(Draft& draft) {
   add_missing_soles(draft);
+  if (draft.model->nkey > 0 && !draft.has_flag("feet")) drop_unfit_keyframes(draft);
   const mjModel& m = *draft.model;
   std::vector<int> feet;
   for (const std::string& name : split_at_commas(draft.flags.text("feet", ""))) {
@@ -135,7 +150,13 @@ void find_legs(Draft& draft) {
     }
     feet.push_back(body);
   }
-  if (feet.empty()) feet = guess_feet(draft);
+  if (feet.empty()) {
+    feet = guess_feet(draft);
+    if (feet.empty() || feet.size() % 2 != 0) {
+      draft.fail("found " + std::to_string(feet.size()) +
+                 " feet, and expected pairs; name their bodies with --feet A,B,...");
+    }
+  }
 
   // A waist carries every leg, and is part of none.
   size_t waist = feet.size() > 1 ? SIZE_MAX : 0;

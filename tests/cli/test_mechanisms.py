@@ -138,6 +138,22 @@ def test_a_base_frame_that_is_not_the_trunks_is_replaced(text):
     draft.hold()
 
 
+def test_the_legs_names_tell_front_from_back():
+    draft = draft_of(biped((FOOT, FOOT.replace('pos="0.02', 'pos="-0.02'))))
+    assert draft.data.site("left_foot_sole").xpos[0] < draft.data.body("left_foot").xpos[0]
+    assert draft.data.body("left_foot").xpos[1] > 0 and "Base frame: " not in draft.guesses
+
+
+def test_a_keyframe_that_is_no_stance_is_left_out():
+    begging = "0 0 0.4 1 0 0 0" + " 0 -2 -1" * 2 + " 0 0.7 -1.4" * 2
+    text = dog(("</mujoco>", f'<keyframe><key qpos="{begging}"/></keyframe></mujoco>'))
+    draft = draft_of(text)
+    assert "Keyframes: left out" in draft.guesses
+    assert draft.pose == draft_of(dog(), out="plain/robot.json").pose
+    kept = draft_of(text, "--feet", "hl_shin,hr_shin", out="kept/robot.json")
+    assert kept.pose["fl_hip"] == -2
+
+
 def test_an_origin_to_one_side_still_trots():
     aside = (
         ("<freejoint/>", '<freejoint/><body pos="0 0.15 0">'),

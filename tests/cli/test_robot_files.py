@@ -177,7 +177,7 @@ def test_a_mimic_joint_follows_its_leader():
     ]
     draft = Draft(write("dog.urdf", URDF, *mimics))
     assert len(draft.pose) == 8 and draft.model.neq == 4 and "Mimic: " in draft.guesses
-    error = draft.hold(0.5, expr="q('hl_calf_joint') + 2 * q('hl_thigh_joint')")
+    error = draft.hold(0.5, 15, expr="q('hl_calf_joint') + 2 * q('hl_thigh_joint')")
     assert abs(error) < 0.01
 
 
