@@ -86,11 +86,7 @@ void wrap_base(Draft& draft, const Point& origin) {
   for (size_t i = 1; i < keys.size(); ++i) mjs_delete(draft.spec.get(), keys[i]);
   if (!keys.empty()) set_keyframe(draft, "");
 
-  const fs::path scratch = fs::path(draft.file).replace_extension(".scratch");
-  draft.spec.save(scratch);
-  pugi::xml_document scene;
-  scene.load_file(scratch.c_str());
-  fs::remove(scratch);
+  const pugi::xml_document scene = scene_document(draft);
   const pugi::xml_node world = scene.child("mujoco").child("worldbody");
   pugi::xml_node old = world.find_node([&](pugi::xml_node node) {
     return node.name() == std::string("body") && node.attribute("name").value() == old_name;

@@ -101,6 +101,7 @@ void finish_scene(Draft& draft);
 void check_draft(Draft& draft);
 
 // scene.cpp
+pugi::xml_document scene_document(const Draft& draft);
 void apply_pose_flag(Draft& draft);
 void set_integrator(Draft& draft);
 // Makes the data's qpos the first keyframe. `name` is for a new one.

@@ -52,10 +52,23 @@ void find_base(Draft& draft) {
   draft.spec.get()->compiler.fusestatic = 0;
   // Published inertias often violate the triangle inequality slightly.
   draft.spec.get()->compiler.balanceinertia = 1;
+  // <size nkey> alone adds keyframes of the model's own pose.
+  if (draft.spec.all(mjOBJ_KEY).empty()) draft.spec.get()->nkey = 0;
   assign_missing_names(draft);
   add_floor_for_pairs(draft);
   draft.recompile();
   draft.base = choose_base(draft);
+}
+
+pugi::xml_document scene_document(const Draft& draft) {
+  const fs::path scratch = fs::path(draft.file).replace_extension(".scratch");
+  draft.spec.save(scratch);
+  pugi::xml_document scene;
+  scene.load_file(scratch.c_str());
+  fs::remove(scratch);
+  // Rounding to text may take a flat body's inertia just past the triangle inequality.
+  set_attribute(scene.child("mujoco").child("compiler"), "balanceinertia", "true");
+  return scene;
 }
 
 // PD servos need implicit damping, and the timestep must divide the control period of 0.02 s.

@@ -173,7 +173,7 @@ void check_draft(Draft& draft) {
                                  "inertias and torque limits. Change them with --kp and --kd.");
   draft.notes.emplace_back(
       is_standing ? "Check: with no action it stands for 3 s, and each action moves its joint."
-                  : "Warning: with no action it falls, so a policy must first learn to balance. "
+                  : "Warning: with no action it falls or sags, so a policy must first learn to balance. "
                     "Try --kp or --pose.");
 }
 

@@ -39,6 +39,27 @@ void start_bend(Draft& draft, int knee) {
   draft.position(knee) = clamp_with_margin(m, knee, draft.position(knee) + sense * kStart);
 }
 
+// A leg that swings forward and back at its hip and knee may lie level in the model's own pose.
+void lower_level_legs(Draft& draft) {
+  for (const Leg& leg : draft.legs) {
+    std::vector<int> pitching = leg.joints;
+    std::erase_if(pitching, [&](int joint) {
+      return draft.model->jnt_type[joint] != mjJNT_HINGE || std::abs(draft.data->xaxis[3 * joint + 1]) < 0.95;
+    });
+    if (pitching.size() < 2) continue;
+    const int hip = pitching[0];
+    const auto slant = [&] {
+      return std::atan2(leg.sole_in_world[0] - draft.anchor(hip)[0], draft.anchor(hip)[2] - leg.sole_in_world[2]);
+    };
+    if (std::abs(slant()) < mjPI / 4) continue;
+    // The lowest point moves around the foot as the leg turns.
+    for (int round = 0; round < 3; ++round) {
+      draft.position(hip) += slant() * draft.data->xaxis[3 * hip + 1];
+      locate_soles(draft);
+    }
+  }
+}
+
 // Bends each leg that hangs below its hip, by raising its foot vertically.
 void bend_legs(Draft& draft) {
   const mjModel& m = *draft.model;
@@ -150,7 +171,10 @@ void find_stance(Draft& draft) {
   const bool is_guessed = draft.model->nkey == 0;
   const std::vector<mjtNum> before(draft.data->qpos, draft.data->qpos + draft.model->nq);
   if (is_guessed && draft.is_biped()) rest_arms(draft);
-  if (is_guessed) bend_legs(draft);
+  if (is_guessed) {
+    lower_level_legs(draft);
+    bend_legs(draft);
+  }
   const bool has_moved = !std::equal(before.begin(), before.end(), draft.data->qpos);
   move_to_pose_flag(draft);
   for (const int joint : draft.joints)

@@ -43,10 +43,7 @@ void add_delay(const Draft& draft, Json& action) {
 // Converted meshes are named from the scene's own folder, so that the task can move with them.
 std::string save_scene(const Draft& draft) {
   const fs::path file = fs::path(draft.file).replace_extension(".scene.xml");
-  draft.spec.save(file);
-  if (!fs::exists(mesh_folder(draft.file))) return file.filename();
-  pugi::xml_document scene;
-  scene.load_file(file.c_str());
+  const pugi::xml_document scene = scene_document(draft);
   pugi::xml_node compiler = scene.child("mujoco").child("compiler");
   for (const pugi::xpath_node& asset :
        scene.select_nodes("//mesh[@file] | //hfield[@file] | //skin[@file]")) {

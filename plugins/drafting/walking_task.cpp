@@ -120,7 +120,7 @@ Json make_rewards(const Draft& draft) {
       {"track_lin", weighted(4, {{"acceleration", is_biped ? 1.5 : 2}})},
       {"track_yaw", is_biped ? weighted(3, {{"sigma", 0.4}}) : weighted(rolls(draft) ? 3 : 1)},
       {"failure", weighted(is_biped ? -200 : -100)},
-      {"stand_still", weighted(-0.05)},
+      {"stand_still", weighted(is_biped ? -0.05 : -0.3)},
       {"lin_vel_z", weighted(is_biped ? -1 : -2)},
       {"ang_vel_xy", weighted(-0.1)},
       {"orientation", weighted(is_biped ? -15 : -25)},
@@ -153,7 +153,7 @@ Json make_ppo_preset(const Draft& draft) {
     "optimizer": "muon", "learning_rate": 0.006, "final_rate_share": 0.1, "epochs": 2,
     "minibatches": 6, "clip": 0.3, "gamma": 0.97, "lambda": 0.8, "initial_sigma": 1,
     "entropy_weight": 0.01})");
-  int iterations = 160;
+  int iterations = 240;
   if (draft.is_biped()) {
     iterations = 1200;
     algorithm.update(Json::parse(R"({

@@ -154,6 +154,25 @@ def test_a_keyframe_that_is_no_stance_is_left_out():
     assert kept.pose["fl_hip"] == -2
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ('<body name="LEG_thigh">', '<body name="LEG_thigh" euler="0 1.570796 0">'),
+        ("<worldbody>", '<size nkey="5"/><worldbody>'),
+    ],
+    ids=["level legs", "empty keyframes"],
+)
+def test_the_stance_does_not_depend_on_the_pose_in_the_file(edit):
+    wide = ('range="-1 2"', 'range="-3 3"')
+    draft, plain = draft_of(dog(edit, wide)), draft_of(dog(wide), out="plain/robot.json")
+    assert draft.data.xpos == pytest.approx(plain.data.xpos, abs=1e-3)
+
+
+def test_a_flat_bodys_inertia_survives_rounding():
+    plate = '<inertial pos="0 0 0" mass="5" diaginertia="0.1000004 0.1000004 0.2000007"/>'
+    draft_of(dog(("<freejoint/>", "<freejoint/>" + plate))).hold()
+
+
 def test_an_origin_to_one_side_still_trots():
     aside = (
         ("<freejoint/>", '<freejoint/><body pos="0 0.15 0">'),

@@ -154,6 +154,13 @@ def test_a_byte_order_mark_and_crlf_change_nothing():
     assert marked.task == Draft(write("dog.urdf", URDF)).task
 
 
+def test_a_shape_of_no_size_is_left_out():
+    marker = '<visual><geometry><box size="0 0 0"/></geometry></visual>'
+    marker += '<collision><geometry><sphere radius="0.0"/></geometry></collision>'
+    marked = write("marked.urdf", URDF, ('<link name="trunk">', '<link name="trunk">' + marker))
+    assert Draft(marked, out="other/robot.json").task == Draft(write("dog.urdf", URDF)).task
+
+
 def test_a_link_with_no_inertial_has_no_mass_even_at_the_root_or_between_joints():
     camera = f'<link name="camera"><collision><geometry>{TRUNK}</geometry></collision></link>'
     root = '<link name="root"/>' + maker.joint("root", "trunk", "0 0 0")

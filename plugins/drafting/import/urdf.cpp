@@ -21,6 +21,7 @@ class UrdfReader {
     for (const char* option : {"discardvisual", "strippath"})
       set_attribute(compiler, option, "false");
     set_attribute(compiler, "meshdir", "");
+    drop_empty_shapes();
     repair_inertias();
     read_limits();
 
@@ -75,6 +76,17 @@ class UrdfReader {
     }
     note("Warning: visual meshes that cannot be found or read are left out: ", missing,
          ". If their package is elsewhere, give --package-path.");
+  }
+
+  // A shape of no size only marks a frame, and MuJoCo refuses it.
+  void drop_empty_shapes() {
+    for (const pugi::xpath_node& found : robot_.select_nodes("link/*/geometry/*")) {
+      const auto is_zero = [&](const char* name) {
+        return found.node().attribute(name).as_double(1) == 0;
+      };
+      const pugi::xml_node shape = found.node().parent().parent();
+      if (is_zero("radius") || is_zero("length") || is_zero("size")) shape.parent().remove_child(shape);
+    }
   }
 
   // In URDF a link with no inertial has no mass. MuJoCo would fill its shapes with water.
