@@ -49,11 +49,11 @@ install_system_packages() {
   fi
 }
 
-# A second compiler, libabigail, what drawing needs, and ONNX Runtime's headers, which Debian 12
-# lacks. Without them, those tests are skipped.
+# A second compiler, libabigail, what drawing needs, Cyclone DDS, and ONNX Runtime's headers, which
+# Debian 12 lacks. Without them, those tests are skipped.
 install_test_tools() {
   [[ -z ${TANDEM_NO_SYSTEM_PACKAGES:-} ]] && command -v apt-get >/dev/null || return 0
-  apt_install abigail-tools clang-14 ffmpeg libgl1-mesa-dri time xauth xdotool xvfb
+  apt_install abigail-tools clang-14 cyclonedds-dev cyclonedds-tools ffmpeg libgl1-mesa-dri time xauth xdotool xvfb
   [[ -d $root/build/onnxruntime ]] || ! command -v micromamba >/dev/null ||
     micromamba create --quiet --yes --prefix "$root/build/onnxruntime" --channel conda-forge onnxruntime-cpp
 }

@@ -36,6 +36,24 @@ CASES = {
             "observations": {"actor": BLIND | {"joint_target": {}}},
         },
     ),
+    "shaped": (
+        "go2_joystick_flat",
+        "go2",
+        {
+            "commands": CLOCK | {"velocity": WALKING},
+            "action": None,
+            "actions": {
+                "calves": {"term": "joint_position", "joints": ["*_calf_joint"], "scale": 0.5},
+                "thighs": {"term": "joint_position", "joints": ["*_thigh_joint"]},
+            },
+            "observations": {
+                "actor": {
+                    "base_ang_vel": {"history": 3, "scale": [0.5, 1, 2]},
+                    "joint_vel": {"joints": ["R*"], "history": 2, "clip": 0.2, "scale": 3},
+                }
+            },
+        },
+    ),
     "motion": (
         "g1_motion_tracking",
         "g1",
@@ -62,7 +80,7 @@ def test_the_example_drives_the_robot_as_the_task_does(case, memory):
     fields = {"task": {"from": name, "events": dict.fromkeys(events), **changes}}
     Path("run.json").write_text(json.dumps(fields))
     run("train", "run.json", f"--set=algorithm.memory={memory}", "--iterations", 0, "--out", "run")
-    command = [0.5, -0.2, 0.3] if case in ("walking", "delayed") else []
+    command = [0.5, -0.2, 0.3] if case in ("walking", "delayed", "shaped") else []
     words = [DEPLOY, "run/export", TASKS / f"robots/{robot}.xml", 0.5, *command]
     lines = subprocess.check_output(list(map(str, words))).splitlines()
 
@@ -101,4 +119,4 @@ def test_the_example_refuses_a_network_that_disagrees_with_them(memory, port):
     result = subprocess.run(
         [DEPLOY, "run/export", TASKS / "robots/go2.xml", "1"], capture_output=True, text=True
     )
-    assert result.returncode == 1 and "disagrees" in result.stderr
+    assert result.returncode == 2 and "disagrees" in result.stderr
