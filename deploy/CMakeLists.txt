@@ -10,7 +10,7 @@ include(libraries.cmake)
 add_subdirectory(unitree)
 
 add_executable(tandem-controller
-  controller/compatibility.cpp controller/main.cpp controller/monitor.cpp controller/session.cpp
+  controller/compatibility.cpp controller/main.cpp controller/monitor.cpp controller/control_loop.cpp
   controller/state_machine.cpp)
 target_link_libraries(tandem-controller PRIVATE deploy_policy deploy_unitree CLI11::CLI11 Threads::Threads)
 

@@ -1,6 +1,6 @@
 // tandem-controller runs an export on a Unitree Go2 or G1. See docs/controller.md.
 #include "controller/compatibility.hpp"
-#include "controller/session.hpp"
+#include "controller/control_loop.hpp"
 #include "flags.hpp"
 
 namespace deploy {

@@ -60,7 +60,7 @@ LowCommand StateMachine::command(double now) {
   if (state_ == State::kPolicy) run_policy(now);
   if (state_ == State::kStand && !has_stood_ && now - stand_began_at_ >= settings_.stand_seconds) {
     has_stood_ = true;
-    log_.print(fmt::format("stand: ready; {} starts the policy", robot_.policy_buttons));
+    log_.print(fmt::format("stand: ready; press {} for the policy", robot_.policy_buttons));
   }
 
   LowCommand command{.mode_machine = monitor_.mode_machine()};

@@ -2,6 +2,7 @@
 
 #include <dds/dds.h>
 #include <fmt/core.h>
+#include <ifaddrs.h>
 #include <net/if.h>
 
 #include <cstring>
@@ -19,17 +20,33 @@ dds_entity_t created(dds_entity_t entity, const std::string& what) {
   throw std::runtime_error(fmt::format("DDS cannot create {}: {}", what, dds_strretcode(entity)));
 }
 
+bool is_loopback(const std::string& interface) {
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) throw std::runtime_error("cannot list the network interfaces");
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> list(first, freeifaddrs);
+  for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+    if (entry->ifa_name == interface) return (entry->ifa_flags & IFF_LOOPBACK) != 0;
+  }
+  throw BadInput(
+      fmt::format("--network: there is no interface \"{}\"; `ip link` lists them", interface));
+}
+
 // This configuration replaces CYCLONEDDS_URI's, so nothing can select another interface.
 dds_entity_t create_domain(const Endpoint& endpoint) {
-  if (if_nametoindex(endpoint.interface.c_str()) == 0) {
-    throw BadInput(fmt::format("--network: there is no interface \"{}\"; `ip link` lists them",
-                               endpoint.interface));
-  }
+  // Loopback has no multicast, so there the programs look for each other at well-known ports.
+  constexpr const char* kUnicast = R"(
+      <Discovery>
+        <ParticipantIndex>auto</ParticipantIndex><Peers><Peer address="127.0.0.1"/></Peers>
+      </Discovery>)";
+  const bool is_local = is_loopback(endpoint.interface);
   const std::string configuration = fmt::format(
       R"(<CycloneDDS><Domain>
-           <General><Interfaces><NetworkInterface name="{}"/></Interfaces></General>
+           <General>
+             <Interfaces><NetworkInterface name="{}"/></Interfaces>
+             <AllowMulticast>{}</AllowMulticast>
+           </General>{}
          </Domain></CycloneDDS>)",
-      endpoint.interface);
+      endpoint.interface, is_local ? "false" : "default", is_local ? kUnicast : "");
   return created(dds_create_domain(endpoint.domain, configuration.c_str()),
                  fmt::format("domain {} on {}, which must be up and have an address",
                              endpoint.domain, endpoint.interface));

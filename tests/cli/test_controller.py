@@ -397,7 +397,20 @@ def test_it_does_not_start_beside_another_sender(rig):
     assert rig.during(0.1)[-1]["kp"] == [35] * 12
 
 
-def test_it_does_not_start_without_a_valid_state(rig):
+def test_another_sender_that_starts_later_ends_in_damping(rig):
+    write_export()
+    rig.start_robot()
+    paused = rig.spawn("paused.log", *rig.controller_words())
+    rig.until(is_damping)
+    paused.send_signal(signal.SIGSTOP)
+    rig.start_controller()
+    rig.stand()
+    rig.run_policy()
+    paused.send_signal(signal.SIGCONT)
+    rig.assert_damped_by("another program is sending")
+
+
+def test_it_does_not_start_without_a_valid_crc_unless_told_to(rig):
     write_export()
     rig.start_robot()
     rig.type("fault crc")
@@ -405,6 +418,7 @@ def test_it_does_not_start_without_a_valid_state(rig):
     result = rig.run_controller(connect_timeout=0.5)
     assert result.returncode == 1 and "no state from a Go2 on rt/lowstate" in result.stderr
     assert rig.during(0.1)[-1]["accepted"] == 0
+    rig.start_controller(ignore_crc="true")
 
 
 def test_wrong_test_vectors_and_no_interface_send_nothing(rig):

@@ -1,4 +1,4 @@
-#include "controller/session.hpp"
+#include "controller/control_loop.hpp"
 
 #include <fmt/core.h>
 
@@ -32,9 +32,9 @@ void handle_signals() {
   std::signal(SIGTTOU, SIG_IGN);
 }
 
-class Session {
+class ControlLoop {
  public:
-  Session(const RobotModel& robot, Policy& policy, const Settings& settings)
+  ControlLoop(const RobotModel& robot, Policy& policy, const Settings& settings)
       : robot_(robot),
         settings_(settings),
         monitor_(robot, settings),
@@ -116,7 +116,7 @@ class Session {
 
 void control(const RobotModel& robot, Policy& policy, const Settings& settings) {
   handle_signals();
-  Session(robot, policy, settings).run();
+  ControlLoop(robot, policy, settings).run();
 }
 
 }  // namespace deploy
