@@ -10,7 +10,7 @@ install(FILES ${PROJECT_BINARY_DIR}/package/TandemConfig.cmake
               cmake/FindLibTorch.cmake cmake/FindMuJoCo.cmake cmake/TandemPlugin.cmake
               cmake/plugin.map
         DESTINATION ${package} COMPONENT host)
-install(DIRECTORY docs examples DESTINATION share/doc/tandem COMPONENT host
+install(DIRECTORY deploy docs examples DESTINATION share/doc/tandem COMPONENT host
         PATTERN __pycache__ EXCLUDE)
 install(FILES README.md DESTINATION share/doc/tandem COMPONENT host)
 

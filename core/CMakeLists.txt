@@ -38,6 +38,7 @@ add_library(libtandem SHARED
   env/entity.cpp
   env/episodes.cpp
   env/model.cpp
+  env/motors.cpp
   env/observations.cpp
   env/rewards.cpp
   env/scene.cpp
@@ -82,9 +83,12 @@ add_library(libtandem SHARED
   experiment/job.cpp
   experiment/learner_states.cpp
   experiment/metrics_log.cpp
+  experiment/motor_loads.cpp
   experiment/onnx.cpp
+  experiment/presets.cpp
   experiment/replay_files.cpp
   experiment/report.cpp
+  experiment/robustness.cpp
   experiment/run_config.cpp
   experiment/run_files.cpp
   experiment/run_folder.cpp
@@ -95,6 +99,7 @@ add_library(libtandem SHARED
   experiment/teacher.cpp
   experiment/trained_policy.cpp
   experiment/training.cpp
+  experiment/unitree_export.cpp
   experiment/view.cpp
   experiment/warm_start.cpp
   api/env.cpp

@@ -74,6 +74,11 @@ def main() -> None:
         **{"from": TEXT, "model": TEXT, "joints": NAMES},
         **dict.fromkeys(["default_pos", "kp", "kd"], PER_JOINT),
         mirror=record(left=NAMES, right=NAMES, negate=NAMES),
+        motor=record(
+            curve={"enum": ["unitree", "dc", None]},
+            **dict.fromkeys(["torque", "braking_torque", "stall_torque"], PER_JOINT),
+            **dict.fromkeys(["corner_speed", "no_load_speed"], PER_JOINT),
+        ),
     )
     lists = ["actions", "commands", "events", "terminations", "rewards"]
     task = record(
@@ -85,6 +90,7 @@ def main() -> None:
         robot=robot,
         entities={**OBJECT, "additionalProperties": record(body=TEXT, joints=NAMES)},
         scene=OBJECT,
+        randomisation_ramp=record(start=NUMBER, steps={"type": ["number", "array"]}),
         action=reference("action"),
         **{key: reference(key) for key in lists},
         scores=reference("rewards"),

@@ -14,6 +14,8 @@ struct Arguments {
   std::string run;  // the run to resume, score, show or export
   std::optional<std::filesystem::path> out, trace, video;
   bool json = false;
+  bool robustness = false;
+  std::string format = "tandem";  // of an export
   std::string list = "plugins";
   std::string plugin;  // to check
   std::string model;

@@ -99,7 +99,8 @@ class Parser {
     for (CLI::Option* fixed_at_start :
          {path(app, "MANIFEST", arguments_.request.manifest, "A run manifest; flags override it"),
           task(app), field(app, "--algo", "NAME", "algorithm.plugin", "The algorithm"), sim(app),
-          field(app, "--preset", "NAME", "preset", "default, or reference for published settings"),
+          field(app, "--preset", "NAME", "preset",
+                "default; hardware, for a real robot; or reference, for published settings"),
           seed(app), field(app, "--envs", "N", "envs", "Environments"), set(app),
           field(app, "--init-from", "RUN", "init_from",
                 "Start from another run's weights, and its task unless --task is given"),
@@ -138,6 +139,12 @@ class Parser {
     }
     threads(scoring);
     envs(scoring);
+    scoring.add_flag("--robustness", arguments_.robustness,
+                     "Also find the delay, payload, friction, strength and push at which it fails");
+    exporting
+        .add_option("--format", arguments_.format,
+                    "unitree writes what unitree_rl_lab's controller reads")
+        ->transform(CLI::IsMember({"tandem", "unitree"}, CLI::ignore_case));
     path(showing, "--video", arguments_.video, "Write a video, with no display")
         ->type_name("FILE.mp4");
     showing.add_option("--seconds", arguments_.seconds, "Stop after this long")

@@ -68,6 +68,14 @@ const std::array kEffects{
     Effect{"kd", TANDEM_FIELD_KD, TANDEM_OBJECT_ACTUATOR, "lift", 0, kKd, 0, 0.3, &Arrays::qpos,
            kSlider,
            [](double kd) { return -0.1 * (1 - (kd == 0 ? std::cos(3.0) : 4 * std::exp(-3.0))); }},
+    Effect{"damping", TANDEM_FIELD_DAMPING, TANDEM_OBJECT_JOINT, "rail", 0, 0, 10, 0.3,
+           &Arrays::qpos, kSlider,
+           [](double damping) {
+             return -0.1 * (1 - (damping == 0 ? 4 * std::exp(-3.0)
+                                              : (4 * std::exp(-1.5) - std::exp(-6.0)) / 3));
+           }},
+    Effect{"friction loss", TANDEM_FIELD_FRICTION_LOSS, TANDEM_OBJECT_JOINT, "axle", 0, 0, 0.5, 0.5,
+           &Arrays::qvel, kWheel, [](double loss) { return 2.5 * (1 - loss); }},
     Effect{"gravity", TANDEM_FIELD_GRAVITY, TANDEM_OBJECT_BODY, "", 2, -kGravity, -4, 2,
            &Arrays::qpos, kSlider, [](double gravity) { return 2 * gravity / kKp; }}};
 
@@ -93,6 +101,43 @@ std::string check_effect(const Engine& engine, const Effect& effect) {
                   0.03 * std::abs(expected));
     }
   }
+  return "";
+}
+
+// The wheel's servo asks for far more than its curves give, and first in the opposite direction.
+std::string check_motors(const Engine& engine) {
+  Scene scene(engine, kTestBodies, kTestActuators);
+  if (!scene.model().can(TANDEM_PHYSICS_MOTORS)) throw not_offered();
+  const TandemMotor motor{.driving = {8, 2, 0, 4}, .braking = {6, 0, 0, 6}};
+  scene.create_batch({.servos = {{0, 1, 0}}, .motors = {motor}, .has_motors = true}, 2);
+  const Arrays& arrays = scene.arrays();
+  for (int env = 0; env < 2; ++env) {
+    row(arrays.qvel, env)[kWheel] = 1;
+    row(arrays.ctrl, env)[0] = 100;
+    row(arrays.motors, env)[TANDEM_MOTOR_PREVIOUS_CTRL] = -100;
+  }
+  row(arrays.motors, 1)[TANDEM_MOTOR_STRENGTH] = 0.5;
+  row(arrays.motors, 1)[TANDEM_MOTOR_DELAY] = 3;
+  scene.reset();
+  scene.run(5 * kTimestep);
+  const double per_torque = kTimestep / 0.2;
+  expect_near("the driven wheel's speed", row(arrays.qvel, 0), {1 + 5 * 4 * per_torque}, 1e-3);
+  expect_near("the weak and delayed wheel's speed", row(arrays.qvel, 1),
+              {1 + 0.5 * (2 * 4 - 3 * 6) * per_torque}, 1e-3);
+  scene.run(1);
+  expect_near("the no-load speed", row(arrays.qvel, 0), {4}, 0.01);
+  return "";
+}
+
+std::string check_changed_velocity(const Engine& engine) {
+  Scene scene(engine, kTestBodies, kTestActuators);
+  if (!scene.model().can(TANDEM_PHYSICS_STEP_READS_QVEL)) throw not_offered();
+  scene.create_batch({.step_reads_qvel = true});
+  scene.reset();
+  scene.run(0.01);
+  scene.arrays().qvel.data[kWheel] = 3;
+  scene.run(0.1);
+  expect_near("the wheel's angle", scene.arrays().qpos.data, {0.3}, 1e-3);
   return "";
 }
 
@@ -186,7 +231,9 @@ std::vector<PhysicsCheck> batch_checks() {
     checks.push_back({std::string("randomising ") + effect.name,
                       [&](const Engine& engine) { return check_effect(engine, effect); }});
   }
-  checks.insert(checks.end(), {{"resetting some", check_partial_reset},
+  checks.insert(checks.end(), {{"motors", check_motors},
+                               {"changing a velocity", check_changed_velocity},
+                               {"resetting some", check_partial_reset},
                                {"saving and restoring", check_restore},
                                {"diverging", check_divergence}});
   return checks;

@@ -3,7 +3,7 @@
 namespace tandem {
 
 Actions::Actions(const Task& task, const TandemPhysicsArrays& physics, int envs)
-    : task_(task), physics_(physics), envs_(envs) {
+    : task_(task), physics_(physics), envs_(envs), commanded_(envs, physics.ctrl.width) {
   for (const Term& term : task.actions.terms) {
     if (term.delay_steps.high == 0) continue;
     delayed_.push_back({term, {term.delay_steps, static_cast<int>(term.actuators.size()), envs}});
@@ -23,7 +23,8 @@ void Actions::reset_delays(const TermRunner& terms, TandemRange range, uint64_t 
   for (auto& [term, line] : delayed_) {
     const uint64_t key = terms.random_key(term, Phase::kReset);
     for (int env = range.first; env < end_of(range); ++env) {
-      line.reset(env, sdk::Random(key, env, step), controls(term, env));
+      line.reset(env, sdk::Random(key, env, step), terms.randomisation_share(step),
+                 controls(term, env));
     }
   }
 }
@@ -38,15 +39,52 @@ void Actions::apply(TermRunner& terms, TandemRange range, uint64_t step,
   }
 }
 
-void Actions::delay(TandemRange range) {
-  for (auto& [term, line] : delayed_) {
-    for (int env = range.first; env < end_of(range); ++env) line.delay(env, controls(term, env));
+void Actions::send(TandemRange range) {
+  if (!changes_controls()) return;
+  for (int env = range.first; env < end_of(range); ++env) {
+    std::copy_n(row(physics_.ctrl, env), commanded_.width(), commanded_[env]);
+    for (auto& [term, line] : delayed_) {
+      if (term.delays_in_substeps) {
+        delay_in_substeps(term, line, env);
+      } else {
+        line.delay(env, controls(term, env));
+      }
+    }
+    if (task_.layout.has_motors) apply_motor_errors(env);
   }
 }
 
-void Actions::undelay(TandemRange range) const {
-  for (const auto& [term, line] : delayed_) {
-    for (int env = range.first; env < end_of(range); ++env) line.undelay(env, controls(term, env));
+void Actions::restore_controls(TandemRange range) const {
+  for (int env = range.first; changes_controls() && env < end_of(range); ++env) {
+    std::copy_n(commanded_[env], commanded_.width(), row(physics_.ctrl, env));
+  }
+}
+
+void Actions::delay_in_substeps(const Term& term, DelayLine& line, int env) const {
+  const auto delay =
+      static_cast<int>(std::lround(line.record(env, controls(term, env)) * task_.substeps));
+  const auto [steps, substeps] = std::div(delay, task_.substeps);
+  const double* newer = line.past(env, steps);
+  const double* older = line.past(env, substeps > 0 ? steps + 1 : steps);
+  for (const ptrdiff_t actuator : term.actuators) {
+    double* motor = row(physics_.motors, env) + TANDEM_MOTOR_WIDTH * actuator;
+    row(physics_.ctrl, env)[actuator] = *newer++;
+    motor[TANDEM_MOTOR_PREVIOUS_CTRL] = *older++;
+    motor[TANDEM_MOTOR_DELAY] = substeps;
+  }
+}
+
+// A servo compares its target with the biased reading. Strength scales a commanded torque here; it
+// reaches the other drives through their gains.
+void Actions::apply_motor_errors(int env) const {
+  const TandemRobot& robot = task_.robot.view();
+  for (int i = 0; i < robot.joint_count; ++i) {
+    const ptrdiff_t actuator = robot.actuators[i];
+    double* motor = row(physics_.motors, env) + TANDEM_MOTOR_WIDTH * actuator;
+    for (double* ctrl : {row(physics_.ctrl, env) + actuator, motor + TANDEM_MOTOR_PREVIOUS_CTRL}) {
+      if (robot.drives[i] == TANDEM_DRIVE_POSITION) *ctrl -= motor[TANDEM_MOTOR_ENCODER_BIAS];
+      if (robot.drives[i] == TANDEM_DRIVE_TORQUE) *ctrl *= motor[TANDEM_MOTOR_STRENGTH];
+    }
   }
 }
 

@@ -1,4 +1,5 @@
-// From a policy's actions to the engine's controls: clipping, the action terms, and delay.
+// From a policy's actions to the engine's controls: clipping, the action terms, delay, and the
+// motors' errors.
 #pragma once
 
 #include "env/delay.hpp"
@@ -6,7 +7,7 @@
 
 namespace tandem {
 
-// Between steps, ctrl holds the undelayed controls, as a deployed controller knows them.
+// Between steps, ctrl holds the commanded controls, as a deployed controller knows them.
 class Actions {
  public:
   Actions(const Task& task, const TandemPhysicsArrays& physics, int envs);
@@ -17,9 +18,9 @@ class Actions {
   void reset_delays(const TermRunner& terms, TandemRange range, uint64_t step);
   // Clips `actions` in place, and runs the action terms.
   void apply(TermRunner& terms, TandemRange range, uint64_t step, Table<float>& actions) const;
-  // Before and after the physics step.
-  void delay(TandemRange range);
-  void undelay(TandemRange range) const;
+  // Turns the commanded controls into those that the engine gets, and back after its step.
+  void send(TandemRange range);
+  void restore_controls(TandemRange range) const;
 
   void save(Archive& archive) const;
   // Call it after the physics arrays are restored.
@@ -40,12 +41,16 @@ class Actions {
       return ctrl[term.actuators[i]];
     };
   }
+  bool changes_controls() const { return !delayed_.empty() || task_.layout.has_motors; }
+  void delay_in_substeps(const Term& term, DelayLine& line, int env) const;
+  void apply_motor_errors(int env) const;
   void convert_actions(const Archive& archive, Delayed& delayed) const;
 
   const Task& task_;
   const TandemPhysicsArrays& physics_;
   const int envs_;
   std::vector<Delayed> delayed_;
+  Table<double> commanded_;
 };
 
 }  // namespace tandem

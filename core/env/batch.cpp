@@ -9,7 +9,7 @@ namespace {
 
 using Arrays = TandemPhysicsArrays;
 
-constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 9> kArrays = {{
+constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 10> kArrays = {{
     {"physics/qpos", &Arrays::qpos},
     {"physics/qvel", &Arrays::qvel},
     {"physics/parameters", &Arrays::parameters},
@@ -19,8 +19,14 @@ constexpr std::array<std::pair<const char*, TandemRows Arrays::*>, 9> kArrays = 
     {"physics/frames", &Arrays::frames},
     {"physics/contacts", &Arrays::contacts},
     {"physics/sensors", &Arrays::sensors},
+    {"physics/motors", &Arrays::motors},
 }};
 constexpr const char* kDivergedRows = "physics/diverged";
+
+// A checkpoint has the arrays of ABI 1.1 only if they have columns.
+bool is_stored(const Arrays& arrays, TandemRows Arrays::*member) {
+  return (arrays.*member).width > 0 || (member != &Arrays::sensors && member != &Arrays::motors);
+}
 
 template <class Item>
 int32_t count(const std::vector<Item>& items) {
@@ -37,6 +43,7 @@ Arrays with_widths(const TandemModelInfo& model, const BatchLayout& layout) {
   arrays.frames.width = count(layout.frames) * TANDEM_FRAME_WIDTH;
   arrays.contacts.width = count(layout.contacts) * TANDEM_CONTACT_WIDTH;
   arrays.sensors.width = layout.sensor_width;
+  arrays.motors.width = layout.has_motors ? model.actuators.count * TANDEM_MOTOR_WIDTH : 0;
   return arrays;
 }
 
@@ -59,7 +66,9 @@ TandemBatchArgs batch_args(const BatchLayout& layout, int envs, int workers, con
           .servo_takes_torque =
               layout.servo_takes_torque.empty() ? nullptr : layout.servo_takes_torque.data(),
           .sensor_count = count(layout.sensors),
-          .sensors = layout.sensors.data()};
+          .sensors = layout.sensors.data(),
+          .motors = layout.has_motors ? layout.motors.data() : nullptr,
+          .step_reads_qvel = layout.step_reads_qvel ? 1 : 0};
 }
 
 }  // namespace
@@ -130,6 +139,9 @@ void Batch::write_home_state(int env) const {
   fill(arrays_.ctrl, model_.info().home_ctrl);
   fill(arrays_.parameters, nominal_parameters_.data());
   std::fill_n(row(arrays_.wrenches, env), arrays_.wrenches.width, 0.0);
+  for (int i = 0; i < arrays_.motors.width; ++i) {
+    row(arrays_.motors, env)[i] = i % TANDEM_MOTOR_WIDTH == TANDEM_MOTOR_STRENGTH ? 1 : 0;
+  }
 }
 
 void Batch::reset(TandemRange range, const uint8_t* mask) const {
@@ -145,7 +157,7 @@ void Batch::step(TandemRange range, int substeps) const {
 void Batch::save(Archive& archive) const {
   for (const auto& [name, member] : kArrays) {
     const TandemRows rows = arrays_.*member;
-    if (member == &Arrays::sensors && rows.width == 0) continue;
+    if (!is_stored(arrays_, member)) continue;
     archive.put(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
   }
   archive.put(kDivergedRows, *sdk::TensorView(diverged_));
@@ -159,7 +171,7 @@ void Batch::save(Archive& archive) const {
 void Batch::restore(const Archive& archive) {
   for (const auto& [name, member] : kArrays) {
     const TandemRows rows = arrays_.*member;
-    if (member == &Arrays::sensors && rows.width == 0) continue;
+    if (!is_stored(arrays_, member)) continue;
     // An older checkpoint may have fewer parameters. Use nominal values until the next reset.
     if (member == &Arrays::parameters && archive.width(name) < rows.width) {
       for (int env = 0; env < envs_; ++env) {

@@ -20,6 +20,9 @@ struct BatchLayout {
   std::vector<uint8_t> servo_takes_torque{};  // for each servo
   std::vector<int32_t> sensors{};             // of the model's sensor_model()
   int32_t sensor_width = 0;
+  std::vector<TandemMotor> motors{};  // for each servo
+  bool has_motors = false;            // otherwise the engine gets none
+  bool step_reads_qvel = false;
 };
 
 // The parameter's value in the model or, for a servo's gain, in the layout.
@@ -42,7 +45,7 @@ class Batch {
   static double bytes(const Model& model, const BatchLayout& layout, int envs, int workers);
 
   const TandemPhysicsArrays& arrays() const { return arrays_; }
-  // Writes the model's home state and nominal parameters into the environment's rows.
+  // Writes the model's home state, and nominal parameters and motors, into the environment's rows.
   void write_home_state(int env) const;
   void reset(TandemRange range, const uint8_t* mask) const;
   void step(TandemRange range, int substeps) const;

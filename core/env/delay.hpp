@@ -9,8 +9,8 @@
 
 namespace tandem {
 
-// The delay is sampled for each episode. A fractional delay interpolates linearly between two past
-// values. `value(i)` is a reference to an environment's i-th value.
+// The delay is sampled for each episode. A fractional delay lies between two past values.
+// `value(i)` is a reference to an environment's i-th value.
 class DelayLine {
  public:
   // It has no rows if the delay is zero.
@@ -25,29 +25,33 @@ class DelayLine {
   Table<double>& state() { return state_; }
   const Table<double>& state() const { return state_; }
 
-  // Samples the delay, and fills the history with the episode's first values.
+  // Samples `share` of the delay, and fills the history with the episode's first values.
   template <class Value>
-  void reset(int env, sdk::Random random, Value value) {
-    *state_[env] = random.uniform(steps_.low, steps_.high);
+  void reset(int env, sdk::Random random, double share, Value value) {
+    *state_[env] = share * random.uniform(steps_.low, steps_.high);
     for (int i = 1; i < state_.width(); ++i) state_[env][i] = value((i - 1) % width_);
   }
-  // Records the values, and replaces them with the delayed ones.
+  // Records the values, and replaces them with the delayed ones, interpolated linearly.
   template <class Value>
   void delay(int env, Value value) {
-    const double steps = std::min(*state_[env], steps_.high);
-    double* history = state_[env] + 1;
-    std::shift_right(history, state_[env + 1], width_);
-    const double* newer = history + static_cast<ptrdiff_t>(steps) * width_;
+    const double steps = record(env, value);
+    const double* newer = past(env, static_cast<int>(steps));
     for (int i = 0; i < width_; ++i) {
-      history[i] = value(i);
       value(i) = static_cast<std::decay_t<decltype(value(i))>>(
           std::lerp(newer[i], newer[width_ + i], steps - std::floor(steps)));
     }
   }
-  // Writes the newest values back.
+  // Returns the environment's delay in steps.
   template <class Value>
-  void undelay(int env, Value value) const {
-    for (int i = 0; i < width_; ++i) value(i) = state_[env][1 + i];
+  double record(int env, Value value) {
+    double* history = state_[env] + 1;
+    std::shift_right(history, state_[env + 1], width_);
+    for (int i = 0; i < width_; ++i) history[i] = value(i);
+    return std::min(*state_[env], steps_.high);
+  }
+  // The values of so many steps ago, up to one more than the delay.
+  const double* past(int env, int steps) const {
+    return state_[env] + 1 + ptrdiff_t{steps} * width_;
   }
 
  private:

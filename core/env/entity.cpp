@@ -90,6 +90,7 @@ void Entity::read_driven(const Model& model, const Section& section) {
 
   default_pos = section.numbers_for("default_pos", joint_names, default_pos);
   for (const char* key : {"kp", "kd"}) section.set_resolved(key, 0);  // read by make_servos
+  if (section.has("motor")) section.section("motor");                 // and by read_motors
   if (section.has("mirror")) read_mirror(section.section("mirror"));
   section.finish();
   warn_of_pose_beyond_limits(model, section);

@@ -41,18 +41,19 @@ void Observations::observe(const Term& term, TermRunner& terms, TandemRange rang
   if (processed == processed_.end()) return;
   DelayLine& line = processed->second;
   const uint64_t key = sdk::derive_key(terms.random_key(term), "noise");
+  const double share = terms.randomisation_share(step);
   const sdk::Bounds clip = term.clip.value_or(sdk::Bounds{});
   for (int env = range.first; env < end_of(range); ++env) {
     float* frames = table[env] + term.column;
     const auto value = [newest = frames + older](int i) -> float& { return newest[i]; };
     if (line.is_active() && episode_step[env] == 0) {
-      line.reset(env, sdk::Random(sdk::derive_key(key, "delay"), env, step), value);
+      line.reset(env, sdk::Random(sdk::derive_key(key, "delay"), env, step), share, value);
     } else if (line.is_active()) {
       line.delay(env, value);
     }
     sdk::Random random(key, env, step);
     for (int i = 0; i < width; ++i) {
-      const double noisy = value(i) + random.uniform(-term.noise[i], term.noise[i]);
+      const double noisy = value(i) + share * random.uniform(-term.noise[i], term.noise[i]);
       value(i) = static_cast<float>(std::clamp(noisy, clip.low, clip.high) * term.scale[i]);
     }
     // An episode's first frame fills the whole history.

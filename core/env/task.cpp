@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "env/motors.hpp"
 #include "env/term_choice.hpp"
 #include "env/term_options.hpp"
 #include "env/term_setup.hpp"
@@ -39,6 +40,7 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   task.check_format(1);
   task.text("description", "");
   read_timing(task);
+  if (task.has("randomisation_ramp")) read_ramp(task.section("randomisation_ramp"));
   divergence_limit = task.number("divergence_limit", 1e4, {1, 1e15});
   task.text("$schema", "");
   if (task.has("ground")) {
@@ -94,6 +96,20 @@ void Task::read_timing(const Section& task) {
   episode_steps = static_cast<int>(std::lround(seconds / control_dt));
 }
 
+void Task::read_ramp(const Section& ramp) {
+  ramp_start_ = ramp.number("start", 0, sdk::kFraction);
+  ramp_steps_ = ramp.interval("steps", sdk::kRequired, sdk::kNotNegative);
+  ramp.finish();
+}
+
+double Task::randomisation_share(uint64_t step) const {
+  const auto now = static_cast<double>(step);
+  if (now >= ramp_steps_.high) return 1;
+  if (now <= ramp_steps_.low) return ramp_start_;
+  return std::lerp(ramp_start_, 1.0,
+                   (now - ramp_steps_.low) / (ramp_steps_.high - ramp_steps_.low));
+}
+
 void Task::read_actions(const Catalog& catalog, const Section& task) {
   const Section single = task.section("action");
   const Section several = task.section("actions");
@@ -106,6 +122,7 @@ void Task::read_actions(const Catalog& catalog, const Section& task) {
   action_width_ = actions.width;
 
   robot.make_servos(model, task.section("robot"), layout);
+  read_motors(model, robot, task.section("robot"), layout);
   // An action may have asked for a gain before it was read.
   for (size_t i = 0; i < layout.parameters.size(); ++i) {
     const double value = nominal_value(model, layout, layout.parameters[i]);
@@ -205,6 +222,7 @@ void Task::append_term(const Catalog& catalog, const Section& entry, const Place
   (term.settings = entry.defaults()).erase("term");
   if (place.kind == "reward" || place.kind == "termination") term.info.width = 1;
   read_term_options(entry, place.list, control_dt, term);
+  if (term.delays_in_substeps) use_motors(model, entry, "delay_in_substeps", layout);
   entry.finish();
   widen(entry, into, term.width());
   into.terms.push_back(std::move(term));

@@ -23,6 +23,8 @@ class Task {
   int term_count() const { return term_count_; }
   // The first command of the term "velocity", or null.
   const Term* velocity_command() const;
+  // How much of the randomisation applies at a step of training, from 0 to 1.
+  double randomisation_share(uint64_t step) const;
   int action_width() const { return action_width_; }
   const ObservationGroup& actor() const { return groups[kActorGroup]; }
   const ObservationGroup& critic() const { return groups[kCriticGroup]; }
@@ -60,6 +62,7 @@ class Task {
   };
 
   void read_timing(const Section& task);
+  void read_ramp(const Section& ramp);
   void read_actions(const Catalog& catalog, const Section& task);
   void read_observations(const Catalog& catalog, const Section& observations);
   // `including` is the stack of groups that include this one, to detect cycles.
@@ -70,6 +73,8 @@ class Task {
   void append_term(const Catalog& catalog, const Section& entry, const Place& place,
                    TermList& into);
 
+  double ramp_start_ = 1;
+  sdk::Bounds ramp_steps_{0, 0};
   int term_count_ = 0;
   int action_width_ = 0;          // 0 until all actions are read
   std::vector<int> group_order_;  // in dependency order

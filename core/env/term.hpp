@@ -12,6 +12,8 @@
 
 namespace tandem {
 
+inline constexpr int kMaxDelaySteps = 50;  // control steps
+
 // One entry of a task.
 struct Term {
   std::string id;     // its place in the task, such as "rewards/alive"
@@ -36,6 +38,7 @@ struct Term {
   sdk::Bounds delay_steps{0, 0};  // control steps
 
   sdk::Numbers scale{}, noise{};     // of an observation, for each value
+  bool delays_in_substeps = false;   // of an action; otherwise its delay blends two controls
   int history = 1;                   // number of stacked frames, oldest first
   std::vector<int32_t> actuators{};  // that an action drives
   bool is_time_limit = false;        // of a termination: truncation, not failure

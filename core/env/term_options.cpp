@@ -7,7 +7,6 @@ namespace tandem {
 namespace {
 
 constexpr int kMaxHistory = 1000;
-constexpr int kMaxDelaySteps = 50;  // control steps
 
 void read_delay(const Section& entry, double control_dt, Term& term) {
   if (entry.was_read("delay_seconds")) return;
@@ -106,6 +105,9 @@ void read_term_options(const Section& entry, const std::string& list, double con
   if (list == "observations" || list == "actions") {
     read_clip(entry, term);
     read_delay(entry, control_dt, term);
+  }
+  if (list == "actions") {
+    term.delays_in_substeps = entry.flag("delay_in_substeps", false) && term.delay_steps.high > 0;
   }
   if (!keeps_symmetry(term)) term.mirror = {};
   if (list == "observations" || list == "commands") read_mirror(entry, term);

@@ -8,7 +8,11 @@ namespace tandem {
 
 TermRunner::TermRunner(const Task& task, int envs, uint64_t seed, const TandemTermCall& common,
                        const TandemPhysicsArrays& wrench_arrays)
-    : terms_(task.all_terms()), envs_(envs), common_(common), wrench_arrays_(wrench_arrays) {
+    : task_(task),
+      terms_(task.all_terms()),
+      envs_(envs),
+      common_(common),
+      wrench_arrays_(wrench_arrays) {
   // Keys derive from the term's id, so adding a term does not change the others' random numbers.
   for (const Term* term : terms_) {
     memory_.push_back({sdk::derive_key(seed, term->id), Table<float>(envs, term->info.state_width),
@@ -32,6 +36,7 @@ void TermRunner::invoke(const Term& term, Phase phase, TandemRange range, uint64
   call.range = range;
   call.random_key = random_key(term, phase);
   call.step = step;
+  call.randomisation_withheld = 1 - randomisation_share(step);
   call.state = memory.state[0];
   call.shared = memory.shared.data();
   if (output != nullptr) {

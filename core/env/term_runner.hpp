@@ -24,6 +24,9 @@ class TermRunner {
   // Runs every `merge`, then averages shared state and reward weights over the `collectors`.
   void merge(uint64_t step, const Group& collectors);
 
+  double randomisation_share(uint64_t step) const {
+    return common_.evaluating != 0 ? 1 : task_.randomisation_share(step);
+  }
   uint64_t random_key(const Term& term, Phase phase = Phase::kRun) const {
     return memory_[term.index].random_key + static_cast<uint64_t>(phase);
   }
@@ -41,6 +44,7 @@ class TermRunner {
   void all_reduce_curricula(const Group& collectors);
   NamedViews saved_state() const;
 
+  const Task& task_;
   const std::vector<const Term*> terms_;
   const int envs_;
   const TandemTermCall common_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "env/motors.hpp"
 #include "env/task_mirrors.hpp"
 #include "host/error.hpp"
 #include "host/json.hpp"
@@ -21,7 +22,9 @@ constexpr std::array kFieldNames = {"mass",
                                     "kd",
                                     "gravity",
                                     "the friction of a <pair>",
-                                    "the pose of a fixed or mocap body"};
+                                    "the pose of a fixed or mocap body",
+                                    "damping",
+                                    "a joint's friction"};
 
 // The index of `item`, which is appended if it is new. Equal requests share one slot.
 template <class Item>
@@ -82,6 +85,14 @@ struct TermSetupContext {
     if (*column < std::ssize(task.parameter_ranges)) return;
     const double value = nominal_value(task.model, task.layout, wanted);
     task.parameter_ranges.push_back({value, value});
+  }
+  void motor(int32_t actuator, int32_t* column) {
+    use_motors(task.model, entry, "", task.layout);
+    *column = actuator * TANDEM_MOTOR_WIDTH;
+  }
+  void write_qvel() {
+    require(task.model.can(TANDEM_PHYSICS_STEP_READS_QVEL), "change a velocity within an episode");
+    task.layout.step_reads_qvel = true;
   }
   void command(const char* key, const char* label, int32_t* column, int32_t* width) {
     sdk::Texts labels;
@@ -235,7 +246,9 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
       .joints = Callback<&TermSetupContext::joints>::function,
       .drive = Callback<&TermSetupContext::drive>::function,
       .sensor = Callback<&TermSetupContext::sensor>::function,
-      .user_code = task.user_code.empty() ? nullptr : task.user_code.c_str()};
+      .user_code = task.user_code.empty() ? nullptr : task.user_code.c_str(),
+      .motor = Callback<&TermSetupContext::motor>::function,
+      .write_qvel = Callback<&TermSetupContext::write_qvel>::function};
   term.handle = create(term.api.destroy, term.api.create, &setup);
   term.info = sdk::upgrade(term.api.describe(term.handle.get()));
   if (term.provider.offer->kind == "action" && term.actuators.empty()) {

@@ -148,7 +148,7 @@ void VectorEnv::apply_actions(TandemRange range, uint64_t step) {
   actions_.apply(terms_, range, step, action_);
   terms_.invoke(task_.events, Phase::kRun, range, step);
   wrenches_.sum(range);
-  actions_.delay(range);
+  actions_.send(range);
 }
 
 void VectorEnv::step_physics(TandemRange range) {
@@ -160,7 +160,7 @@ void VectorEnv::step_physics(TandemRange range) {
 // Commands run before the rewards, so that a clock or a clip is at the time of the new state. They
 // are resampled after them, so that the step is scored on the command that the policy saw.
 void VectorEnv::compute_outcome(TandemRange range, uint64_t step) {
-  actions_.undelay(range);
+  actions_.restore_controls(range);
   for (int env = range.first; env < end_of(range); ++env) ++episodes_.step[env];
   run_commands(Phase::kRun, range, step);
   episodes_.check_ends(terms_, range, step);

@@ -69,15 +69,20 @@ void add_node(Writer& graph, const char* op, TandemValue inputs, TandemValue out
   for (const TandemOnnxAttribute& attribute : attributes) add_attribute(node, attribute);
 }
 
-// A float32 tensor of [batch, width].
-void add_port(Writer& graph, GraphField field, const char* name, int width) {
+// A float32 tensor of [batch, width], or of [1, width].
+void add_port(Writer& graph, GraphField field, const char* name, int width,
+              bool is_batched = true) {
   Writer value(graph, field);
   value.add_string(kValueName, name);
   Writer type(value, kValueType);
   Writer tensor(type, kTypeTensor);
   tensor.add_int32(kElementType, kFloat);
   Writer shape(tensor, kShape);
-  Writer(shape, kShapeDimension).add_string(kDimensionName, "batch");
+  if (is_batched) {
+    Writer(shape, kShapeDimension).add_string(kDimensionName, "batch");
+  } else {
+    Writer(shape, kShapeDimension).add_int64(kDimensionValue, 1);
+  }
   Writer(shape, kShapeDimension).add_int64(kDimensionValue, width);
 }
 
@@ -90,11 +95,50 @@ struct GraphBuilder {
     states.push_back({name, width});
   }
 
-  // The algorithm's "action" becomes the input of the task's clip, if that has one.
+  // The algorithm's "action" becomes the input of the task's clip, if that has one, and its "obs"
+  // the output of any input map.
   sdk::TextList rename(TandemValue names) const {
     sdk::Texts renamed(names.texts, names.texts + names.count);
     if (clips) std::replace(renamed.begin(), renamed.end(), std::string("action"), kUnclipped);
+    if (maps_input) std::replace(renamed.begin(), renamed.end(), std::string("obs"), kMapped);
     return sdk::TextList(renamed);
+  }
+
+  using Attributes = std::vector<std::pair<const char*, double>>;  // integers; "axes" is a list
+  void add(const char* op, const sdk::Texts& inputs, const std::string& output,
+           const Attributes& integers = {}) {
+    std::vector<TandemOnnxAttribute> attributes;
+    for (const auto& [name, value] : integers) {
+      const int list = std::string_view(name) == "axes" ? TANDEM_VALUE_LIST : 0;
+      attributes.push_back({name, TANDEM_VALUE_INTEGER | list, {1, &value, nullptr}});
+    }
+    add_node(graph, op, sdk::TextList(inputs).value(), sdk::TextList({output}).value(), attributes);
+  }
+
+  void add_input_map(const ControllerInput& map) {
+    std::vector<int64_t> sources, gates;
+    std::vector<float> weights, thresholds;
+    for (const ControllerInput::Value& value : map.values) {
+      sources.insert(sources.end(), value.sources.begin(), value.sources.end());
+      gates.insert(gates.end(), value.gates.begin(), value.gates.end());
+      weights.insert(weights.end(), {2 * value.weights[0], 2 * value.weights[1]});  // for the mean
+      thresholds.push_back(value.threshold);
+    }
+    const int64_t count = std::ssize(map.values);
+    add_constant(graph, "input_sources", *sdk::TensorView(sources.data(), {count, 2}));
+    add_constant(graph, "input_weights", *sdk::TensorView(weights.data(), {count, 2}));
+    add_constant(graph, "input_gates", *sdk::TensorView(gates.data(), {count, 3}));
+    add_constant(graph, "input_thresholds", *sdk::TensorView(thresholds));
+    const Attributes reduction{{"axes", 2}, {"keepdims", 0}};
+    add("Gather", {"obs", "input_sources"}, "input_pairs", {{"axis", 1}});
+    add("Mul", {"input_pairs", "input_weights"}, "input_products");
+    add("ReduceMean", {"input_products"}, "input_values", reduction);
+    add("Gather", {"obs", "input_gates"}, "gate_values", {{"axis", 1}});
+    add("Abs", {"gate_values"}, "gate_sizes");
+    add("ReduceMax", {"gate_sizes"}, "gate_largest", reduction);
+    add("Greater", {"gate_largest", "input_thresholds"}, "gate_is_open");
+    add("Cast", {"gate_is_open"}, "gate", {{"to", kFloat}});
+    add("Mul", {"input_values", "gate"}, kMapped);
   }
 
   void add_clip(const Task& task) {
@@ -105,26 +149,29 @@ struct GraphBuilder {
     }
     add_constant(graph, "action_low", *sdk::TensorView(low));
     add_constant(graph, "action_high", *sdk::TensorView(high));
-    add_node(graph, "Max", sdk::TextList({kUnclipped, "action_low"}).value(),
-             sdk::TextList({"action_above_low"}).value(), {});
-    add_node(graph, "Min", sdk::TextList(sdk::Texts{"action_above_low", "action_high"}).value(),
-             sdk::TextList({"action"}).value(), {});
+    add("Max", {kUnclipped, "action_low"}, "action_above_low");
+    add("Min", {"action_above_low", "action_high"}, "action");
   }
 
   static inline const std::string kUnclipped = "unclipped_action";
+  static inline const std::string kMapped = "mapped_obs";
   Writer graph;
-  bool clips;
+  bool clips, maps_input;
   std::vector<OnnxModel::State> states{};
 };
 
-std::vector<OnnxModel::State> add_graph(Writer& model, const Learner& learner, const Task& task) {
+std::vector<OnnxModel::State> add_graph(Writer& model, const Learner& learner, const Task& task,
+                                        const ControllerInput* input) {
   const std::vector<Term>& actions = task.actions.terms;
   GraphBuilder builder{
       {model, kModelGraph},
-      std::any_of(actions.begin(), actions.end(), [](const Term& term) { return term.clip; })};
+      std::any_of(actions.begin(), actions.end(), [](const Term& term) { return term.clip; }),
+      input != nullptr};
   builder.graph.add_string(kGraphName, "policy");
-  add_port(builder.graph, kGraphInput, "obs", task.actor().width);
-  add_port(builder.graph, kGraphOutput, "action", task.action_width());
+  add_port(builder.graph, kGraphInput, "obs", input != nullptr ? input->width : task.actor().width,
+           input == nullptr);
+  add_port(builder.graph, kGraphOutput, "action", task.action_width(), input == nullptr);
+  if (input != nullptr) builder.add_input_map(*input);
   learner.export_onnx(
       {sizeof(TandemOnnxBuilder), &builder,
        [](void* self, const char* name, const DLTensor* tensor, TandemError* error) {
@@ -154,12 +201,12 @@ std::vector<OnnxModel::State> add_graph(Writer& model, const Learner& learner, c
 
 }  // namespace
 
-OnnxModel onnx_model(const Learner& learner, const Task& task) {
+OnnxModel onnx_model(const Learner& learner, const Task& task, const ControllerInput* input) {
   OnnxModel result;
   Writer model(result.bytes);
   model.add_int64(kModelIrVersion, kIrVersion);
   model.add_string(kModelProducer, "tandem");
-  result.states = add_graph(model, learner, task);
+  result.states = add_graph(model, learner, task, input);
   Writer(model, kModelOpset).add_int64(kOpsetVersion, kOpset);
   return result;
 }

@@ -1,6 +1,7 @@
 // Writing a learner's policy as an ONNX model.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "pipeline/learner.hpp"
@@ -18,6 +19,22 @@ struct OnnxModel {
   std::vector<State> states;
 };
 
-OnnxModel onnx_model(const Learner& learner, const Task& task);
+// For a controller with an input of its own, and a batch of 1: how each of the actor's values
+// follows from that input x.
+struct ControllerInput {
+  // weights . x[sources] if max |x[gates]| > threshold, and otherwise 0.
+  struct Value {
+    std::array<int64_t, 2> sources;
+    std::array<float, 2> weights{1, 0};
+    std::array<int64_t, 3> gates{};
+    float threshold = -1;
+  };
+
+  int width = 0;
+  std::vector<Value> values;
+};
+
+OnnxModel onnx_model(const Learner& learner, const Task& task,
+                     const ControllerInput* input = nullptr);
 
 }  // namespace tandem

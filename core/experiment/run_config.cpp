@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "experiment/presets.hpp"
 #include "experiment/run_files.hpp"
 #include "experiment/task_files.hpp"
 #include "host/error.hpp"
@@ -184,9 +185,7 @@ RunConfig::RunConfig(const Request& request) {
   }
   const sdk::Texts plugin_path = chosen.root().paths("plugin_path", sdk::Texts{});
   catalog_.emplace(plugin_path).user_code = user_code;
-  for (const PluginManifest& plugin : catalog().plugins()) {
-    if (plugin.problem.empty()) config_.add_plugin_folder(plugin.name, plugin.path.parent_path());
-  }
+  add_plugin_folders(catalog(), config_);
 
   TaskLayers task = read_task_layers(catalog(), chosen);
   preset_ = task.preset;

@@ -1,10 +1,10 @@
 #include "experiment/task_files.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string.hpp>
 
 #include "env/term_choice.hpp"
 #include "env/term_options.hpp"
+#include "experiment/presets.hpp"
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
@@ -50,38 +50,6 @@ std::vector<Layer> with_bases(const Catalog& catalog, Layer task, size_t depth) 
   }
   layers.push_back(std::move(task));
   return layers;
-}
-
-// The keys of a preset that apply to `algorithm`: "*", then lists such as "ppo,appo", then its
-// name.
-sdk::Texts keys_for(const Catalog& catalog, const Section& preset, const std::string& algorithm) {
-  const std::vector<Provider> installed = catalog.providers("algorithm");
-  std::multimap<int, std::string> by_rank;
-  for (const std::string& key : preset.keys()) {
-    const Section tuning = preset.section(key);
-    sdk::Texts names;
-    boost::split(names, key, boost::is_any_of(","));
-    bool applies = false;
-    for (std::string& name : names) {
-      boost::trim(name);
-      const auto has_name = [&](const Provider& one) {
-        return equal_ignoring_case(one.offer->name, name);
-      };
-      if (name == "*" || equal_ignoring_case(name, algorithm)) {
-        applies = true;
-      } else if (std::none_of(installed.begin(), installed.end(), has_name)) {
-        preset.warn(key.c_str(), fmt::format("no installed algorithm has the name \"{}\"", name));
-      }
-    }
-    if (!applies) continue;
-    for (const char* setting : {"plugin_path", "preset"}) {
-      if (tuning.has(setting)) tuning.reject(setting, "belongs in the run manifest");
-    }
-    by_rank.emplace(names.front() == "*" ? 0 : names.size() > 1 ? 1 : 2, key);
-  }
-  sdk::Texts keys;
-  for (const auto& [rank, key] : by_rank) keys.push_back(key);
-  return keys;
 }
 
 // Adds to `removals` a null for each setting of an entry's old term, if `entry` replaces that.
@@ -158,14 +126,7 @@ TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
 
   for (const Layer& layer : files) {
     result.layers.emplace_back(layer).values.erase("presets");
-    Config file({layer.origin, layer.folder, layer.values});
-    const Section preset = file.root().section("presets").section(result.preset);
-    for (const std::string& key : keys_for(catalog, preset, algorithm)) {
-      // From the layer, since merging drops the nulls with which a preset removes terms.
-      const Json& written = layer.values.at("presets").at(result.preset).at(key);
-      result.layers.push_back(
-          {layer.origin, layer.folder, written, {}, {"presets", result.preset, key}});
-    }
+    append_preset(catalog, layer, result.preset, algorithm, result.layers);
   }
   return result;
 }

@@ -25,7 +25,8 @@ int named_side(const Draft& draft) {
   const std::string second = draft.name(mjOBJ_JOINT, hip_of(draft.legs[1]));
   const auto [a, b] = std::mismatch(first.begin(), first.end(), second.begin(), second.end());
   if (a == first.end() || b == second.end()) return 0;
-  const std::string letters{static_cast<char>(std::tolower(*a)), static_cast<char>(std::tolower(*b))};
+  const std::string letters{static_cast<char>(std::tolower(*a)),
+                            static_cast<char>(std::tolower(*b))};
   return letters == "lr" ? 1 : letters == "rl" ? -1 : 0;
 }
 

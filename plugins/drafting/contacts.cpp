@@ -79,6 +79,27 @@ void exclude_overlaps(Draft& draft) {
   }
 }
 
+// Makers often fix a caster to the base, where it would brake.
+void let_casters_slide(Draft& draft) {
+  constexpr double kReach = 0.005;
+  const mjModel& m = *draft.model;
+  mj_kinematics(&m, draft.data.get());
+  int count = 0;
+  for (mjsElement* element : draft.spec.all(mjOBJ_GEOM)) {
+    const int geom = mjs_getId(element);
+    if (m.body_weldid[m.geom_bodyid[geom]] != draft.base || !can_collide(m, geom) ||
+        mj_geomDistance(&m, draft.data.get(), geom, draft.ground, kReach, nullptr) >= kReach) {
+      continue;
+    }
+    mjs_asGeom(element)->condim = 1;
+    mjs_asGeom(element)->priority = m.geom_priority[draft.ground] + 1;
+    ++count;
+  }
+  if (count == 0) return;
+  draft.notes.push_back("Casters: " + std::to_string(count) +
+                        " of the base's geoms touch the ground, so they slide without friction.");
+}
+
 // A foot also outranks the ground where that changes no contact's friction or condim, so that the
 // event "friction" can make it slippery.
 void name_foot_geoms(Draft& draft) {

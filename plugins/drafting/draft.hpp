@@ -50,6 +50,9 @@ struct Draft : RobotFile {
   }
   bool is_robot(int body) const { return model->body_rootid[body] == base; }
   bool is_biped() const { return legs.size() == 2 && !is_wheel(legs[0].wheel); }
+  bool rolls() const {
+    return std::all_of(legs.begin(), legs.end(), [](const Leg& leg) { return leg.wheel >= 0; });
+  }
   bool is_wheel(int joint) const {
     return joint >= 0 && std::any_of(legs.begin(), legs.end(),
                                      [&](const Leg& leg) { return leg.wheel == joint; });
@@ -134,6 +137,7 @@ std::optional<double> place_in_leg(const Draft& draft, int joint);
 void disable_self_collision(Draft& draft);
 void collide_legs_only(Draft& draft);
 void exclude_overlaps(Draft& draft);
+void let_casters_slide(Draft& draft);
 void name_foot_geoms(Draft& draft);
 bool can_collide(const mjModel& m, int geom);
 

@@ -172,9 +172,10 @@ void check_draft(Draft& draft) {
                                : "Gains: unless given or the model's, from its weight, height, "
                                  "inertias and torque limits. Change them with --kp and --kd.");
   draft.notes.emplace_back(
-      is_standing ? "Check: with no action it stands for 3 s, and each action moves its joint."
-                  : "Warning: with no action it falls or sags, so a policy must first learn to balance. "
-                    "Try --kp or --pose.");
+      is_standing
+          ? "Check: with no action it stands for 3 s, and each action moves its joint."
+          : "Warning: with no action it falls or sags, so a policy must first learn to balance. "
+            "Try --kp or --pose.");
 }
 
 }  // namespace tandem::drafting

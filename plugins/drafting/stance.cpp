@@ -44,12 +44,14 @@ void lower_level_legs(Draft& draft) {
   for (const Leg& leg : draft.legs) {
     std::vector<int> pitching = leg.joints;
     std::erase_if(pitching, [&](int joint) {
-      return draft.model->jnt_type[joint] != mjJNT_HINGE || std::abs(draft.data->xaxis[3 * joint + 1]) < 0.95;
+      return draft.model->jnt_type[joint] != mjJNT_HINGE ||
+             std::abs(draft.data->xaxis[3 * joint + 1]) < 0.95;
     });
     if (pitching.size() < 2) continue;
     const int hip = pitching[0];
     const auto slant = [&] {
-      return std::atan2(leg.sole_in_world[0] - draft.anchor(hip)[0], draft.anchor(hip)[2] - leg.sole_in_world[2]);
+      return std::atan2(leg.sole_in_world[0] - draft.anchor(hip)[0],
+                        draft.anchor(hip)[2] - leg.sole_in_world[2]);
     };
     if (std::abs(slant()) < mjPI / 4) continue;
     // The lowest point moves around the foot as the leg turns.

@@ -42,6 +42,7 @@ void finish_scene(Draft& draft) {
   sdk::Texts feet;
   for (const Leg& leg : draft.legs) feet.push_back(draft.name(mjOBJ_BODY, leg.foot));
   draft.notes.push_back("Feet: " + join_with_commas(feet) + ". Change them with --feet.");
+  if (draft.rolls()) let_casters_slide(draft);
   name_foot_geoms(draft);
   for (const Leg& leg : draft.legs) {
     const std::string foot = draft.name(mjOBJ_BODY, leg.foot);

@@ -13,11 +13,6 @@ Json shortened(const Json& list) {
              : list;
 }
 
-bool rolls(const Draft& draft) {
-  return std::all_of(draft.legs.begin(), draft.legs.end(),
-                     [](const Leg& leg) { return leg.wheel >= 0; });
-}
-
 // Whether the joint swings a leg forward and back.
 bool is_stride_joint(const Draft& draft, int joint) {
   return place_in_leg(draft, joint) && std::abs(draft.data->xaxis[3 * joint + 1]) > 0.7;
@@ -118,16 +113,16 @@ Json make_rewards(const Draft& draft) {
   };
   Json rewards{
       {"track_lin", weighted(4, {{"acceleration", is_biped ? 1.5 : 2}})},
-      {"track_yaw", is_biped ? weighted(3, {{"sigma", 0.4}}) : weighted(rolls(draft) ? 3 : 1)},
+      {"track_yaw", is_biped ? weighted(3, {{"sigma", 0.4}}) : weighted(draft.rolls() ? 3 : 1)},
       {"failure", weighted(is_biped ? -200 : -100)},
-      {"stand_still", weighted(is_biped ? -0.05 : -0.3)},
+      {"stand_still", weighted(-0.05)},
       {"lin_vel_z", weighted(is_biped ? -1 : -2)},
       {"ang_vel_xy", weighted(-0.1)},
       {"orientation", weighted(is_biped ? -15 : -25)},
       {"base_height", weighted(rounded(-10 / (height * height)), {{"target", rounded(height)}})},
       {"action_rate", weighted(is_biped ? -0.01 : -0.03)},
-      {"pose_squared", weighted(rolls(draft) ? -3 : -0.3)}};
-  if (rolls(draft)) {
+      {"pose_squared", weighted(draft.rolls() ? -3 : -0.3)}};
+  if (draft.rolls()) {
     rewards.erase("stand_still");
     return rewards;
   }
@@ -165,9 +160,31 @@ Json make_ppo_preset(const Draft& draft) {
   return {{"iterations", iterations}, {"algorithm", algorithm}};
 }
 
+// The shared recipe, less what a wheel has no use for.
+Json make_hardware_preset(const Draft& draft, const Json& task) {
+  const bool is_biped = draft.is_biped();
+  Json changes{{"events", {{"push", nullptr}}}};
+  if (!is_biped && !draft.rolls()) changes["rewards"]["track_yaw"]["weight"] = 2;
+  const int iterations = (is_biped ? 1000 : 500) * (draft.mirror ? 2 : 3) / 2;
+  const std::string recipe = is_biped ? "hardware_biped.json" : "hardware.json";
+  if (task.contains("actions")) {
+    changes["action"] = changes["robot"]["motor"] = nullptr;
+    for (const auto& [label, action] : task["actions"].items()) {
+      changes["actions"][label] = {{"delay_seconds", {0, 0.03}}, {"delay_in_substeps", true}};
+    }
+    if (!task["actions"].contains("limbs")) {
+      changes["observations"]["actor"]["joint_pos"] = changes["events"]["gains"]["kp"] = nullptr;
+      changes["events"]["encoder_bias"] = nullptr;
+    }
+  }
+  return {{"from", {"default", "plugin://tasks/presets/" + recipe}},
+          {"*", {{"task", changes}}},
+          {"ppo", {{"iterations", iterations}, {"algorithm", {{"decay_iterations", iterations}}}}}};
+}
+
 // A pendulum's frequency scales as 1 / sqrt(length).
 void add_gait(Draft& draft, Json& task) {
-  if (rolls(draft)) {
+  if (draft.rolls()) {
     task["commands"].erase("gait");
     task["commands"]["velocity"]["y"] = 0;
     task["observations"]["actor"].erase("gait_phase");
@@ -214,6 +231,7 @@ Json make_task(Draft& draft, const std::string& scene) {
   add_actions(draft, task);
   if (is_biped) task["curricula"]["penalty_by_survival"]["rate"] = 0.004;
   task["presets"]["default"]["ppo"] = make_ppo_preset(draft);
+  task["presets"]["hardware"] = make_hardware_preset(draft, task);
   return task;
 }
 

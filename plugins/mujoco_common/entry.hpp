@@ -14,8 +14,9 @@ template <class Model, class Batch>
 const TandemPhysicsApi kApi{
     .struct_size = sizeof(TandemPhysicsApi),
     .capabilities = TANDEM_PHYSICS_CONTACTS | TANDEM_PHYSICS_PUSHES | TANDEM_PHYSICS_TORQUE_SERVOS |
+                    TANDEM_PHYSICS_MOTORS | TANDEM_PHYSICS_STEP_READS_QVEL |
                     Batch::kFurtherCapabilities,
-    .fields = (uint64_t{1} << (Batch::kLastField + 1)) - 1,
+    .fields = (uint64_t{1} << (TANDEM_FIELD_FRICTION_LOSS + 1)) - 1,
     .load_model =
         [](const TandemModelArgs* args, Model** model, TandemError* error) {
           return guard(error, [&] { *model = new Model(*args); });

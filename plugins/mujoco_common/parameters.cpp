@@ -18,6 +18,10 @@ std::array<mjtNum*, 2> parameter_slots(mjModel& m, TandemParameter parameter) {
       return {m.geom_friction + 3 * i + parameter.component};
     case TANDEM_FIELD_ARMATURE:
       return {m.dof_armature + m.jnt_dofadr[i]};
+    case TANDEM_FIELD_DAMPING:
+      return {m.dof_damping + m.jnt_dofadr[i]};
+    case TANDEM_FIELD_FRICTION_LOSS:
+      return {m.dof_frictionloss + m.jnt_dofadr[i]};
     case TANDEM_FIELD_KP:
       return {m.actuator_biasprm + mjNBIAS * i + 1, m.actuator_gainprm + mjNGAIN * i};
     case TANDEM_FIELD_KD:

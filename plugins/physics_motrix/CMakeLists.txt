@@ -3,7 +3,7 @@ file(STRINGS ${PROJECT_SOURCE_DIR}/requirements-motrix.txt line REGEX "^motrixsi
 string(REGEX MATCH "==([0-9.]+)" ignored "${line}")
 set(motrix_version ${CMAKE_MATCH_1})
 set(adapter __init__ abi actuators batch contacts engine frames geometry kinematics mjcf model
-            variation warm_start)
+            motors variation warm_start)
 list(TRANSFORM adapter REPLACE ".+" "tandem_motrix/\\0.py")
 
 tandem_add_plugin(physics_motrix SOURCES geometry.cpp interpreter.cpp model.cpp plugin.cpp

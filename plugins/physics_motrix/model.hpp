@@ -2,6 +2,7 @@
 // need the GIL.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "geometry.hpp"
@@ -13,12 +14,12 @@ struct TandemModel {
   const pybind11::object& python() const { return python_; }
   const TandemModelInfo& info() const { return info_; }
   double nominal(TandemParameter parameter) const {
-    return nominal_[parameter.field][parameter.object][parameter.component];
+    return nominal_.at(parameter.field)[parameter.object][parameter.component];
   }
 
  private:
   pybind11::object python_;
-  std::vector<std::vector<std::vector<double>>> nominal_;
+  std::map<TandemField, std::vector<std::vector<double>>> nominal_;
   tandem::motrix::ExportedArrays arrays_;
   std::optional<tandem::motrix::Geometry> geometry_;
   TandemModelInfo info_{};

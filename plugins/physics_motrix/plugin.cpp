@@ -42,7 +42,15 @@ TandemBatch* create_batch(const TandemModel& model, const TandemBatchArgs& args)
       listed(args.frames, args.frame_count,
              [](TandemFrame one) { return make_tuple(one.type, one.object); }),
       listed(args.contacts, args.contact_count,
-             [](TandemContactPair one) { return make_tuple(one.geom, one.other); }));
+             [](TandemContactPair one) { return make_tuple(one.geom, one.other); }),
+      listed(args.motors, args.motors != nullptr ? args.servo_count : 0,
+             [](const TandemMotor& one) {
+               const auto curve = [](const TandemTorqueCurve& own) {
+                 return make_tuple(own.stall, own.slope, own.least, own.most);
+               };
+               return make_tuple(curve(one.driving), curve(one.braking));
+             }),
+      args.step_reads_qvel != 0);
 
   const TandemPhysicsArrays host = sdk::upgrade(args.arrays);
   const auto table = [&](TandemRows rows) {
@@ -52,7 +60,7 @@ TandemBatch* create_batch(const TandemModel& model, const TandemBatchArgs& args)
   const py::object arrays = adapter().attr("Arrays")(
       table(host.qpos), table(host.qvel), table(host.parameters), table(host.ctrl),
       table(host.wrenches), table(host.forces), table(host.frames), table(host.contacts),
-      view(host.diverged, "uint8", args.envs));
+      table(host.motors), view(host.diverged, "uint8", args.envs));
   return new TandemBatch{adapter().attr("Batch")(model.python(), layout, arrays), args.envs};
 }
 
@@ -71,8 +79,10 @@ void destroy(Object* object) {
 const TandemPhysicsApi kApi{
     .struct_size = sizeof(TandemPhysicsApi),
     .capabilities = TANDEM_PHYSICS_THREADS_ITSELF | TANDEM_PHYSICS_CONTACTS |
-                    TANDEM_PHYSICS_PUSHES | TANDEM_PHYSICS_TORQUE_SERVOS,
-    .fields = (uint64_t{1} << (TANDEM_FIELD_GRAVITY + 1)) - 1,
+                    TANDEM_PHYSICS_PUSHES | TANDEM_PHYSICS_TORQUE_SERVOS | TANDEM_PHYSICS_MOTORS |
+                    TANDEM_PHYSICS_STEP_READS_QVEL,
+    .fields = ((uint64_t{1} << (TANDEM_FIELD_GRAVITY + 1)) - 1) | 1U << TANDEM_FIELD_DAMPING |
+              1U << TANDEM_FIELD_FRICTION_LOSS,
     .load_model =
         [](const TandemModelArgs* args, TandemModel** model, TandemError* error) {
           return guard(error, [&] { *model = new TandemModel(sdk::upgrade(args), *the_host); });

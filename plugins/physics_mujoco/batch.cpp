@@ -49,6 +49,8 @@ Batch::Batch(const Model& model, const TandemBatchArgs& args)
       contacts_(args.contacts, args.contacts + args.contact_count),
       sensors_(
           bind_sensors(model.compiled(), *prototype_, std::span(args.sensors, args.sensor_count))),
+      motors_(*prototype_, args),
+      step_reads_qvel_(args.step_reads_qvel != 0),
       workers_(args.workers),
       state_size_(mj_stateSize(prototype_.get(), kState)),
       patch_size_(worker(0).patcher.bytes()),
@@ -78,7 +80,7 @@ Batch::Worker& Batch::worker(int index) {
 
 template <class Advance>
 void Batch::simulate(Worker& worker, int env, Advance advance) {
-  const mjModel& m = *worker.model;
+  mjModel& m = *worker.model;
   mjData& d = *worker.data;
   std::copy_n(row(arrays_.ctrl, env), m.nu, d.ctrl);
   const double* wrench = row(arrays_.wrenches, env);
@@ -110,7 +112,7 @@ void Batch::reset(TandemRange range, const uint8_t* mask) {
   for (int env = range.first; env < range.first + range.count; ++env) {
     if (mask[env] == 0) continue;
     own_worker.patcher.make_patch(row(arrays_.parameters, env), *own_worker.data, patch(env));
-    simulate(own_worker, env, [&](const mjModel& m, mjData& d) {
+    simulate(own_worker, env, [&](mjModel& m, mjData& d) {
       mj_setState(&m, &d, initial_state_.data(), kState);
       for (int body = 0; m.nmocap > 0 && body < m.nbody; ++body) place_mocap_body(m, d, body);
       std::copy_n(row(arrays_.qpos, env), m.nq, d.qpos);
@@ -118,6 +120,7 @@ void Batch::reset(TandemRange range, const uint8_t* mask) {
       mj_getState(&m, &d, state(env), kState);
       mj_checkPos(&m, &d);
       mj_checkVel(&m, &d);
+      motors_.prepare_substep(m, d, row(arrays_.ctrl, env), row(arrays_.motors, env), 0);
       mj_forward(&m, &d);
     });
   }
@@ -128,9 +131,13 @@ void Batch::step(TandemRange range, int substeps) {
   for (int env = range.first; env < range.first + range.count; ++env) {
     if (arrays_.diverged[env] != 0) continue;
     own_worker.patcher.apply(patch(env));
-    simulate(own_worker, env, [&](const mjModel& m, mjData& d) {
+    simulate(own_worker, env, [&](mjModel& m, mjData& d) {
       mj_setState(&m, &d, state(env), kState);
-      for (int substep = 0; substep < substeps; ++substep) mj_step(&m, &d);
+      if (step_reads_qvel_) std::copy_n(row(arrays_.qvel, env), m.nv, d.qvel);
+      for (int substep = 0; substep < substeps; ++substep) {
+        motors_.prepare_substep(m, d, row(arrays_.ctrl, env), row(arrays_.motors, env), substep);
+        mj_step(&m, &d);
+      }
       mj_getState(&m, &d, state(env), kState);
       std::copy_n(d.qpos, m.nq, row(arrays_.qpos, env));
       std::copy_n(d.qvel, m.nv, row(arrays_.qvel, env));

@@ -5,6 +5,7 @@
 
 #include "model.hpp"
 #include "model_patcher.hpp"
+#include "motors.hpp"
 #include "readout.hpp"
 
 namespace tandem::mujoco {
@@ -44,6 +45,8 @@ class Batch {
   std::vector<TandemFrame> frames_;
   std::vector<TandemContactPair> contacts_;
   std::vector<Sensor> sensors_;
+  Motors motors_;
+  bool step_reads_qvel_;
   std::vector<std::unique_ptr<Worker>> workers_;
 
   size_t state_size_, patch_size_;

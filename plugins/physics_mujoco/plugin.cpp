@@ -8,7 +8,6 @@ struct TandemModel : tandem::mujoco::Model {
 struct TandemBatch : tandem::mujoco::Batch {
   using Batch::Batch;
   static constexpr uint64_t kFurtherCapabilities = TANDEM_PHYSICS_SENSORS;
-  static constexpr TandemField kLastField = TANDEM_FIELD_BODY_POSE;
 };
 
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {

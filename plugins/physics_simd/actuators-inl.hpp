@@ -24,6 +24,25 @@ HWY_INLINE Real next_activation(const Actuator& actuator, Real activation, Real 
   return saturate(activation + actuator.activation_step * rate, actuator.activation_range);
 }
 
+inline void delay_controls(State& s, int64_t substep) {
+  for (size_t i = 0; i < s.motors.size(); ++i) {
+    const MotorState& motor = s.motors[i];
+    s.ctrl[i] = select(motor.delay > static_cast<float>(substep), motor.previous_ctrl, motor.ctrl);
+  }
+}
+
+// Clips a force to the torque-speed curves, as TandemMotor describes.
+HWY_INLINE Real limit_by_speed(const Actuator& actuator, Real strength, Real velocity, Real force) {
+  const auto limit = [&](const TorqueCurve& curve) HWY_ATTR {
+    return strength * clamp(curve.stall - curve.slope * abs(velocity), curve.least, curve.most);
+  };
+  const Real driving = limit(actuator.driving);
+  const Real braking = limit(actuator.braking);
+  const Real low = -select(velocity > 0, braking, driving);
+  const Real high = select(velocity > 0, driving, braking);
+  return select(force < low, low, select(force > high, high, force));
+}
+
 // The control, or the activation that follows it.
 HWY_INLINE Real actuator_input(State& s, int index) {
   const Actuator& actuator = s.mechanism.actuators[index];
@@ -51,10 +70,15 @@ HWY_INLINE void add_actuator(State& s, int index) {
   }
   const Vec3 gains = s.vector(mechanism.layout.gain + Layout::kGainSize * index);
   const Real per_length = gains.y + actuator.length_gain * input;
-  const Real per_velocity = gains.z + actuator.velocity_gain * input;
+  Real per_velocity = gains.z + actuator.velocity_gain * input;
   const Real unclamped =
       gains.x * input + actuator.bias + per_length * length + per_velocity * velocity;
-  const Real force = saturate(actuator.is_enabled ? unclamped : 0, actuator.force_range);
+  Real force = unclamped;
+  if (mechanism.has_motors) {
+    force = limit_by_speed(actuator, s.motors[index].strength, velocity, force);
+    per_velocity = zero_unless(equal(force, unclamped), per_velocity);
+  }
+  force = saturate(actuator.is_enabled ? force : 0, actuator.force_range);
   s.actuator_forces[index] = force;
   if (has_dof) {
     s.dofs[actuator.dof].residual_force += actuator.gear * force;

@@ -102,4 +102,16 @@ void add_actuators(const mjModel& m, Mechanism& mechanism) {
   }
 }
 
+void add_motors(const TandemBatchArgs& args, Mechanism& mechanism) {
+  const auto rounded = [](const TandemTorqueCurve& curve) {
+    return TorqueCurve{static_cast<float>(curve.stall), static_cast<float>(curve.slope),
+                       static_cast<float>(curve.least), static_cast<float>(curve.most)};
+  };
+  for (int i = 0; args.motors != nullptr && i < args.servo_count; ++i) {
+    Actuator& actuator = mechanism.actuators[args.servos[i].actuator];
+    actuator.driving = rounded(args.motors[i].driving);
+    actuator.braking = rounded(args.motors[i].braking);
+  }
+}
+
 }  // namespace tandem::simd

@@ -116,7 +116,9 @@ void write_constants(const mjModel& m, const Mechanism& mechanism, Lane lane) {
   for (ptrdiff_t dof = 0; dof < m.nv; ++dof) {
     const mjtNum armature = conditioned_armature(m, dof);
     lane.write(layout.armature + dof, &armature, 1);
+    lane[layout.damping + dof] = unless_disabled(m, mjDSBL_DAMPER, m.dof_damping[dof]);
   }
+  lane.write(layout.friction_loss, m.dof_frictionloss, m.nv);
   write_invweights(m, mechanism, lane);
 
   for (ptrdiff_t i = 0; i < std::ssize(mechanism.shapes); ++i) {

@@ -30,7 +30,7 @@ HWY_INLINE Real constraint_weight(const SolverParams& params, Real impedance, Re
   return impedance / max((1 - impedance) * invweight, params.min_regularizer);
 }
 
-HWY_INLINE ScalarConstraint make_friction_loss(int index, const SolverParams& params, float loss,
+HWY_INLINE ScalarConstraint make_friction_loss(int index, const SolverParams& params, Real loss,
                                                Real velocity, Real invweight) {
   return {
       index, true, constraint_weight(params, params.dmin, invweight), -params.damping * velocity,
@@ -67,9 +67,10 @@ inline void make_joint_constraints(State& s) {
     const Dof& dof = mechanism.dofs[i];
     const Real velocity = s.dofs[i].velocity;
     const Real invweight = s.scalar(mechanism.layout.dof_invweight + i);
-    if (dof.friction_loss > 0) {
+    if (dof.has_friction_loss) {
       s.joint_constraints[s.joint_constraint_count++] =
-          make_friction_loss(i, dof.friction_params, dof.friction_loss, velocity, invweight);
+          make_friction_loss(i, dof.friction_params, s.scalar(mechanism.layout.friction_loss + i),
+                             velocity, invweight);
     }
     if (!dof.is_limited) continue;
     const Real position = s.qpos[mechanism.nodes[dof.node].qpos];

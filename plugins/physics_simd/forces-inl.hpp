@@ -130,7 +130,7 @@ inline void compute_joint_forces(State& s) {
   for (int i = 0; i < s.dof_count(); ++i) {
     DofState& dof = s.dofs[i];
     dof.residual_force = 0;
-    dof.damping = mechanism.dofs[i].damping;
+    dof.damping = s.scalar(mechanism.layout.damping + i);
     dof.armature = s.scalar(mechanism.layout.armature + i);
   }
   for (int i = 0; i < std::ssize(s.ctrl); ++i) add_actuator(s, i);
@@ -139,13 +139,13 @@ inline void compute_joint_forces(State& s) {
     const Dof& model = mechanism.dofs[i];
     DofState& dof = s.dofs[i];
     Real actuated = dof.residual_force;
-    Real passive = -model.damping * dof.velocity;
+    const Real damping = s.scalar(mechanism.layout.damping + i);
+    Real passive = -damping * dof.velocity;
     if (mechanism.has_gravcomp) {
       (model.has_actuator_gravcomp ? actuated : passive) += s.joint_scratch[i];
     }
     // Actuators that saturate the joint's actuatorfrcrange add no implicit damping.
-    dof.damping =
-        select(is_inside(actuated, model.actuator_force_range), dof.damping, model.damping);
+    dof.damping = select(is_inside(actuated, model.actuator_force_range), dof.damping, damping);
     dof.residual_force = saturate(actuated, model.actuator_force_range) + passive;
   }
   for (int i = 1; i < s.node_count(); ++i) {

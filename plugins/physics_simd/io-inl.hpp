@@ -61,6 +61,15 @@ inline void read_inputs(State& s, const BlockRows& ctrl, const BlockRows& wrench
   }
 }
 
+inline void read_motors(State& s, const BlockRows& rows) {
+  for (ptrdiff_t i = 0; i < std::ssize(s.motors); ++i) {
+    const ptrdiff_t column = TANDEM_MOTOR_WIDTH * i;
+    s.motors[i] = {rows.read(column + TANDEM_MOTOR_STRENGTH),
+                   rows.read(column + TANDEM_MOTOR_DELAY),
+                   rows.read(column + TANDEM_MOTOR_PREVIOUS_CTRL), s.ctrl[i]};
+  }
+}
+
 inline void write_frames(const State& s, const BlockRows& rows) {
   ptrdiff_t column = 0;
   for (const FramePose& frame : s.mechanism.frames) {

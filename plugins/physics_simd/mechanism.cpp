@@ -77,7 +77,17 @@ void add_tree(const mjModel& m, Mechanism& mechanism) {
   }
 }
 
-Dof make_dof(const mjModel& m, ptrdiff_t dof) {
+// Whether a field of the degree of freedom's joint is positive in the model, or may become so.
+bool may_be_positive(const mjModel& m, const TandemBatchArgs& args, TandemField field,
+                     const mjtNum* values, ptrdiff_t dof) {
+  return values[dof] > 0 ||
+         std::any_of(args.parameters, args.parameters + args.parameter_count,
+                     [&](TandemParameter one) {
+                       return one.field == field && one.object == m.dof_jntid[dof];
+                     });
+}
+
+Dof make_dof(const mjModel& m, const TandemBatchArgs& args, ptrdiff_t dof) {
   const ptrdiff_t joint = m.dof_jntid[dof];
   const int type = m.jnt_type[joint];
   const bool is_scalar = type == mjJNT_HINGE || type == mjJNT_SLIDE;
@@ -85,10 +95,10 @@ Dof make_dof(const mjModel& m, ptrdiff_t dof) {
   return {
       .node = static_cast<int>(joint + 1),
       .is_revolute = type == mjJNT_HINGE || type == mjJNT_BALL || dof - m.jnt_dofadr[joint] >= 3,
-      .damping = unless_disabled(m, mjDSBL_DAMPER, m.dof_damping[dof]),
       .stiffness = unless_disabled(m, mjDSBL_SPRING, m.jnt_stiffness[joint]),
-      .friction_loss =
-          unless_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS, m.dof_frictionloss[dof]),
+      .has_friction_loss =
+          !is_disabled(m, mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS) &&
+          may_be_positive(m, args, TANDEM_FIELD_FRICTION_LOSS, m.dof_frictionloss, dof),
       .friction_params =
           make_solver_params(m, m.dof_solref + mjNREF * dof, m.dof_solimp + mjNIMP * dof, mass),
       .is_limited =
@@ -146,6 +156,8 @@ Layout make_layout(const mjModel& m, const Mechanism& mechanism) {
   layout.gravity = reserve(3);
   layout.inertia = reserve(Layout::kInertiaSize * mechanism.nodes.size());
   layout.armature = reserve(dofs);
+  layout.damping = reserve(dofs);
+  layout.friction_loss = reserve(dofs);
   layout.dof_invweight = reserve(dofs);
   layout.shape_params = reserve(Layout::kShapeParamsSize * mechanism.shapes.size());
   layout.pair_friction = reserve(Layout::kPairFrictionSize * m.npair);
@@ -183,6 +195,8 @@ Mechanism::Mechanism(const mjModel& m, const TandemBatchArgs& args)
       has_gravcomp(has_passive_forces(m) &&
                    !mju_isZero(m.body_gravcomp, static_cast<int>(m.nbody))),
       has_multiple_contacts(!is_disabled(m, mjDSBL_MULTICCD)),
+      has_motors(args.motors != nullptr),
+      step_reads_qvel(args.step_reads_qvel != 0),
       qpos_size(static_cast<int>(m.nq)),
       activation_size(static_cast<int>(m.na)),
       noslip_iterations(m.opt.noslip_iterations),
@@ -197,13 +211,15 @@ Mechanism::Mechanism(const mjModel& m, const TandemBatchArgs& args)
   }
   add_tree(m, *this);
   for (int dof = 0; dof < m.nv; ++dof) {
-    dofs.push_back(make_dof(m, dof));
-    has_implicit_damping |= dofs.back().damping > 0 && !is_disabled(m, mjDSBL_EULERDAMP);
+    dofs.push_back(make_dof(m, args, dof));
+    has_implicit_damping |= !is_disabled(m, mjDSBL_DAMPER | mjDSBL_EULERDAMP) &&
+                            may_be_positive(m, args, TANDEM_FIELD_DAMPING, m.dof_damping, dof);
   }
   add_tendons(m, *this);
   add_ball_limits(m, *this);
   add_equalities(m, *this);
   add_actuators(m, *this);
+  add_motors(args, *this);
   add_fluid_bodies(m, *this);
   for (const TandemFrame frame : std::span(args.frames, args.frame_count)) {
     frames.push_back(locate(m, frame));

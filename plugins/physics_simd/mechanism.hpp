@@ -80,8 +80,8 @@ struct Node {
 struct Dof {
   int node;
   bool is_revolute;  // otherwise prismatic
-  float damping, stiffness;
-  float friction_loss;
+  float stiffness;
+  bool has_friction_loss;  // in some environment
   SolverParams friction_params;
   bool is_limited;
   Interval range;  // narrowed by the margin
@@ -145,6 +145,11 @@ struct Weld {
   SolverParams params;
 };
 
+// A TandemTorqueCurve. By default, no limit.
+struct TorqueCurve {
+  float stall = std::numeric_limits<float>::infinity(), slope = 0, least = 0, most = stall;
+};
+
 struct Actuator {
   int dof;         // of a hinge or slide joint, or else -1
   int coordinate;  // if there is no dof
@@ -153,6 +158,7 @@ struct Actuator {
   float length_gain, velocity_gain;  // of an affine gain
   float period;                      // of a servo's target on a ball joint, or else 0
   Interval ctrl_range, force_range;
+  TorqueCurve driving{}, braking{};
 
   // d activation / dt = input_rate * (ctrl - leak * activation)
   int activation;  // index, or -1
@@ -239,7 +245,8 @@ struct Layout {
 
   int qpos, qvel, warm_start, activation;
   int state_size;  // what follows changes only at a reset
-  int gravity, inertia, armature, dof_invweight, shape_params, pair_friction, gain, wrench_point;
+  int gravity, inertia, armature, damping, friction_loss, dof_invweight;
+  int shape_params, pair_friction, gain, wrench_point;
   // A weld has two inverse weights, the translational and the rotational.
   int poses, gravcomp, fluid, constraint_invweight, weld_invweight;
   int size;
@@ -268,7 +275,7 @@ struct Mechanism {
 
   float timestep, impratio;
   bool has_elliptic_cones, is_implicit, is_runge_kutta, has_implicit_damping;
-  bool has_gravcomp, has_multiple_contacts;
+  bool has_gravcomp, has_multiple_contacts, has_motors, step_reads_qvel;
   // The Newton step comes from joint_space-inl.hpp, and not from ABA.
   bool solves_in_joint_space = false;
   int qpos_size, activation_size, noslip_iterations, accumulator_count = 1;

@@ -7,7 +7,6 @@ struct TandemModel : tandem::simd::Model {
 struct TandemBatch : tandem::simd::Batch {
   using Batch::Batch;
   static constexpr uint64_t kFurtherCapabilities = 0;
-  static constexpr TandemField kLastField = TANDEM_FIELD_BODY_POSE;
 };
 
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {

@@ -33,6 +33,7 @@ class Simulation final : public Stepper {
     forward_kinematics(s);
     const int stages = s.mechanism.is_runge_kutta ? RungeKutta::kStages : 1;
     for (int64_t i = 0; i < std::max(int64_t{substeps} * stages, int64_t{1}); ++i) {
+      delay_controls(s, i / stages);
       evaluate_coordinates(s);
       compute_node_forces(s);
       compute_joint_forces(s);
@@ -74,8 +75,9 @@ class Simulation final : public Stepper {
     s.data = block.data;
     s.live = from_bits(block.selected);
     for (int i = 0; i < s.mechanism.qpos_size; ++i) s.qpos[i] = s.scalar(layout.qpos + i);
+    const BlockRows qvel(arrays_.qvel, block.first_env, block.selected);
     for (int i = 0; i < s.dof_count(); ++i) {
-      s.dofs[i].velocity = s.scalar(layout.qvel + i);
+      s.dofs[i].velocity = s.mechanism.step_reads_qvel ? qvel.read(i) : s.scalar(layout.qvel + i);
       s.dofs[i].acceleration = s.scalar(layout.warm_start + i);
     }
     for (int i = 0; i < std::ssize(s.activations); ++i) {
@@ -83,6 +85,7 @@ class Simulation final : public Stepper {
     }
     read_inputs(s, {arrays_.ctrl, block.first_env, block.selected},
                 {arrays_.wrenches, block.first_env, block.selected});
+    read_motors(s, {arrays_.motors, block.first_env, block.selected});
     for (size_t i = 0; i < s.ctrl.size(); ++i) {
       s.live &= is_valid(saturate(s.ctrl[i], s.mechanism.actuators[i].ctrl_range));
     }

@@ -47,6 +47,11 @@ struct DofState {
   Real step;             // the change of acceleration
 };
 
+// An actuator's columns of the host's `motors`, and the control that follows its delay.
+struct MotorState {
+  Real strength, delay, previous_ctrl, ctrl;
+};
+
 // A Coordinate at the current pose.
 struct CoordinateState {
   std::vector<Real> jacobian;  // for each of Coordinate::dofs
@@ -106,6 +111,7 @@ struct State {
         actuator_forces(model.actuators.size()),
         activations(model.activation_size),
         activation_rates(model.actuators.size()),
+        motors(model.has_motors ? model.actuators.size() : 0),
         applied_wrenches(model.pushed_bodies.size()),
         nodes(model.nodes.size() + model.placed_bodies.size()),
         dofs(model.dofs.size()),
@@ -167,6 +173,7 @@ struct State {
   Mask live{};                  // selected, and not diverged
   std::vector<Real> qpos, ctrl, actuator_forces, activations;
   std::vector<Real> activation_rates;  // for each actuator
+  std::vector<MotorState> motors;      // likewise, or empty
   std::vector<Spatial> applied_wrenches;
   std::vector<NodeState> nodes;  // for each frame
   std::vector<DofState> dofs;

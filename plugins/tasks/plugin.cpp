@@ -8,7 +8,7 @@ namespace tandem::tasks {
 namespace {
 
 sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
-  static const std::array<MakersByKind, 8> groups{MakersByKind{{"action", actions()},
+  static const std::array<MakersByKind, 9> groups{MakersByKind{{"action", actions()},
                                                                {"command", commands()},
                                                                {"curriculum", curricula()},
                                                                {"event", events()},
@@ -19,6 +19,7 @@ sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
                                                   formula_terms(),
                                                   gait_terms(),
                                                   hand_terms(),
+                                                  joint_randomisation_terms(),
                                                   motion_terms(),
                                                   randomisation_terms(),
                                                   terrain_terms()};

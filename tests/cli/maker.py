@@ -55,10 +55,12 @@ def write_mesh(path, kind=None):
                 {words(1000 * corners)}</float_array><technique_common>
                 <accessor source="#a" count="8" stride="3"><param name="X" type="float"/>
                 <param name="Y" type="float"/><param name="Z" type="float"/></accessor>
-                </technique_common></source><vertices id="v"><input semantic="POSITION" source="#s"/>
+                </technique_common></source>
+                <vertices id="v"><input semantic="POSITION" source="#s"/>
                 </vertices><triangles count="12"><input semantic="VERTEX" source="#v" offset="0"/>
                 <p>{words(TRIANGLES)}</p></triangles></mesh></geometry></library_geometries>
-                <library_visual_scenes><visual_scene id="w"><node id="n"><instance_geometry url="#g"/>
+                <library_visual_scenes><visual_scene id="w">
+                <node id="n"><instance_geometry url="#g"/>
                 </node></visual_scene></library_visual_scenes>
                 <scene><instance_visual_scene url="#w"/></scene></COLLADA>"""
             )
@@ -146,7 +148,8 @@ FOOT = '<geom type="box" size="0.08 0.04 0.01" pos="0.02 0 -0.03"/>'
 def biped(*edits, lift=0):
     """MJCF with motors. Its trunk is `lift` above its base's origin."""
     legs = "".join(
-        f"""<body pos="0 {0.07 * y} {lift - 0.05}"><joint name="{side}_roll" axis="1 0 0" range="-0.5 0.5"/>
+        f"""<body pos="0 {0.07 * y} {lift - 0.05}">
+        <joint name="{side}_roll" axis="1 0 0" range="-0.5 0.5"/>
         <joint name="{side}_hip" range="-1.5 1.5"/><geom size="0.03"/>
         <body pos="0 0 -0.25"><joint name="{side}_knee" range="-0.2 2"/><geom size="0.03"/>
         <body name="{side}_foot" pos="0 0 -0.25"><joint name="{side}_ankle" range="-1 1"/>

@@ -29,7 +29,8 @@ def test_filtered_and_geared_servos_are_driven_and_hold_the_pose():
     assert draft.data.joint("fl_knee").qpos[0] == pytest.approx(draft.pose["fl_knee"], abs=0.12)
 
 
-CRANK = """<body><joint name="LEG_crank" range="-2.2 0.3"/><geom size="0.01" contype="0" mass="0.03"/>
+CRANK = """<body><joint name="LEG_crank" range="-2.2 0.3"/>
+    <geom size="0.01" contype="0" mass="0.03"/>
     <body name="LEG_rod" pos="-0.04 0 0.04"><joint name="LEG_rod"/>
     <geom size="0.01" pos="0 0 -0.1" contype="0" mass="0.03"/></body></body>"""
 PARALLELOGRAM = dog(
@@ -55,7 +56,8 @@ def test_a_linkage_starts_closed_and_stands(crank):
 WHEELED = dog(
     (
         PAW,
-        '<body pos="0 0 -0.2"><joint name="LEG_wheel"/><geom type="cylinder" size="0.05 0.01" zaxis="0 1 0"/></body>',
+        '<body pos="0 0 -0.2"><joint name="LEG_wheel"/>'
+        '<geom type="cylinder" size="0.05 0.01" zaxis="0 1 0"/></body>',
     ),
     (KNEE, KNEE + '<velocity joint="LEG_wheel" kv="0.5"/>'),
 )
@@ -69,8 +71,9 @@ def test_wheels_keep_turning_and_the_legs_keep_their_gains():
     assert draft.hold(action, expr="pos('trunk')[0]") == pytest.approx(0.5, rel=0.2)
 
 
-CART = f"""{maker.START}<worldbody><body name="trunk"><geom type="box" size="0.2 0.1 0.03" mass="5"/>
-    <geom size="0.02" pos="0.18 0 -0.06" condim="1" priority="1"/>
+CART = f"""{maker.START}<worldbody><body name="trunk">
+    <geom type="box" size="0.2 0.1 0.03" mass="5"/>
+    <geom size="0.02" pos="0.18 0 -0.06"/>
     <body pos="-0.08 0.15 0"><joint name="left"/><geom size="0.08" mass="0.3"/></body>
     <body pos="-0.08 -0.15 0"><joint name="right"/><geom size="0.08" mass="0.3"/></body>
     </body></worldbody></mujoco>"""
@@ -78,6 +81,10 @@ CART = f"""{maker.START}<worldbody><body name="trunk"><geom type="box" size="0.2
 
 def test_a_cart_learns_to_drive():
     draft = draft_of(CART, "--kind", "walking")
+    assert "Casters: 1 of" in draft.guesses
+    tandem(
+        "train", "--task", draft.file, "--preset", "hardware", "--iterations", 0, "--out", "hard"
+    )
     tandem("train", "--task", draft.file, "--iterations", 60, "--out", "run")
     score = tandem_json("eval", "run", "--sim", "mujoco", "--set=task.episode_seconds=4")
     assert score["survived"] > 0.9 and score["scores/linear_error"] < 0.2
@@ -199,7 +206,8 @@ def test_a_model_with_one_solver_iteration_gets_enough():
     ],
 )
 def test_the_feet_start_on_the_models_own_ground(ground, height):
-    mound = '<hfield name="mound" nrow="4" ncol="4" size="6 6 0.2 0.1" elevation="0 0 0 0 0 1 1 0 0 1 1 0 0 0 0 0"/>'
+    mound = '<hfield name="mound" nrow="4" ncol="4" size="6 6 0.2 0.1" '
+    mound += 'elevation="0 0 0 0 0 1 1 0 0 1 1 0 0 0 0 0"/>'
     draft = draft_of(dog((FLOOR, ground), ("<worldbody>", f"<asset>{mound}</asset><worldbody>")))
     assert "Floor: " not in draft.guesses
     assert draft.data.site("fl_shin_sole").xpos[2] == pytest.approx(height, abs=1e-3)

@@ -58,7 +58,8 @@ def test_an_mjcf_may_have_such_meshes_too():
     maker.write_mesh("robot/parts/a.stl", "ascii")
     maker.write_mesh("robot/parts/b.stl")
     assets = '<asset><mesh file="a.stl"/><mesh file="b.stl"/><mesh file="lost.stl"/></asset>'
-    drawn = '<geom type="mesh" mesh="b" contype="0" mass="0"/><geom type="mesh" mesh="lost" contype="0" mass="0"/>'
+    drawn = '<geom type="mesh" mesh="b" contype="0" mass="0"/>'
+    drawn += '<geom type="mesh" mesh="lost" contype="0" mass="0"/>'
     text = maker.dog(
         ('angle="radian"/>', 'angle="radian" meshdir="parts"/>' + assets),
         ('type="box" size="0.2 0.07 0.05" mass="5"/>', 'type="mesh" mesh="a" mass="5"/>' + drawn),
@@ -126,7 +127,8 @@ def test_a_missing_or_broken_visual_mesh_is_a_warning():
 XACRO = f"""<robot name="dog" xmlns:xacro="http://www.ros.org/wiki/xacro">
     <xacro:include filename="$(find legs)/leg.xacro"/>{maker.link("trunk", "$(arg mass)", TRUNK)}
     {maker.for_legs('<xacro:leg name="LEG" at="HIP"/>')}</robot>"""
-LEG_MACRO = f"""<robot xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:macro name="leg" params="name at">
+LEG_MACRO = f"""<robot xmlns:xacro="http://www.ros.org/wiki/xacro">
+    <xacro:macro name="leg" params="name at">
     {maker.urdf_leg("${name}", "X", "Y").replace("X Y 0", "${at}")}</xacro:macro></robot>"""
 
 

@@ -74,6 +74,7 @@ def test_the_task_learns_to_walk_as_it_is():
     tandem("train", "--task", "mine/dog.json", "--out", "run")
     score = tandem_json("eval", "run", "--sim", "mujoco", "--set=task.episode_seconds=4")
     assert score["survived"] > 0.8 and score["scores/linear_error"] < 0.25
+    assert score["drive/standing_speed"] < 0.06
 
 
 def test_a_humanoid_keeps_its_pose_and_gains_and_does_not_walk_on_its_hands():

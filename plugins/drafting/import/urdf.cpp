@@ -85,7 +85,8 @@ class UrdfReader {
         return found.node().attribute(name).as_double(1) == 0;
       };
       const pugi::xml_node shape = found.node().parent().parent();
-      if (is_zero("radius") || is_zero("length") || is_zero("size")) shape.parent().remove_child(shape);
+      if (is_zero("radius") || is_zero("length") || is_zero("size"))
+        shape.parent().remove_child(shape);
     }
   }
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-CONTACT_WIDTH, WRENCH_WIDTH = 4, 6
+CONTACT_WIDTH, MOTOR_WIDTH, WRENCH_WIDTH = 4, 4, 6
 
 
 class BadInputError(Exception):
@@ -53,6 +53,8 @@ class Field(IntEnum):
     KP = 4
     KD = 5
     GRAVITY = 6
+    DAMPING = 9
+    FRICTION_LOSS = 10
 
 
 @dataclass
@@ -64,6 +66,8 @@ class Layout:
     pushed_bodies: list[int]
     frames: list[tuple[int, int]]  # type, object
     contacts: list[tuple[int, int]]  # geom, other or -1
+    motors: list[tuple[tuple[float, ...], ...]]  # each servo's driving and braking curves, or none
+    step_reads_qvel: bool
 
 
 @dataclass
@@ -78,4 +82,5 @@ class Arrays:
     forces: Doubles
     frames: Doubles
     contacts: Doubles
+    motors: Doubles
     diverged: NDArray[np.uint8]

@@ -54,7 +54,7 @@ class Forces:
             for row in {Field.KP: (0, 1), Field.KD: (2,)}.get(Field(field), ())
         ]
 
-    def __call__(self, arrays: Arrays, rows: Indices, timestep: float) -> Doubles:
+    def __call__(self, arrays: Arrays, ctrl: Doubles, rows: Indices, timestep: float) -> Doubles:
         """Of the substep of this length that led to the state in the arrays."""
         law = np.repeat(self.law[:, None], len(rows), axis=1) if self.varying else self.law
         for row, actuator, column in self.varying:
@@ -62,6 +62,6 @@ class Forces:
         gain, stiffness, damping = law
         velocity = arrays.qvel.take(rows, 0).take(self.qvel, 1)
         position = arrays.qpos.take(rows, 0).take(self.qpos, 1) - timestep * velocity
-        force = gain * arrays.ctrl.take(rows, 0).clip(*self.ctrl_range) + self.bias
+        force = gain * ctrl.take(rows, 0).clip(*self.ctrl_range) + self.bias
         force -= self.gear * (stiffness * position + damping * velocity)
         return np.asarray(force.clip(*self.force_range))

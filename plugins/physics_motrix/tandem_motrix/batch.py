@@ -11,6 +11,7 @@ from .contacts import Contacts
 from .engine import is_panic, motrixsim, use_threads
 from .frames import Frames
 from .model import Model
+from .motors import Motors
 from .variation import Variation
 from .warm_start import WarmStart
 
@@ -39,6 +40,8 @@ class Batch:
         self.contacts = Contacts(model, world, layout)
         self.built = world.build()
         self.forces = Forces(model, self.built, layout)
+        self.motors = Motors(model, layout) if layout.motors else None
+        self.last_ctrl = arrays.ctrl.copy()
         self.frames = Frames(model, layout)
         self.variation = Variation(model, self.built, layout)
         self.warm_start = WarmStart(model, self.built)
@@ -65,11 +68,14 @@ class Batch:
             arrays.contacts[rows] = self.contacts(self.built, trial)
         chosen = self.data[mask != 0]
         self._place(chosen, rows)
+        self._control(chosen, rows, 0)
         self._read_out(chosen, rows, 0)
 
     def step(self, substeps: int) -> None:
         arrays, rows = self.arrays, self.everyone
         self._check_inputs(rows)
+        if self.layout.step_reads_qvel:
+            self.data.set_dof_vel(self._unless_diverged(arrays.qvel, rows, 0).astype(np.float32))
         if not self._advance(self.data, rows, substeps):
             self.data = self._advance_copy(rows, substeps)
         arrays.qpos[:] = self.data.dof_pos.take(self.model.engine_column, 1)
@@ -114,19 +120,31 @@ class Batch:
         self._place(data, rows)
         return data
 
-    def _advance(self, data: Any, rows: Indices, substeps: int) -> bool:
-        """False if the engine panicked over a number, which leaves all of `data` in doubt."""
-        ctrl = self._unless_diverged(self.arrays.ctrl, rows, self.model.home_ctrl)
+    def _control(self, data: Any, rows: Indices, substep: int) -> None:
+        arrays = self.arrays
+        with np.errstate(all="ignore"):
+            self.last_ctrl[rows] = (
+                self.motors.controls(arrays, rows, data, substep)
+                if self.motors
+                else arrays.ctrl[rows]
+            )
+        ctrl = self._unless_diverged(self.last_ctrl, rows, self.model.home_ctrl)
         if ctrl.size:
             data.actuator_ctrls = ctrl.astype(np.float32)
+
+    def _advance(self, data: Any, rows: Indices, substeps: int) -> bool:
+        """False if the engine panicked over a number, which leaves all of `data` in doubt."""
         wrenches = self._unless_diverged(self.arrays.wrenches, rows, 0).astype(np.float32)
         try:
-            if not wrenches.any():
+            if not wrenches.any() and not self.motors:
+                self._control(data, rows, 0)
                 self.built.step_n(data, substeps)
                 return True
-            # A push lasts one substep.
-            for _ in range(substeps):
-                self._push(data, wrenches.reshape(len(rows), -1, WRENCH_WIDTH))
+            for substep in range(substeps):
+                self._control(data, rows, substep)
+                # A push lasts one substep.
+                if wrenches.any():
+                    self._push(data, wrenches.reshape(len(rows), -1, WRENCH_WIDTH))
                 self.built.step(data)
             return True
         except BaseException as error:
@@ -162,6 +180,6 @@ class Batch:
     def _read_out(self, data: Any, rows: Indices, timestep: float) -> None:
         # The rows of diverged environments may hold anything.
         with np.errstate(all="ignore"):
-            self.arrays.forces[rows] = self.forces(self.arrays, rows, timestep)
+            self.arrays.forces[rows] = self.forces(self.arrays, self.last_ctrl, rows, timestep)
         if self.layout.frames:
             self.arrays.frames[rows] = self.frames(self.built, data)

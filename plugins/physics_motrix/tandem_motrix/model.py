@@ -19,6 +19,8 @@ class JointEntry:
     qvel: int
     limits: tuple[float, float] = (-np.inf, np.inf)
     armature: float = 0.0
+    damping: float = 0.0
+    friction_loss: float = 0.0
 
 
 def body_of(link: Any) -> int:
@@ -33,7 +35,7 @@ def list_joints(world: Any, built: Any) -> list[JointEntry]:
         str(kinds.Slide): Joint.SLIDE,
         str(kinds.Ball): Joint.BALL,
     }
-    type_of = {joint.name: types[str(joint.type_)] for joint in mjcf.joints_of(world)}
+    described = {joint.name: joint for joint in mjcf.joints_of(world)}
     entries = []
     for body in built.bodies:
         if (base := body.floatingbase) is not None:
@@ -42,9 +44,10 @@ def list_joints(world: Any, built: Any) -> list[JointEntry]:
     for joint in built.joints:
         where = (body_of(joint.link), joint.dof_pos_index, joint.dof_vel_index)
         low, high = joint.range[0].tolist()
-        entries.append(
-            JointEntry(joint.name, type_of[joint.name], *where, (low, high), joint.armature)
-        )
+        own = described[joint.name]
+        damping = getattr(own.spring_damper.coeff.value, "d", 0.0) if own.spring_damper else 0.0
+        passive = (joint.armature, damping, own.friction_loss)
+        entries.append(JointEntry(joint.name, types[str(own.type_)], *where, (low, high), *passive))
     return sorted(entries, key=lambda entry: entry.qpos)
 
 
@@ -134,7 +137,7 @@ class Model:
         self.home_qvel = from_key("dof_vel", np.zeros(self.nv))
         self.home_ctrl = from_key("ctrl", np.zeros(len(self.actuators)))
 
-    def nominal(self) -> list[list[list[float]]]:
+    def nominal(self) -> dict[int, list[list[float]]]:
         """By field, object and component."""
         links = self.built.links
         drives = self.built.low.actuators
@@ -147,5 +150,7 @@ class Model:
             Field.KP: [[drive.stiffness * drive.gear[0] ** 2] for drive in drives],
             Field.KD: [[drive.damping * drive.gear[0] ** 2] for drive in drives],
             Field.GRAVITY: [self.built.options.gravity],
+            Field.DAMPING: [[joint.damping] for joint in self.joint_entries],
+            Field.FRICTION_LOSS: [[joint.friction_loss] for joint in self.joint_entries],
         }
-        return [[[*map(decimal, row)] for row in values[field]] for field in Field]
+        return {int(field): [[*map(decimal, row)] for row in values[field]] for field in Field}

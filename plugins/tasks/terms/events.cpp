@@ -89,37 +89,71 @@ Term reset_joints(const Setup& setup) {
           })};
 }
 
-// A random force on each body, at random intervals that each environment draws for itself.
+// Calls `begin` after each of an environment's random pauses, and `end` `duration` steps later.
+template <class Begin, class End>
+Term at_random_times(const Setup& setup, int duration, Begin begin, End end) {
+  const Bounds seconds =
+      setup.interval("pause_seconds", kRequired, {setup.robot().control_dt, kMaxSeconds});
+  const Bounds steps{static_cast<double>(steps_in(setup, seconds.low)),
+                     static_cast<double>(steps_in(setup, seconds.high))};
+
+  // The state is the number of steps until it begins; it is negative while it lasts.
+  const auto schedule = [=](const Env& env) {
+    sdk::Random random = env.random();
+    *env.state(1) = static_cast<float>(std::round(draw(random, steps)));
+  };
+  const auto advance = [=](const Env& env) {
+    float& countdown = *env.state(1);
+    if (countdown == static_cast<float>(-duration)) {
+      end(env);
+      schedule(env);
+    } else if (countdown == 0) {
+      begin(env);
+    }
+    countdown -= 1;
+  };
+  return {.state_width = 1, .run = for_each_env(advance), .reset = for_each_env(schedule)};
+}
+
+// A random force on each body.
 Term push(const Setup& setup) {
   std::vector<int> columns = selected_bodies(setup);
   for (int& body : columns) body = setup.wrench(body);
   const Numbers limit = setup.numbers("force", kRequired, 3, sdk::kNotNegative);
   const Bounds seconds{setup.robot().control_dt, kMaxSeconds};
-  const Bounds interval_seconds = setup.interval("pause_seconds", kRequired, seconds);
-  const int duration = steps_in(setup, setup.number("seconds", seconds.low, seconds));
-  const Bounds interval_steps{static_cast<double>(steps_in(setup, interval_seconds.low)),
-                              static_cast<double>(steps_in(setup, interval_seconds.high))};
-
-  // The state is the number of steps until the push; it is negative while the push lasts.
-  const auto schedule = [=](const Env& env) {
+  const auto begin = [=](const Env& env) {
     sdk::Random random = env.random();
-    *env.state(1) = static_cast<float>(std::round(draw(random, interval_steps)));
-  };
-  const auto advance = [=](const Env& env) {
-    float& countdown = *env.state(1);
-    if (countdown == static_cast<float>(-duration)) {
-      for (const int column : columns) std::fill_n(env.wrenches() + column, 3, 0.0);
-      schedule(env);
-    } else if (countdown == 0) {
-      sdk::Random random = env.random();
-      for (const int column : columns) {
-        for (int i = 0; i < 3; ++i)
-          env.wrenches()[column + i] = random.uniform(-limit[i], limit[i]);
-      }
+    for (const int column : columns) {
+      for (int i = 0; i < 3; ++i)
+        env.wrenches()[column + i] =
+            env.randomisation_share() * random.uniform(-limit[i], limit[i]);
     }
-    countdown -= 1;
   };
-  return {.state_width = 1, .run = for_each_env(advance), .reset = for_each_env(schedule)};
+  const auto end = [=](const Env& env) {
+    for (const int column : columns) std::fill_n(env.wrenches() + column, 3, 0.0);
+  };
+  return at_random_times(setup, steps_in(setup, setup.number("seconds", seconds.low, seconds)),
+                         begin, end);
+}
+
+// A step of the base's velocity: in a random level direction, and about each of its own axes.
+Term kick(const Setup& setup) {
+  const int base = setup.entity().base_qvel;
+  if (base < 0) setup.reject("", "the body has no free joint, so no velocity; use \"push\"");
+  setup.write_qvel();
+  const Bounds speed = setup.interval("speed", kRequired, sdk::kNotNegative);
+  const Numbers angular = setup.numbers("angular_velocity", Numbers(3), 3, sdk::kNotNegative);
+  const auto begin = [=](const Env& env) {
+    sdk::Random random = env.random();
+    const double share = env.randomisation_share();
+    const double size = share * draw(random, speed);
+    const double heading = random.uniform(0, 2 * std::numbers::pi);
+    double* velocity = env.qvel() + base;
+    velocity[0] += size * std::cos(heading);
+    velocity[1] += size * std::sin(heading);
+    for (int i = 0; i < 3; ++i) velocity[3 + i] += share * random.uniform(-angular[i], angular[i]);
+  };
+  return at_random_times(setup, 1, begin, [](const Env& /*env*/) {});
 }
 
 }  // namespace
@@ -148,7 +182,8 @@ std::vector<int> selected_bodies(const Setup& setup) {
 }
 
 Makers events() {
-  return {{"reset_base", reset_base}, {"reset_joints", reset_joints}, {"push", push}};
+  return {
+      {"reset_base", reset_base}, {"reset_joints", reset_joints}, {"push", push}, {"kick", kick}};
 }
 
 }  // namespace tandem::tasks

@@ -10,7 +10,7 @@ namespace {
 
 struct FrictionCheck {
   const Geometry& geometry;
-  Bounds scale;
+  Bounds scale, add;
   const TandemModelInfo& model = geometry.info();
   std::vector<int> listed{};
 
@@ -56,8 +56,10 @@ struct FrictionCheck {
     if (priority > 0 || is_listed(other)) return "";
     const double own = model.geom_friction[ptrdiff_t{3} * geom];
     const double bound = model.geom_friction[ptrdiff_t{3} * other];
-    const bool is_lower = model.friction_mix == TANDEM_FRICTION_MIX_MAX && own * scale.low < bound;
-    const bool is_upper = model.friction_mix == TANDEM_FRICTION_MIX_MIN && own * scale.high > bound;
+    const bool is_lower =
+        model.friction_mix == TANDEM_FRICTION_MIX_MAX && own * scale.low + add.low < bound;
+    const bool is_upper =
+        model.friction_mix == TANDEM_FRICTION_MIX_MIN && own * scale.high + add.high > bound;
     if (!is_lower && !is_upper) return "";
     std::ostringstream text;
     text << "the contact's friction is never " << (is_lower ? "below" : "above") << " that geom's, "
@@ -68,10 +70,11 @@ struct FrictionCheck {
 
 }  // namespace
 
-void warn_of_overridden_friction(const Setup& setup, std::span<const int> geoms, Bounds scale) {
+void warn_of_overridden_friction(const Setup& setup, std::span<const int> geoms, Bounds scale,
+                                 Bounds add) {
   const std::optional<Geometry> geometry = Geometry::of(setup);
   if (!geometry || geometry->info().friction_mix == 0) return;
-  FrictionCheck check{*geometry, scale};
+  FrictionCheck check{*geometry, scale, add};
   for (const int geom : geoms) {
     const int index = geometry->from_engine_index(TANDEM_OBJECT_GEOM, geom);
     if (index >= 0) check.listed.push_back(index);

@@ -5,6 +5,7 @@
 
 namespace tandem::tasks {
 
-void warn_of_overridden_friction(const Setup& setup, std::span<const int> geoms, Bounds scale);
+void warn_of_overridden_friction(const Setup& setup, std::span<const int> geoms, Bounds scale,
+                                 Bounds add);
 
 }  // namespace tandem::tasks

@@ -63,7 +63,14 @@ Term joint_pos(const Setup& setup) {
   const TandemRobot& robot = setup.joints();
   return vector_term(
       robot.joint_count,
-      [robot](const Env& env, int i) { return env.qpos()[robot.qpos[i]] - robot.default_pos[i]; },
+      [robot](const Env& env, int i) {
+        const bool has_motor = env.motors() != nullptr && robot.actuators[i] >= 0;
+        const double bias =
+            has_motor
+                ? env.motors()[TANDEM_MOTOR_WIDTH * robot.actuators[i] + TANDEM_MOTOR_ENCODER_BIAS]
+                : 0;
+        return env.qpos()[robot.qpos[i]] + bias - robot.default_pos[i];
+      },
       Setup::joint_mirror(robot));
 }
 

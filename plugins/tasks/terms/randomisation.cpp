@@ -1,30 +1,14 @@
 // Domain randomisation: events that draw physical parameters for each episode.
+#include "randomisation.hpp"
+
 #include <algorithm>
 
-#include "events.hpp"
 #include "friction_check.hpp"
 #include "geometry.hpp"
 #include "rotation.hpp"
 
 namespace tandem::tasks {
-namespace {
 
-// Parameters that share one draw: value = value * scale + weight * add.
-struct Randomisation {
-  struct Target {
-    int column;
-    double weight = 1;
-  };
-  std::vector<Target> targets{};
-  Bounds scale{1, 1};
-  Bounds add{0, 0};
-
-  bool only_scales() const {
-    return (scale.low != 1 || scale.high != 1) && add.low == 0 && add.high == 0;
-  }
-};
-
-// Interval arithmetic on the range that each parameter can take, for checks at set-up.
 void widen_ranges(const Setup& setup, const Randomisation& randomisation) {
   const auto [scale, add] = std::pair{randomisation.scale, randomisation.add};
   for (const auto [column, weight] : randomisation.targets) {
@@ -44,46 +28,14 @@ Term randomise(const Setup& setup, const std::vector<Randomisation>& randomisati
               const double scale = draw(random, randomisation.scale);
               const double add = draw(random, randomisation.add);
               for (const auto [column, weight] : randomisation.targets) {
-                env.parameters()[column] = env.parameters()[column] * scale + weight * add;
+                double& value = env.parameters()[column];
+                value = std::lerp(value, value * scale + weight * add, env.randomisation_share());
               }
             }
           })};
 }
 
-// A field of each of the joints that has it. `key` is the setting that scales it.
-Randomisation joint_randomisation(const Setup& setup, const TandemRobot& robot, TandemField field,
-                                  const char* key, Bounds add, const std::string& remedy) {
-  Randomisation randomisation{.scale = setup.interval(key, kOne, sdk::kNotNegative), .add = add};
-  std::string zeros;
-  for (int i = 0; i < robot.joint_count; ++i) {
-    if (field == TANDEM_FIELD_KP && robot.drives[i] != TANDEM_DRIVE_POSITION) continue;
-    const int column = setup.parameter(
-        field, (field == TANDEM_FIELD_ARMATURE ? robot.joints : robot.actuators)[i]);
-    randomisation.targets.push_back({column});
-    if (setup.parameter_range(column)[1] > 0) continue;
-    zeros.append(zeros.empty() ? "" : ", ").append(setup.model().joints.names[robot.joints[i]]);
-  }
-  if (randomisation.only_scales() && randomisation.targets.empty()) {
-    setup.warn(key, "has no effect, since no action drives a position; remove it");
-  } else if (randomisation.only_scales() && !zeros.empty()) {
-    setup.warn(key, "has no effect on " + zeros + ", where it multiplies 0; " + remedy);
-  }
-  return randomisation;
-}
-
-Term gains(const Setup& setup) {
-  const TandemRobot& robot = setup.driven_joints();
-  return randomise(
-      setup,
-      {joint_randomisation(setup, robot, TANDEM_FIELD_KP, "kp", {0, 0}, "set task.robot.kp"),
-       joint_randomisation(setup, robot, TANDEM_FIELD_KD, "kd", {0, 0}, "set task.robot.kd")});
-}
-
-Term armature(const Setup& setup) {
-  const Bounds add = setup.interval("add", kZero, sdk::kNotNegative);
-  return randomise(setup, {joint_randomisation(setup, setup.joints(), TANDEM_FIELD_ARMATURE,
-                                               "scale", add, "use \"add\"")});
-}
+namespace {
 
 struct MassPart {
   int body;
@@ -121,9 +73,31 @@ std::vector<MassPart> mass_parts(const Setup& setup, int body) {
   return parts;
 }
 
+// Of the kinematic tree that the body is in.
+double tree_mass(const Setup& setup, int body) {
+  const std::optional<Geometry> geometry = Geometry::of(setup);
+  if (!geometry) setup.reject("add_share", R"(the engine states no masses; use "add")");
+  const TandemModelInfo& model = setup.model();
+  const auto root_of = [&](int link) {
+    while (link != 0 && model.body_parent[link] != 0) link = model.body_parent[link];
+    return link;
+  };
+  double total = 0;
+  for (int other = 1; other < model.bodies.count; ++other) {
+    const int index = geometry->from_engine_index(TANDEM_OBJECT_BODY, other);
+    if (index >= 0 && root_of(other) == root_of(body)) total += geometry->info().body_mass[index];
+  }
+  return total;
+}
+
 Term randomise_mass(const Setup& setup, int body) {
   Randomisation randomisation{.scale = setup.interval("scale", kOne, sdk::kPositive),
                               .add = setup.interval("add", kZero)};
+  if (const Bounds share = setup.interval("add_share", kZero); share.low != 0 || share.high != 0) {
+    const double mass = tree_mass(setup, body);
+    randomisation.add = {randomisation.add.low + share.low * mass,
+                         randomisation.add.high + share.high * mass};
+  }
   for (const MassPart& part : mass_parts(setup, body)) {
     randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_MASS, part.body), part.weight});
   }
@@ -186,13 +160,36 @@ Term for_each_body(const Setup& setup) {
   }};
 }
 
+// Those that collide, or that a <pair> names.
+std::vector<int> colliding_geoms(const TandemModelInfo& model) {
+  const int32_t* pairs_end = model.pair_geoms + ptrdiff_t{2} * model.pair_count;
+  std::vector<int> geoms;
+  for (int geom = 0; geom < model.geoms.count; ++geom) {
+    if (model.frame_pose == nullptr ||
+        (model.geom_contype[geom] | model.geom_conaffinity[geom]) != 0 ||
+        std::find(model.pair_geoms, pairs_end, geom) != pairs_end) {
+      geoms.push_back(geom);
+    }
+  }
+  return geoms;
+}
+
 // The sliding friction of the geoms, and of each <pair> that names one of them.
 Term friction(const Setup& setup) {
+  const bool is_for_all = setup.texts("geoms", sdk::Texts{}).empty();
   std::vector<int> geoms;
-  for (const int geom : setup.objects("geoms", TANDEM_OBJECT_GEOM)) {
+  for (const int geom :
+       is_for_all ? colliding_geoms(setup.model()) : setup.objects("geoms", TANDEM_OBJECT_GEOM)) {
     if (std::count(geoms.begin(), geoms.end(), geom) == 0) geoms.push_back(geom);
   }
-  Randomisation randomisation{.scale = setup.interval("scale", kRequired, sdk::kPositive)};
+  Randomisation randomisation{.scale = setup.interval("scale", kOne, sdk::kPositive),
+                              .add = setup.interval("value", kZero, sdk::kNotNegative)};
+  if (randomisation.add.high > 0) {
+    if (randomisation.scale.low != 1 || randomisation.scale.high != 1) {
+      setup.reject("scale", R"(has no effect beside "value"; remove one, or set it to null)");
+    }
+    randomisation.scale = {0, 0};
+  }
   for (const int geom : geoms) {
     randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_FRICTION, geom)});
   }
@@ -207,7 +204,8 @@ Term friction(const Setup& setup) {
       randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_PAIR_FRICTION, pair, tangent)});
     }
   }
-  warn_of_overridden_friction(setup, geoms, randomisation.scale);
+  if (!is_for_all)
+    warn_of_overridden_friction(setup, geoms, randomisation.scale, randomisation.add);
   return randomise(setup, {randomisation});
 }
 
@@ -229,11 +227,9 @@ Term gravity(const Setup& setup) {
 
 MakersByKind randomisation_terms() {
   return {{"event",
-           {{"gains", gains},
-            {"mass", for_each_body<randomise_mass>},
+           {{"mass", for_each_body<randomise_mass>},
             {"center_of_mass", for_each_body<randomise_center_of_mass>},
             {"friction", friction},
-            {"armature", armature},
             {"gravity", gravity}}}};
 }
 

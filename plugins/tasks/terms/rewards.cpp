@@ -1,5 +1,6 @@
 // Terms that are weighted and summed into the reward, or reported as scores.
 #include <algorithm>
+#include <utility>
 
 #include "contact_groups.hpp"
 #include "frame.hpp"
@@ -107,6 +108,18 @@ Term action_rate(const Setup& setup) {
   });
 }
 
+// |a_t - 2 a_(t-1) + a_(t-2)|^2. The state is the previous change of the action.
+Term action_smoothness(const Setup& setup) {
+  const int width = setup.action_width();
+  Term term = sum_of(width, [=](const Env& env, int i) {
+    const float change = env.action()[i] - env.previous_action()[i];
+    return square(change - std::exchange(env.state(width)[i], change));
+  });
+  term.state_width = width;
+  term.reset = for_each_env([=](const Env& env) { std::fill_n(env.state(width), width, 0.0F); });
+  return term;
+}
+
 Term pose(const Setup& setup) {
   const TandemRobot& robot = setup.joints();
   return sum_of(robot.joint_count, [robot](const Env& env, int i) {
@@ -176,6 +189,7 @@ Makers rewards() {
           {"orientation", orientation},
           {"base_height", base_height},
           {"action_rate", action_rate},
+          {"action_smoothness", action_smoothness},
           {"pose", pose},
           {"pose_squared", pose_squared},
           {"joint_limit", joint_limit},

@@ -23,6 +23,7 @@ MakersByKind feet_terms();
 MakersByKind formula_terms();
 MakersByKind gait_terms();
 MakersByKind hand_terms();
+MakersByKind joint_randomisation_terms();
 MakersByKind motion_terms();
 MakersByKind randomisation_terms();
 MakersByKind terrain_terms();

@@ -170,7 +170,9 @@ enum {
   TANDEM_FIELD_GRAVITY = 6, /* object 0: x, y, z */
   /* Since 1.1. */
   TANDEM_FIELD_PAIR_FRICTION = 7, /* of a pair: sliding twice, torsional, rolling twice */
-  TANDEM_FIELD_BODY_POSE = 8      /* of a fixed or mocap child of the world: position, quaternion */
+  TANDEM_FIELD_BODY_POSE = 8,     /* of a fixed or mocap child of the world: position, quaternion */
+  TANDEM_FIELD_DAMPING = 9,       /* of a hinge or slide joint */
+  TANDEM_FIELD_FRICTION_LOSS = 10 /* likewise */
 };
 
 /* One number of the model. */
@@ -187,6 +189,27 @@ typedef struct TandemServo {
   int32_t actuator;
   double kp, kd;
 } TandemServo;
+
+/* Since 1.1. The limit of a torque at a joint's speed: clamp(stall - slope |qdot|, least, most). */
+typedef struct TandemTorqueCurve {
+  double stall, slope, least, most;
+} TandemTorqueCurve;
+
+/* Since 1.1. A servo's torque-speed curves. With s its strength and qdot that of the substep's
+ * start, its torque lies in [-s braking, s driving] if qdot > 0, and else in [-s driving,
+ * s braking]. The model's limits apply after that. */
+typedef struct TandemMotor {
+  TandemTorqueCurve driving, braking;
+} TandemMotor;
+
+/* Since 1.1. Columns within one actuator's part of `motors`. They matter only for a servo. */
+enum {
+  TANDEM_MOTOR_STRENGTH = 0,
+  TANDEM_MOTOR_DELAY = 1, /* for this many of a step's first substeps, the control is the next */
+  TANDEM_MOTOR_PREVIOUS_CTRL = 2,
+  TANDEM_MOTOR_ENCODER_BIAS = 3, /* the host takes it from the target; an engine ignores it */
+  TANDEM_MOTOR_WIDTH = 4
+};
 
 /* The contacts between `geom` and `other`, or, if that is -1, any geom. */
 typedef struct TandemContactPair {
@@ -225,6 +248,7 @@ typedef struct TandemPhysicsArrays {
   uint8_t* diverged;     /* written by both. 1: the rows above mean nothing until a reset */
   /* Since 1.1. Written by both, from the state after the last substep. */
   TandemRows sensors;
+  TandemRows motors; /* read by both; it has no columns unless the batch has `motors` */
 } TandemPhysicsArrays;
 
 typedef struct TandemBatchArgs {
@@ -244,7 +268,9 @@ typedef struct TandemBatchArgs {
    * torque alone. Its kp is 0, and does not vary. */
   const uint8_t* servo_takes_torque;
   int32_t sensor_count;
-  const int32_t* sensors; /* of `arrays->sensors`, each as wide as the sensor */
+  const int32_t* sensors;    /* of `arrays->sensors`, each as wide as the sensor */
+  const TandemMotor* motors; /* NULL, or one for each servo */
+  int32_t step_reads_qvel;   /* 1: the host may change qvel between steps */
 } TandemBatchArgs;
 
 /* The host refuses a task that needs a missing capability before it creates a batch. */
@@ -255,7 +281,9 @@ enum {
   TANDEM_PHYSICS_PUSHES = 1 << 2,
   /* Since 1.1. */
   TANDEM_PHYSICS_TORQUE_SERVOS = 1 << 3,
-  TANDEM_PHYSICS_SENSORS = 1 << 4 /* without it, the host has "mujoco" compute them */
+  TANDEM_PHYSICS_SENSORS = 1 << 4, /* without it, the host has "mujoco" compute them */
+  TANDEM_PHYSICS_MOTORS = 1 << 5,
+  TANDEM_PHYSICS_STEP_READS_QVEL = 1 << 6
 };
 
 typedef struct TandemPhysicsApi {

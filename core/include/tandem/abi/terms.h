@@ -9,7 +9,7 @@
  *   action         physics->ctrl, from `action`; `width` is the number of actions. The host
  *                  applies "delay_seconds" for the engine alone, unless the term reads that key
  *   event          its own columns of physics->wrenches, which the host sums for each body;
- *                  `reset` may also write qpos, qvel and parameters
+ *                  `reset` may also write qpos, qvel, parameters and motors
  *   command        `width` outputs, which `reset` writes too, and which persist between steps
  *   termination    one output: not 0 ends the episode, and NaN counts as divergence
  *   reward         one output, before its weight
@@ -114,6 +114,10 @@ typedef struct TandemTermSetup {
   TandemStatus (*sensor)(void* context, const char* key, const char* name, int32_t* column,
                          int32_t* width, TandemError* error);
   const char* user_code; /* what `--terms` names, or NULL. No file can set it */
+  /* The first of an actuator's columns in `physics->motors`. */
+  TandemStatus (*motor)(void* context, int32_t actuator, int32_t* column, TandemError* error);
+  /* For an event whose `run` writes qvel. */
+  TandemStatus (*write_qvel)(void* context, TandemError* error);
 } TandemTermSetup;
 
 /* Bits of a term's `flags`. */
@@ -158,6 +162,10 @@ typedef struct TandemTermCall {
   int32_t reward_count;
   double* reward_weights; /* the task's own when `merge` begins; written only by `merge` */
   int32_t evaluating;     /* 1: a policy is being scored, so start episodes with no curriculum */
+
+  /* Since 1.1. From 0 to 1: the share of its randomisation that an event leaves out, because the
+   * task's curriculum has not yet reached it. */
+  double randomisation_withheld;
 } TandemTermCall;
 
 typedef struct TandemTermApi {

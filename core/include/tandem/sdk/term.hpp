@@ -98,6 +98,9 @@ class Setup : public Settings {
   std::span<double, 2> parameter_range(int column) const {
     return std::span<double, 2>(since_1_1(setup_.parameter_range)(setup_.context, column), 2);
   }
+  // Needs ABI 1.1, as does the next.
+  int motor(int actuator) const { return ask(since_1_1(setup_.motor), actuator); }
+  void write_qvel() const { call(since_1_1(setup_.write_qvel), setup_.context); }
   // The entity that a setting names, by default the robot. Needs ABI 1.1.
   const TandemRobot& entity(const char* key = "entity") const {
     const TandemRobot* found = nullptr;
@@ -219,6 +222,10 @@ class Env {
   const double* frames() const { return row(call_.physics->frames); }
   const double* contacts() const { return row(call_.physics->contacts); }
   const double* sensors() const { return row(call_.physics->sensors); }  // needs ABI 1.1
+  // Null unless the task has motors.
+  double* motors() const {
+    return call_.physics->motors.width > 0 ? row(call_.physics->motors) : nullptr;
+  }
 
   std::span<const float> action() const { return actions(call_.action); }
   std::span<const float> previous_action() const { return actions(call_.previous_action); }
@@ -227,6 +234,8 @@ class Env {
   uint64_t run_step() const { return call_.step; }
   uint8_t end() const { return call_.end[index_]; }
   bool is_evaluating() const { return call_.evaluating != 0; }
+  // How much of its randomisation an event applies, from 0 to 1.
+  double randomisation_share() const { return 1 - call_.randomisation_withheld; }
   const double* shared() const { return call_.shared; }
 
   float* output() const { return call_.output + index_ * call_.output_stride; }
