@@ -75,14 +75,19 @@ def measure(name: str, out: Path) -> tuple[list[str], bool]:
     ], is_met
 
 
+def measure_all(out: Path, names: list[str]) -> tuple[str, bool]:
+    results = [measure(name, out.resolve()) for name in names]
+    return table(HEADER, [row for row, _ in results]), all(is_met for _, is_met in results)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the runs and the published robots")
     parser.add_argument("--goals", nargs="+", choices=list(GOALS), default=list(GOALS))
     args = parser.parse_args()
-    results = [measure(name, args.out.resolve()) for name in args.goals]
-    print(table(HEADER, [row for row, _ in results]))
-    return 0 if all(is_met for _, is_met in results) else 1
+    text, is_met = measure_all(args.out, args.goals)
+    print(text)
+    return 0 if is_met else 1
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ import budgets
 import example_tasks
 import flops
 import formulas
+import hardware
 import learning
 import models
 import numpy as np
@@ -174,6 +175,9 @@ class Stages:
     def published(self) -> Blocks:
         return {"published": models.measure_all(self.out / "packages")[0]}
 
+    def hardware(self) -> Blocks:
+        return {"hardware": hardware.measure_all(self.out / "packages", list(hardware.GOALS))[0]}
+
     def environments(self) -> Blocks:
         rows = []
         for envs in (4096, 12288, 40960):
@@ -270,6 +274,7 @@ def write_blocks(page: Path, folder: Path) -> None:
 def main() -> None:
     names = [
         "budgets",
+        "hardware",
         "flops",
         "gpu_sizes",
         "physics",
