@@ -130,12 +130,13 @@ build_chosen() {
 
 # package FOLDER: writes the chosen build's archives and its wheel.
 package() {
-  local folder
+  local folder compiler
   folder=$(build_folder "$preset")
   cpack --config "$folder/CPackConfig.cmake" -B "$1"
   rm -r "$1/_CPack_Packages"
-  # Beside the main build, so that ccache has every object.
-  CCACHE_BASEDIR=$root "$venv/bin/python" -m pip wheel --disable-pip-version-check --no-deps \
+  # Beside the main build, and with its compiler, so that ccache has every object.
+  compiler=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$folder/CMakeCache.txt")
+  CXX=$compiler CCACHE_BASEDIR=$root "$venv/bin/python" -m pip wheel --disable-pip-version-check --no-deps \
     --no-build-isolation --wheel-dir "$1" "$root" --config-settings "build-dir=$folder-wheel" \
     --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache
 }

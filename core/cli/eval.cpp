@@ -25,13 +25,15 @@ std::string format_scores(const Json& scores) {
 void print_robustness(const Json& report) {
   const Json& second = report["second_engine"];
   print_line("");
-  print_line(fmt::format("In {}:{}", second["sim"].get<std::string>(), format_scores(second)));
+  print_line(
+      fmt::format("As above, in {}:{}", second["sim"].get<std::string>(), format_scores(second)));
   print_line("With no randomisation:" + format_scores(report["nominal"]));
+  if (report["sweeps"].empty()) print_line("It fails with no flaw, so none was tried.");
   for (const auto& [name, sweep] : report["sweeps"].items()) {
     const bool fails = !sweep["fails_at"].is_null();
     print_line("");
     print_line(
-        fmt::format("{}: {} {} {}", name, fails ? "begins to fail at" : "still works at",
+        fmt::format("{}: {} {} {}", name, fails ? "begins to fail at" : "still survives at",
                     (fails ? sweep["fails_at"] : sweep["levels"].back()["level"]).get<double>(),
                     sweep["unit"].get<std::string>()));
     for (const Json& scores : sweep["levels"]) {
@@ -69,7 +71,9 @@ int eval(const Arguments& arguments) {
   if (!policy->iteration().is_null()) result["iteration"] = policy->iteration();
   result["envs"] = envs;
   result.update(evaluate(*policy, envs, stop));
-  const Json report = arguments.robustness ? robustness(*policy, open, envs, stop) : Json();
+  const Json report = arguments.robustness
+                          ? robustness(*policy, arguments.request.flags, open, envs, stop)
+                          : Json();
   if (arguments.robustness && arguments.json) result["robustness"] = report;
   print_result(result, arguments.json);
   if (arguments.robustness && !arguments.json) print_robustness(report);

@@ -23,7 +23,8 @@ KeyPath place_in_task(const Offer& offer) {
 // Intercepts the calls to one term, on one thread, and checks what each call wrote.
 class WriteChecker {
  public:
-  explicit WriteChecker(Term& term) : term_(term), api_(term.api) {
+  WriteChecker(Term& term, const BatchLayout& layout)
+      : term_(term), api_(term.api), step_reads_qvel_(layout.step_reads_qvel) {
     active = this;
     if (api_.run != nullptr) term.api.run = watched<&TandemTermApi::run>;
     if (api_.reset != nullptr) term.api.reset = watched<&TandemTermApi::reset>;
@@ -62,7 +63,9 @@ class WriteChecker {
                                    (kind == "command" && call.output == nullptr));
     const TandemPhysicsArrays& physics = *call.physics;
     add("qpos", physics.qpos.data, physics.qpos.width, starts);
-    add("qvel", physics.qvel.data, physics.qvel.width, starts);
+    add("qvel", physics.qvel.data, physics.qvel.width,
+        starts || (kind == "event" && step_reads_qvel_));
+    add("motors", physics.motors.data, physics.motors.width, starts);
     add("parameters", physics.parameters.data, physics.parameters.width, starts);
     add("ctrl", physics.ctrl.data, physics.ctrl.width, starts || kind == "action");
     add("wrenches", physics.wrenches.data, physics.wrenches.width, kind == "event");
@@ -111,6 +114,7 @@ class WriteChecker {
   static inline const WriteChecker* active = nullptr;
   Term& term_;
   const TandemTermApi api_;
+  const bool step_reads_qvel_;
 };
 
 // A text's default may depend on other settings, so only its presence is compared.
@@ -158,7 +162,7 @@ void run_task(const Provider& provider, Layer entry, const std::vector<Layer>& s
       const Offer& offer = *term->provider.offer;
       if (!checker && offer.kind == provider.offer->kind && offer.name == provider.offer->name) {
         check_listed_settings(*term);
-        checker.emplace(const_cast<Term&>(*term));
+        checker.emplace(const_cast<Term&>(*term), task.layout);
       }
     }
     plain.start(never);

@@ -44,41 +44,61 @@ sdk::Texts keys_for(const Catalog& catalog, const Section& preset, const std::st
 }
 
 struct PresetReader {
-  static constexpr int kMaxBases = 64;
+  static constexpr int kMaxBases = 256;
 
   const Catalog& catalog;
+  const std::vector<Layer>& files;
   const std::string& algorithm;
-  std::vector<Layer>& layers;
+  const sdk::Texts names = preset_names(files);
+  std::vector<Layer> layers{};
   int bases = 0;
 
-  // The preset that stands at `path` in `file`, after those that it is "from".
+  bool is_preset(const std::string& base) const {
+    return std::count(names.begin(), names.end(), base) != 0;
+  }
+
+  // The presets that any of the task's files has this one start from.
+  sdk::Texts shared_bases(const std::string& name) const {
+    sdk::Texts found;
+    for (const Layer& file : files) {
+      Config config({file.origin, file.folder, file.values});
+      for (const std::string& base :
+           config.root().section("presets").section(name).texts("from", sdk::Texts{})) {
+        if (is_preset(base) && std::count(found.begin(), found.end(), base) == 0)
+          found.push_back(base);
+      }
+    }
+    return found;
+  }
+
+  // The preset at `path` in a task's file, or a file that is one preset, after its bases.
   void append(const Layer& file, const KeyPath& path) {
     Config config({file.origin, file.folder, file.values});
     add_plugin_folders(catalog, config);
     const Section preset =
         path.empty() ? config.root() : config.root().section(path[0]).section(path[1]);
-    const sdk::Texts siblings = path.empty() ? sdk::Texts{} : config.root().section(path[0]).keys();
     KeyPath field = path;
     field.emplace_back("from");
-    for (const std::string& base : preset.texts("from", sdk::Texts{})) {
+    const sdk::Texts inherited = path.empty() ? sdk::Texts{} : shared_bases(path[1]);
+    for (const std::string& base : preset.texts("from", inherited)) {
       if (++bases > kMaxBases) {
         preset.reject(
             "from",
             fmt::format("leads in a circle, or to more than {} presets; remove one", kMaxBases));
       }
-      if (std::count(siblings.begin(), siblings.end(), base) != 0) {
+      if (!path.empty() && is_preset(base)) {
         append(file, {path[0], base});
         continue;
       }
-      if (!fs::path(base).has_extension())
-        preset.reject("from", unknown_name("preset", base, siblings));
+      if (!fs::path(base).has_extension()) {
+        preset.reject("from", unknown_name("preset", base, path.empty() ? sdk::Texts{} : names));
+      }
       const fs::path other = existing_file(config.locate(field), config.resolve_path(field, base));
       append({other, other.parent_path(), read_json_object(other)}, {});
     }
     for (const std::string& key : keys_for(catalog, preset, algorithm)) {
       field.back() = key;
-      // From the file's own values, since merging drops the nulls with which a preset removes
-      // terms.
+      // From the file's own values, since merging drops the nulls that remove terms.
       const Json* written = &file.values;
       for (const std::string& step : field) written = &written->at(step);
       layers.push_back({file.origin, file.folder, *written, {}, field});
@@ -88,9 +108,25 @@ struct PresetReader {
 
 }  // namespace
 
-void append_preset(const Catalog& catalog, const Layer& task_file, const std::string& name,
-                   const std::string& algorithm, std::vector<Layer>& layers) {
-  PresetReader{catalog, algorithm, layers}.append(task_file, {"presets", name});
+std::vector<Layer> with_preset(const Catalog& catalog, const std::vector<Layer>& files,
+                               const std::string& name, const std::string& algorithm) {
+  PresetReader reader{catalog, files, algorithm};
+  for (const Layer& file : files) {
+    reader.layers.emplace_back(file).values.erase("presets");
+    reader.append(file, {"presets", name});
+  }
+  return std::move(reader.layers);
+}
+
+sdk::Texts preset_names(const std::vector<Layer>& files) {
+  sdk::Texts names;
+  for (const Layer& file : files) {
+    Config config({file.origin, file.folder, file.values});
+    const sdk::Texts own = config.root().section("presets").keys();
+    names.insert(names.end(), own.begin(), own.end());
+  }
+  names.insert(names.end(), {"default", "reference"});
+  return names;
 }
 
 void add_plugin_folders(const Catalog& catalog, Config& config) {

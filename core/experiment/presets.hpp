@@ -6,9 +6,12 @@
 
 namespace tandem {
 
-// Appends the layers of the file's preset `name` that apply to `algorithm`, weakest first.
-void append_preset(const Catalog& catalog, const Layer& task_file, const std::string& name,
-                   const std::string& algorithm, std::vector<Layer>& layers);
+// The layers of a task's `files`, weakest first. After each come those parts of its preset `name`
+// that apply to `algorithm`.
+std::vector<Layer> with_preset(const Catalog& catalog, const std::vector<Layer>& files,
+                               const std::string& name, const std::string& algorithm);
+// The names of the presets that the files have, and of those that every task has.
+sdk::Texts preset_names(const std::vector<Layer>& files);
 
 // Makes paths of the form plugin://NAME/FILE resolve.
 void add_plugin_folders(const Catalog& catalog, Config& config);

@@ -49,10 +49,19 @@ Json with_delay(const Task& task, double seconds) {
   return changes;
 }
 
-Json without_randomisation(const Task& task) {
+// What a flag sets is the user's own condition, and stays.
+Json without_randomisation(const Task& task, const std::vector<Layer>& flags) {
+  Json given = Json::object();
+  for (const Layer& flag : flags) given.merge_patch(flag.values.value("task", Json::object()));
   Json changes = with_delay(task, 0);
+  for (const Term& term : task.actions.terms) {
+    const auto entry = term.id == "action" ? Json::json_pointer("/action")
+                                           : Json::json_pointer("/actions") / term.label;
+    if (given.contains(entry / "delay_seconds")) changes[entry] = Json::object();
+  }
   for (const Term& term : task.events.terms) {
-    if (kRandomisingEvents.contains(term.provider.offer->name))
+    if (kRandomisingEvents.contains(term.provider.offer->name) &&
+        !given.contains(Json::json_pointer("/events") / term.label))
       changes["events"][term.label] = nullptr;
   }
   return changes;
@@ -61,7 +70,10 @@ Json without_randomisation(const Task& task) {
 Json with_flaw(const Task& task, const Flaw& flaw, double level) {
   if (flaw.event == nullptr) return with_delay(task, level);
   Json event{{"term", flaw.event}, {flaw.setting, level}};
-  if (event["term"] == "kick") event["pause_seconds"] = {2, 4};
+  if (event["term"] == "kick") {
+    const double longest = std::min(4.0, task.control_dt * std::max(task.episode_steps / 2, 2));
+    event["pause_seconds"] = {longest / 2, longest};
+  }
   return nest({"events", "robustness"}, event);
 }
 
@@ -101,14 +113,16 @@ Json second_engine(const Task& task, const PolicyOpener& open, int envs, const S
 
 }  // namespace
 
-Json robustness(const TrainedPolicy& policy, const PolicyOpener& open, int envs,
-                const StopFlag& stop) {
+Json robustness(const TrainedPolicy& policy, const std::vector<Layer>& flags,
+                const PolicyOpener& open, int envs, const StopFlag& stop) {
   const Task& task = policy.task();
-  const Layer plain = task_layer(without_randomisation(task));
+  const Layer plain = task_layer(without_randomisation(task, flags));
   const auto unflawed = open({plain});
   const Json nominal = main_scores(*unflawed, envs, stop);
-  Json sweeps;
+  const bool works = share_kept(nominal, nominal) > 0;
+  Json sweeps = Json::object();
   for (const Flaw& flaw : kFlaws) {
+    if (!works) break;
     if (flaw.needs_free_base && task.robot.view().base_body < 0) continue;
     Json sweep{{"unit", flaw.unit}, {"fails_at", nullptr}};
     for (const double level : flaw.levels) {

@@ -99,6 +99,21 @@ std::string take_user_code(std::vector<Layer>& layers) {
   return file;
 }
 
+// A whole task has no presets left to apply. The algorithms still read "default" and "reference".
+void refuse_unapplied_preset(const std::vector<Layer>& layers, const Section& root,
+                             const std::string& preset) {
+  const auto records_it = [&](const Layer& layer) {
+    return is_whole_task(layer.values.value("task", Json())) &&
+           equal_ignoring_case(layer.values.value("preset", Json()).dump(), Json(preset).dump());
+  };
+  if (equal_ignoring_case(preset, "default") || equal_ignoring_case(preset, "reference") ||
+      std::any_of(layers.begin(), layers.end(), records_it)) {
+    return;
+  }
+  root.reject("preset",
+              "cannot apply to the whole task of a run or a manifest; name the task with --task");
+}
+
 }  // namespace
 
 Layer read_manifest(const fs::path& path) {
@@ -189,6 +204,7 @@ RunConfig::RunConfig(const Request& request) {
 
   TaskLayers task = read_task_layers(catalog(), chosen);
   preset_ = task.preset;
+  if (task.layers.empty()) refuse_unapplied_preset(layers, chosen.root(), preset_);
   for (const Layer& layer : task.layers) add_replacing_terms(catalog(), layer, config_);
   if (task.is_installed) {
     const Json kept = policy_interface(request.initial_task, *config_.find({"task"}));

@@ -106,29 +106,16 @@ bool is_whole_task(const Json& task) {
 
 TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
   const Section task = chosen.root().section("task");
-  // A complete task in a manifest already has its preset applied, so any preset name is accepted.
+  // A complete task in a manifest already has its preset applied.
   if (!task.has("from") && task.has("robot") && is_whole_task(*chosen.find({"task"}))) {
     return {chosen.root().text("preset", "default"), {}};
   }
   const std::vector<Layer> files = with_bases(catalog, read_task_file(catalog, task), 0);
-  sdk::Texts names;
-  for (const Layer& layer : files) {
-    Config file({layer.origin, layer.folder, layer.values});
-    const sdk::Texts own = file.root().section("presets").keys();
-    names.insert(names.end(), own.begin(), own.end());
-  }
-  names.insert(names.end(), {"default", "reference"});
-  TaskLayers result{chosen.root().text("preset", "default", names),
-                    {},
-                    !is_path(task.text("from", kDefaultTask))};
+  const std::string preset = chosen.root().text("preset", "default", preset_names(files));
   const std::string algorithm =
       chosen.root().section("algorithm").text("plugin", kDefaultAlgorithm);
-
-  for (const Layer& layer : files) {
-    result.layers.emplace_back(layer).values.erase("presets");
-    append_preset(catalog, layer, result.preset, algorithm, result.layers);
-  }
-  return result;
+  return {preset, with_preset(catalog, files, preset, algorithm),
+          !is_path(task.text("from", kDefaultTask))};
 }
 
 Json policy_interface(const Json& stored, const Json& task) {

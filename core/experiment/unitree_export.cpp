@@ -87,12 +87,15 @@ class UnitreeExport {
         yaml_list(task_.robot.default_pos));
   }
 
+  // The controller clips the sticks to these ranges, so they include zero.
   void add_commands() {
     const Term* command = task_.velocity_command();
     const auto range = [&](int axis) {
       if (command == nullptr) return yaml_list({0, 0});
-      return yaml_list({Json::parse(command->published.at("low")).at(axis).get<double>(),
-                        Json::parse(command->published.at("high")).at(axis).get<double>()});
+      const auto end = [&](const char* key) -> double {
+        return Json::parse(command->published.at(key)).at(axis);
+      };
+      return yaml_list({std::min(end("low"), 0.0), std::max(end("high"), 0.0)});
     };
     yaml += fmt::format(
         "commands:\n  base_velocity:\n    ranges:\n      lin_vel_x: {}\n      lin_vel_y: {}\n"

@@ -38,6 +38,8 @@ StateMachine::StateMachine(const RobotModel& robot, Policy& policy, const Settin
 }
 
 void StateMachine::check(double now) {
+  // What is held when the states resume is not a press.
+  if (!monitor_.staleness(now).empty()) previous_remote_.buttons = kAllButtons;
   if (state_ == State::kPassive) return;
   if (const std::string fault = monitor_.fault(now); !fault.empty()) go_passive(fault);
 }
@@ -111,6 +113,7 @@ void StateMachine::start_policy(double now) {
   } else {
     result_ = {};
     next_inference_at_ = now;
+    overrun_ = 0;
     enter(State::kPolicy, robot_.policy_buttons);
   }
 }
@@ -121,11 +124,13 @@ bool StateMachine::is_inferring() const {
 
 void StateMachine::run_policy(double now) {
   if (result_.valid()) {
-    if (now - inference_began_at_ > settings_.inference_timeout) {
+    const double elapsed = overrun_ + now - inference_began_at_;
+    if (elapsed > settings_.inference_timeout) {
       return go_passive(
           fmt::format("late inference, over --inference-timeout {}", settings_.inference_timeout));
     }
     if (is_inferring()) return;
+    overrun_ = std::max(0.0, elapsed - description_.control_dt);
     try {
       targets_ = result_.get();
     } catch (const std::exception& error) {

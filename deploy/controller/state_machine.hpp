@@ -27,6 +27,7 @@ class StateMachine {
 
  private:
   enum class State { kPassive, kStand, kPolicy };
+  static constexpr Buttons kAllButtons = 0xFFFF;
 
   void enter(State state, const std::string& cause);
   void start_standing(double now);
@@ -47,7 +48,7 @@ class StateMachine {
   const Buttons passive_buttons_, stand_buttons_, policy_buttons_;
 
   State state_ = State::kPassive;
-  Remote previous_remote_{.buttons = 0xFFFF};  // what is held at the start is not a press
+  Remote previous_remote_{.buttons = kAllButtons};  // what is held at the start is not a press
 
   double stand_began_at_ = 0;
   Numbers stand_from_;
@@ -56,7 +57,8 @@ class StateMachine {
   Worker inference_;
   std::future<Numbers> result_;
   double inference_began_at_ = 0, next_inference_at_ = 0;
-  Numbers targets_;  // empty until the first inference since entering the policy state
+  double overrun_ = 0;  // by how much the last inferences together exceeded their periods
+  Numbers targets_;     // empty until the first inference since entering the policy state
 };
 
 }  // namespace deploy

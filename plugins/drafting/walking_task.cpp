@@ -165,12 +165,15 @@ Json make_hardware_preset(const Draft& draft, const Json& task) {
   const bool is_biped = draft.is_biped();
   Json changes{{"events", {{"push", nullptr}}}};
   if (!is_biped && !draft.rolls()) changes["rewards"]["track_yaw"]["weight"] = 2;
-  const int iterations = (is_biped ? 1000 : 500) * (draft.mirror ? 2 : 3) / 2;
+  const int iterations = (is_biped ? 1200 : 500) * (draft.mirror ? 2 : 3) / 2;
   const std::string recipe = is_biped ? "hardware_biped.json" : "hardware.json";
+  const Json delay{{"delay_seconds", {0, rounded(0.03 + draft.lag_seconds)}},
+                   {"delay_in_substeps", true}};
+  if (draft.lag_seconds > 0) changes["action"] = delay;
   if (task.contains("actions")) {
     changes["action"] = changes["robot"]["motor"] = nullptr;
     for (const auto& [label, action] : task["actions"].items()) {
-      changes["actions"][label] = {{"delay_seconds", {0, 0.03}}, {"delay_in_substeps", true}};
+      changes["actions"][label] = delay;
     }
     if (!task["actions"].contains("limbs")) {
       changes["observations"]["actor"]["joint_pos"] = changes["events"]["gains"]["kp"] = nullptr;

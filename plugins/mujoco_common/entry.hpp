@@ -26,8 +26,10 @@ const TandemPhysicsApi kApi{
     .nominal = [](const Model* model,
                   TandemParameter parameter) { return model->nominal(parameter); },
     .lanes = [](const Model* model) { return model->lanes(); },
-    .batch_bytes = [](const Model* model,
-                      const TandemBatchArgs* args) { return Batch::bytes(*model, *args); },
+    .batch_bytes =
+        [](const Model* model, const TandemBatchArgs* args) {
+          return Batch::bytes(*model, sdk::upgrade(args));
+        },
     .create_batch =
         [](const Model* model, const TandemBatchArgs* args, Batch** batch, TandemError* error) {
           return guard(error, [&] { *batch = new Batch(*model, sdk::upgrade(args)); });

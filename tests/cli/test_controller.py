@@ -274,6 +274,16 @@ def test_after_a_fault_it_stands_only_at_a_new_press_with_the_fault_gone(rig):
     rig.stand()
 
 
+def test_a_press_during_an_outage_does_not_stand_it_up(rig):
+    write_export()
+    rig.start_go2_policy(state_timeout=1.5)
+    rig.type("fault silence")
+    rig.assert_damped_by("stale state")
+    rig.type("hold L2+A")
+    rig.type("fault none")
+    assert all(map(is_damping, rig.during(0.5)))
+
+
 @pytest.mark.parametrize(
     "body", ["low = Neg(wide) action = Sqrt(low)", "big = Mul(wide, huge) action = Sinh(big)"]
 )
@@ -301,6 +311,14 @@ def test_an_inference_that_never_ends_ends_in_damping(rig):
     rig.press("Start", "stays in stand: an earlier inference is still running")
     rig.controller.terminate()
     assert rig.controller.wait(100) == 0
+
+
+def test_inference_that_keeps_missing_its_period_ends_in_damping(rig):
+    slow = "turn_count = Constant <value_float = 2e4> () many = Mul(most, turn_count)"
+    write_export(ENDLESS_WITH_A_COMMAND.replace("many = Mul(most, huge)", slow), control_dt=0.004)
+    rig.start_go2_policy(inference_timeout=1.5)
+    rig.type("sticks 1 0 0")
+    rig.assert_damped_by("late inference")
 
 
 def test_it_keeps_the_stand_command_until_the_first_inference_ends(rig):

@@ -58,7 +58,7 @@ def arm_with(old, new):
 )
 def test_the_engine_conforms_in_full(flags):
     checks = tandem_json("plugin", "check", *flags)["checks"]
-    assert len(checks) == 18 and [check for check in checks if check["remark"]] == []
+    assert len(checks) == 22 and [check for check in checks if check["remark"]] == []
 
 
 def test_a_run_says_which_engine_it_chose_and_why():

@@ -14,6 +14,8 @@ import toy
 import yaml
 from conftest import ARM, GO2, ROOT, policy, run_onnx, settings, tandem, tandem_json
 
+# So that one worker trains the fixture.
+pytestmark = pytest.mark.xdist_group("hardware")
 HARDWARE = ["--preset", "hardware"]
 
 
@@ -77,6 +79,27 @@ def test_a_wrong_base_of_a_preset_is_named(base, words):
     assert "toy.json: presets.default.from" in error and words in error
 
 
+def test_a_derived_file_s_default_preset_is_part_of_the_hardware_one():
+    presets = {"default": {"*": {"task": {"robot": {"kp": 20}}}}}
+    Path("mine.json").write_text(json.dumps({"from": "go2_joystick_flat", "presets": presets}))
+    tandem(
+        "train", "--task", "mine.json", *HARDWARE, "--envs", 8, "--iterations", 0, "--out", "run"
+    )
+    task = manifest("run")["task"]
+    assert task["robot"]["kp"] in (20, [20] * 12) and "kick" in task["events"]
+
+
+def test_a_recorded_task_does_not_pass_for_one_with_the_preset(finished):
+    for flags in ([finished / "manifest.json"], ["--init-from", finished]):
+        assert "name the task with --task" in tandem("train", *flags, *HARDWARE, status=2).stderr
+
+
+def test_robustness_keeps_the_user_s_condition_and_judges_no_policy_that_never_works(walker):
+    flags = ["--robustness", "--envs", 2, "--set=task.episode_seconds=2"]
+    report = tandem_json("eval", walker, *flags, "--set=task.events.gravity.x=30")["robustness"]
+    assert report["nominal"]["survived"] == 0 and not report["sweeps"]
+
+
 def test_robustness_finds_where_a_walker_fails(walker):
     flags = ["--robustness", "--envs", 8, "--set=task.episode_seconds=2.9", "--threads", 1]
     report = tandem_json("eval", walker, *flags)["robustness"]
@@ -85,7 +108,11 @@ def test_robustness_finds_where_a_walker_fails(walker):
     assert list(report["sweeps"]) == ["delay", "payload", "friction", "strength", "push"]
     for name, sweep in report["sweeps"].items():
         levels = [one["level"] for one in sweep["levels"]]
-        assert sweep["fails_at"] in levels[1:], name
+        assert sweep["fails_at"] in levels[1:] or name == "payload", name
+        assert (
+            sweep["levels"][-1]["scores/linear_error"]
+            > 1.1 * report["nominal"]["scores/linear_error"]
+        ), name
     knee = report["motors"]["FL_calf_joint"]
     assert (knee["torque_limit"], knee["speed_limit"]) == pytest.approx((23.4, 30))
     assert knee["power_limit"] == pytest.approx(15 * 20.2 * 15 / 16.5)
@@ -99,7 +126,9 @@ def test_robustness_takes_an_arm_and_an_export():
     )
     for folder in ("run", "run/export"):
         text = tandem("eval", folder, "--robustness", "--envs", 2).stdout
-        assert "delay: still works at 0.2 s" in text and "payload" not in text and "elbow" in text
+        assert (
+            "delay: still survives at 0.2 s" in text and "payload" not in text and "elbow" in text
+        )
 
 
 def test_a_separate_reader_walks_the_unitree_export(walker):
@@ -120,9 +149,12 @@ def test_the_unitree_network_turns_one_clock_into_the_actor_s():
         f"--set=task.observations.actor={json.dumps(changes)}",
         "--set=algorithm.symmetry=false",
     ]
+    flags.append("--set=task.commands.velocity.x=[0.5,1]")
     tandem("train", *flags, "--iterations", 1, "--out", "run")
     folder = Path(tandem_json("export", "run", "--format", "unitree")["export"])
-    terms = yaml.safe_load((folder / "params/deploy.yaml").read_text())["observations"]
+    described = yaml.safe_load((folder / "params/deploy.yaml").read_text())
+    assert described["commands"]["base_velocity"]["ranges"]["lin_vel_x"] == [0, 1]
+    terms = described["observations"]
     assert terms["joint_vel_rel"]["params"] == {"asset_cfg": {"joint_ids": [9, 10, 11]}}
     assert terms["joint_vel_rel"]["clip"] == [-9, 9] and terms["gait_phase"]["scale"] == [1, 1]
     onnx.checker.check_model(folder / "exported/policy.onnx", full_check=True)

@@ -16,7 +16,9 @@ def test_a_windows_manifest_with_comments_and_relative_paths():
         b' "physics": {"plugin": "MuJoCo"}, "algorithm": {"plugin": "PPO"}, "envs": 999}\r\n'
     )
     tandem("train", "my files/run.json", "--envs", 8, "--out", "saved")
-    tandem("train", "--task", ARM, "--iterations", 2, "--envs", 8, "--out", "clean")
+    tandem(
+        "train", "--task", ARM, "--iterations", 2, "--envs", 8, "--sim", "mujoco", "--out", "clean"
+    )
     assert policy("saved") == policy("clean")
 
 

@@ -24,10 +24,10 @@ def python(code, **options):
 
 
 def test_a_slower_engine_is_reported_wherever_it_is_chosen():
-    task = toy.write(("implicitfast", "RK4"))
+    task = toy.write(("implicitfast", "implicit"))
     for _ in range(2):
         for create in (lambda: tandem.make(task), lambda: tandem.Physics("toy.xml")):
-            with pytest.warns(tandem.TandemWarning, match="slower engine mujoco.*RK4"):
+            with pytest.warns(tandem.TandemWarning, match="slower engine mujoco.*implicit"):
                 create()
     run("train", "--task", task, "--envs", 4, "--iterations", 0, "--out", "run")
     assert "slower engine" in run("eval", "run", "--sim", "auto", "--envs", 1).stderr

@@ -23,6 +23,7 @@ def test_filtered_and_geared_servos_are_driven_and_hold_the_pose():
     assert len(draft.pose) == 12 and "kp" not in draft.task["robot"]
     assert "timeconst" in draft.guesses and "fl_knee, fr_knee, hl_knee, hr_knee" in draft.guesses
     assert draft.task["action"]["delay_seconds"] == [0, 0.03]
+    assert draft.task["presets"]["hardware"]["*"]["task"]["action"]["delay_seconds"] == [0, 0.06]
     assert draft.hold(expr="q('fl_knee')") == pytest.approx(draft.pose["fl_knee"], abs=0.12)
     # The scene holds it too, with no task.
     mujoco.mj_step(draft.model, draft.data, 400)

@@ -161,6 +161,10 @@ def test_friction_can_be_set_for_every_geom(sim):
     assert toy.run(env, 50)[-3] == pytest.approx((2 - 0.08 * 9.81) / 2, abs=0.03) and not warnings
 
 
+def test_a_friction_that_changes_nothing_is_warned_of():
+    assert "friction: has no effect" in toy.make(events={"friction": {"value": 0}})[1]
+
+
 def test_a_payload_can_be_a_share_of_the_robot():
     def sinking(mass):
         return toy.run(toy.make(events={"mass": mass})[0], 50)

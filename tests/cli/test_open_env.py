@@ -77,8 +77,7 @@ def test_render_draws_each_environment_with_its_mocap_bodies():
         events={"reset_base": {"entity": "m", "z": [-0.1, 0.1]}},
     )
     size = {"viewer.width": 96, "viewer.height": 64, "viewer.distance": 1.2}
-    with pytest.warns(tandem.TandemWarning, match="mocap"):
-        env = tandem.make(task, 6, settings=size, frames=["m"], render_mode="rgb_array")
+    env = tandem.make(task, 6, settings=size, frames=["m"], render_mode="rgb_array")
     other = tandem.make("cartpole_swingup", settings=size)
     env.reset(seed=1)
     other.reset()

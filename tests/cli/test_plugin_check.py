@@ -88,7 +88,7 @@ def test_the_check_catches_faults_put_into_an_example(example, faults, failed):
 def test_a_scene_that_an_engine_refuses_is_skipped_and_said():
     said = tandem("plugin", "check", BUILD / "example-plugins/pendulum_physics").stdout
     assert "ok      pendulum: a pendulum's period" in said and "skipped pendulum: free fall" in said
-    assert "3 passed, 15 skipped, 0 failed" in said
+    assert "3 passed, 19 skipped, 0 failed" in said
 
 
 def test_a_term_without_example_settings_says_where_they_go():

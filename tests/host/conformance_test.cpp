@@ -24,7 +24,7 @@ sdk::Texts failures(const std::string& kind, const std::string& name, const Json
                  if (outcome.status != TANDEM_OK && outcome.status != kSkipped)
                    failed.push_back(check.substr(check.find(' ') + 1));
                });
-  EXPECT_EQ(checks, kind == "physics" ? 18 : 11);
+  EXPECT_EQ(checks, kind == "physics" ? 22 : 11);
   return failed;
 }
 
@@ -78,11 +78,12 @@ TEST(Conformance, CatchesWrongMechanics) {
   EXPECT_THAT(caught_in_physics("no_contacts"), ElementsAre("resting contact"));
   EXPECT_THAT(caught_in_physics("no_servos"), testing::Contains("servos and motors"));
   EXPECT_THAT(caught_in_physics("no_pushes"), ElementsAre("pushes"));
+  EXPECT_THAT(caught_in_physics("no_motors"), ElementsAre("motors", "changing a velocity"));
 }
 
 TEST(Conformance, CatchesWrongBatches) {
   EXPECT_THAT(caught_in_physics("no_randomisation"),
-              AllOf(testing::SizeIs(7), testing::Each(testing::StartsWith("randomising"))));
+              AllOf(testing::SizeIs(9), testing::Each(testing::StartsWith("randomising"))));
   EXPECT_THAT(caught_in_physics("reset_stops_all"), ElementsAre("resetting some"));
   EXPECT_THAT(caught_in_physics("no_restore"), ElementsAre("the contract", "saving and restoring"));
   EXPECT_THAT(caught_in_physics("never_diverges"), ElementsAre("the contract", "diverging"));

@@ -184,11 +184,13 @@ Term friction(const Setup& setup) {
   }
   Randomisation randomisation{.scale = setup.interval("scale", kOne, sdk::kPositive),
                               .add = setup.interval("value", kZero, sdk::kNotNegative)};
+  const bool scales = randomisation.scale.low != 1 || randomisation.scale.high != 1;
   if (randomisation.add.high > 0) {
-    if (randomisation.scale.low != 1 || randomisation.scale.high != 1) {
+    if (scales)
       setup.reject("scale", R"(has no effect beside "value"; remove one, or set it to null)");
-    }
     randomisation.scale = {0, 0};
+  } else if (!scales) {
+    setup.warn("", R"(has no effect; give a "scale", or a "value" above 0)");
   }
   for (const int geom : geoms) {
     randomisation.targets.push_back({setup.parameter(TANDEM_FIELD_FRICTION, geom)});

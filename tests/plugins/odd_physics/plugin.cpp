@@ -65,6 +65,10 @@ TandemPhysicsApi make_faulty() {
     if (has_fault("no_randomisation")) changed.parameter_count = 0;
     if (has_fault("no_pushes")) changed.pushed_body_count = 0;
     if (has_fault("no_servos")) changed.servo_count = 0;
+    if (has_fault("no_motors")) {
+      changed.motors = nullptr;
+      changed.step_reads_qvel = 0;
+    }
     if (has_fault("timestep")) changed.timestep *= 1.01;
     return create_batch(model, &changed, batch, error);
   };

@@ -224,7 +224,9 @@ class Env {
   const double* sensors() const { return row(call_.physics->sensors); }  // needs ABI 1.1
   // Null unless the task has motors.
   double* motors() const {
-    return call_.physics->motors.width > 0 ? row(call_.physics->motors) : nullptr;
+    const TandemPhysicsArrays& physics = *call_.physics;
+    const bool is_known = physics.struct_size > offsetof(TandemPhysicsArrays, motors);
+    return is_known && physics.motors.width > 0 ? row(physics.motors) : nullptr;
   }
 
   std::span<const float> action() const { return actions(call_.action); }
