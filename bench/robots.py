@@ -120,8 +120,13 @@ def main() -> int:
         )
         if name in args.train and robots[-1].task.exists():
             train(robots[-1], args.seed)
-    rows = [(f"`{one.name}`", one.problem or "yes", one.trained) for one in robots]
+    listed = [one for one in robots if one.problem or one.trained]
+    rows = [(f"`{one.name}`", one.problem or "yes", one.trained) for one in listed]
     print(table(["Robot", "Stands", "Trained"], rows))
+    print(
+        "\nThese stand too:",
+        ", ".join(f"`{one.name}`" for one in robots if one not in listed) + ".",
+    )
     examples = [not one.problem for one in robots if not one.name.startswith(("gym_", *WHEELED))]
     all_gym = all(not one.problem for one in robots if one.name.startswith("gym_"))
     is_met = sum(examples) >= STANDING_GOAL * len(examples) and all_gym

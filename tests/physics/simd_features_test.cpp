@@ -38,6 +38,7 @@ std::string spatial_tendon(const std::string& attributes, const std::string& end
 
 const std::string kImplicit = "<option integrator='implicitfast'/>";
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long models span several literals.
 const std::vector<std::string> kFeatures{
     "<equality><joint joint1='knee' joint2='hip' polycoef='0.1 -0.5 0.2 0.1 -0.1'/></equality>",
     "<equality><joint joint1='knee' polycoef='0.3 0 0 0 0'/><joint joint1='hip' "
@@ -249,5 +250,6 @@ TEST(SimdFeatures, CornersOfMujocoGiveItsResults) {
   }
 }
 
+// NOLINTEND(bugprone-suspicious-missing-comma)
 }  // namespace
 }  // namespace tandem
