@@ -50,7 +50,7 @@ HWY_INLINE Real safe_inverse(Real value) {
 // Half the squared distance has the derivative axis . (x - clamp(x)). That rises with t, and is
 // linear between the values at which x crosses a face's plane.
 HWY_INLINE Real closest_to_box(const Vec3& p, const Vec3& axis, float half_length,
-const Float3& size, Mask& crosses) {
+                               const Float3& size, Mask& crosses) {
   const auto slope = [&](Real t) HWY_ATTR {
     const Vec3 x = p + t * axis;
     return dot(axis, x - Vec3{clamp(x.x, -size[0], size[0]), clamp(x.y, -size[1], size[1]),

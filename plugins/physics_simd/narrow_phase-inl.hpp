@@ -171,13 +171,14 @@ HWY_NOINLINE inline void collide_solids(const State& s, int index, Mask candidat
   }
   if (first.type == mjGEOM_BOX && second.type == mjGEOM_BOX) {
     return box_box({origin, shape_rotation(s, first), broadcast(first.size)},
-            {b.centre, b.rotation, broadcast(second.size)}, pair.margin, candidates, emit);
+                   {b.centre, b.rotation, broadcast(second.size)}, pair.margin, candidates, emit);
   }
   if (first.type == mjGEOM_CAPSULE && second.type == mjGEOM_BOX) {
     candidates = capsule_box(as_capsule(first, origin, shape_z_axis(s, first)), b, second.size,
                              pair.margin, candidates, emit);
   }
-  if (any(candidates)) convex.collide(index, {origin, shape_rotation(s, first)}, b, candidates, emit);
+  if (any(candidates))
+    convex.collide(index, {origin, shape_rotation(s, first)}, b, candidates, emit);
 }
 
 HWY_NOINLINE inline void narrow_phase(const State& s, int index, Mask candidates,
