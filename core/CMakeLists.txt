@@ -51,6 +51,7 @@ add_library(libtandem SHARED
   env/term_options.cpp
   env/term_runner.cpp
   env/term_setup.cpp
+  env/variants.cpp
   env/vector_env.cpp
   env/wrenches.cpp
   pipeline/collector.cpp
@@ -93,6 +94,7 @@ add_library(libtandem SHARED
   experiment/run_files.cpp
   experiment/run_folder.cpp
   experiment/session.cpp
+  experiment/several_tasks.cpp
   experiment/signature.cpp
   experiment/stored_replays.cpp
   experiment/task_files.cpp

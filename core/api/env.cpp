@@ -106,7 +106,7 @@ struct TandemEnv {
 
   void hold_command(const std::string& label, const float* values, const uint8_t* mask) {
     tandem::sdk::Texts labels;
-    for (const tandem::Term& term : task.commands.terms) labels.push_back(term.label);
+    for (const tandem::Term& term : task.commands.terms) labels.push_back(task.full_label(term));
     const auto index = std::find(labels.begin(), labels.end(), label) - labels.begin();
     if (index == std::ssize(labels))
       throw tandem::bad_input("{}", tandem::unknown_name("command", label, labels));

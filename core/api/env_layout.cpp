@@ -12,10 +12,10 @@ Json watch_and_describe(Task& task, const Section& watch) {
                                                    model.joint_qvel[joint]};
   }
   for (const Term& term : task.commands.terms)
-    layout["commands"][term.label] = {term.column, term.info.width};
+    layout["commands"][task.full_label(term)] = {term.column, term.info.width};
   layout["rewards"] = layout["scores"] = Json::array();
-  for (const Term& term : task.rewards.terms) layout["rewards"].push_back(term.label);
-  for (const Term& term : task.scores.terms) layout["scores"].push_back(term.label);
+  for (const Term& term : task.rewards.terms) layout["rewards"].push_back(task.full_label(term));
+  for (const Term& term : task.scores.terms) layout["scores"].push_back(task.full_label(term));
 
   for (const std::string& pattern : watch.texts("frames", sdk::Texts{})) {
     const sdk::ModelNames names = task.model.names(watch, "frames");

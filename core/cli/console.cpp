@@ -33,11 +33,13 @@ void print_line(const std::string& text, FILE* stream) { put(printable(text) + "
 
 void print_result(const Json& result, bool as_json) {
   if (as_json) return put(pretty(result), stdout);
+  size_t width = 24;
+  for (const auto& item : result.items()) width = std::max(width, item.key().size());
   for (const auto& [name, value] : result.items()) {
     const std::string text = value.is_string()         ? value.get<std::string>()
                              : value.is_number_float() ? fmt::format("{:.6g}", value.get<double>())
                                                        : value.dump();
-    print_line(fmt::format("{:<24} {}", name, text));
+    print_line(fmt::format("{:<{}} {}", name, width, text));
   }
 }
 

@@ -58,7 +58,7 @@ void print_robustness(const Json& report) {
 }  // namespace
 
 int eval(const Arguments& arguments) {
-  constexpr int kDefaultEnvs = 32;
+  constexpr int kDefaultEnvs = 32;  // for each variant
   const StopFlag& stop = stop_on_signals();
   const auto open = [&](const std::vector<Layer>& changes) {
     std::vector<Layer> flags = arguments.request.flags;
@@ -66,7 +66,9 @@ int eval(const Arguments& arguments) {
     return TrainedPolicy::open(arguments.run, flags, "tandem eval");
   };
   const auto policy = open({});
-  const int envs = arguments.envs > 0 ? arguments.envs : kDefaultEnvs;
+  const Variants& variants = policy->task().variants;
+  const int envs = arguments.envs > 0 ? arguments.envs
+                                      : kDefaultEnvs * (variants.chosen() < 0 ? variants.count() : 1);
   Json result{{"task", policy->task().name}, {"sim", policy->task().model.provider().offer->name}};
   if (!policy->iteration().is_null()) result["iteration"] = policy->iteration();
   result["envs"] = envs;

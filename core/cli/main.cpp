@@ -62,6 +62,19 @@ class Parser {
   CLI::Option* task(CLI::App& app) {
     return field(app, "--task", "NAME|FILE", "task", "A task of `tandem list tasks`, or a file");
   }
+  CLI::Option* tasks(CLI::App& app) {
+    const auto store = [this](const std::vector<std::string>& names) {
+      arguments_.request.flags.push_back({"--tasks", "", nest({"task"}, names)});
+    };
+    return app
+        .add_option_function<std::vector<std::string>>("--tasks", store,
+                                                       "Several tasks, for one policy to learn")
+        ->type_name("A,B,...")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->take_all()
+        ->excludes("--task");
+  }
   CLI::Option* sim(CLI::App& app) {
     return field(app, "--sim", "NAME", "physics.plugin", "The physics plugin, or auto");
   }
@@ -98,7 +111,7 @@ class Parser {
             ->type_name("RUN");
     for (CLI::Option* fixed_at_start :
          {path(app, "MANIFEST", arguments_.request.manifest, "A run manifest; flags override it"),
-          task(app), field(app, "--algo", "NAME", "algorithm.plugin", "The algorithm"), sim(app),
+          task(app), tasks(app), field(app, "--algo", "NAME", "algorithm.plugin", "The algorithm"), sim(app),
           field(app, "--preset", "NAME", "preset",
                 "default; hardware, for a real robot; or reference, for published settings"),
           seed(app), field(app, "--envs", "N", "envs", "Environments"), set(app),
@@ -133,6 +146,7 @@ class Parser {
     }
     for (CLI::App* app : {&scoring, &showing}) {
       task(*app);
+      tasks(*app);
       sim(*app);
       seed(*app);
       set(*app);

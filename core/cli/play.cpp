@@ -80,7 +80,7 @@ int play(const Arguments& arguments) {
   Steering steering(task);
   const int64_t frames = arguments.seconds > 0 ? std::llround(arguments.seconds / task.control_dt)
                          : is_window           ? INT64_MAX
-                                               : task.episode_steps;
+                                               : task.variants.first().episode_steps;
   const StopFlag never = false;
   int64_t frame = 0;
   for (; frame < frames && !stop; ++frame) {
@@ -99,6 +99,7 @@ int play(const Arguments& arguments) {
   }
   view.finish();
   Json result{{"frames", frame}};
+  if (task.variants.are_listed()) result["variant"] = task.variants.first().name;
   if (!is_window) result["video"] = video;
   add_metrics(env.take_stats().metrics(task), result);
   print_result(result, arguments.json);

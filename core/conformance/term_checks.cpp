@@ -149,7 +149,7 @@ void run_task(const Provider& provider, Layer entry, const std::vector<Layer>& s
   request.flags.insert(request.flags.end(), settings.begin(), settings.end());
   RunConfig config(request);
   Task task(config.catalog(), config.root().section("task"), config.root().section("physics"));
-  task.episode_steps = kEpisodeSteps;
+  for (Variant& variant : task.variants) variant.episode_steps = kEpisodeSteps;
 
   const StopFlag never = false;
   VectorEnv plain(task, {.envs = kTermEnvs, .threads = 1});

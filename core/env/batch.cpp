@@ -82,41 +82,64 @@ double nominal_value(const Model& model, const BatchLayout& layout, TandemParame
   return model.nominal(parameter);
 }
 
-Batch::Batch(const Model& model, const BatchLayout& layout, int envs, int workers)
-    : model_(model), envs_(envs), diverged_(envs), arrays_(with_widths(model.info(), layout)) {
-  for (const TandemParameter& parameter : layout.parameters) {
-    nominal_parameters_.push_back(nominal_value(model, layout, parameter));
-  }
+Batch::Batch(const std::vector<ModelBlock>& blocks, const BatchLayout& layout, int workers)
+    : envs_(blocks.back().range.first + blocks.back().range.count),
+      diverged_(envs_),
+      arrays_(with_widths(blocks.front().model->info(), layout)) {
   for (const auto& [name, member] : kArrays) {
     TandemRows& rows = arrays_.*member;
-    rows.data = storage_.emplace_back(static_cast<size_t>(envs) * rows.width).data();
+    rows.data = storage_.emplace_back(static_cast<size_t>(envs_) * rows.width).data();
   }
   arrays_.diverged = diverged_.data();
-  TandemBatchArgs args = batch_args(layout, envs, workers, &arrays_);
-  if (!layout.sensors.empty() && !model.can(TANDEM_PHYSICS_SENSORS)) {
-    args.sensor_count = 0;
-    create_sensor_batch(layout, workers);
+  for (const ModelBlock& block : blocks) {
+    const Model& model = *block.model;
+    Part& part = parts_.emplace_back(Part{block});
+    for (const TandemParameter& parameter : layout.parameters) {
+      part.nominal_parameters.push_back(nominal_value(model, layout, parameter));
+    }
+    part.arrays = arrays_;
+    for (const auto& [name, member] : kArrays) {
+      (part.arrays.*member).data = row(arrays_.*member, block.range.first);
+    }
+    part.arrays.diverged += block.range.first;
+    TandemBatchArgs args = batch_args(layout, block.range.count, workers, &part.arrays);
+    if (!layout.sensors.empty() && !model.can(TANDEM_PHYSICS_SENSORS)) {
+      args.sensor_count = 0;
+      part.create_sensor_batch(layout, workers);
+    }
+    part.handle =
+        create(model.api().destroy_batch, model.api().create_batch, model.handle(), &args);
   }
-  handle_ = create(model.api().destroy_batch, model.api().create_batch, model.handle(), &args);
 }
 
-void Batch::create_sensor_batch(const BatchLayout& layout, int workers) {
-  const Model& model = *(sensing_.model = model_.sensor_model());
-  sensing_.forces.resize(static_cast<size_t>(envs_) * arrays_.forces.width);
-  sensing_.diverged.resize(envs_);
-  sensing_.everyone.resize(envs_, 1);
-  sensing_.arrays = arrays_;
-  sensing_.arrays.forces.data = sensing_.forces.data();
-  sensing_.arrays.diverged = sensing_.diverged.data();
-  TandemBatchArgs args = batch_args(layout, envs_, workers, &sensing_.arrays);
+void Batch::Part::create_sensor_batch(const BatchLayout& layout, int workers) {
+  const Model& other = *(sensing.model = model->sensor_model());
+  sensing.forces.resize(static_cast<size_t>(range.count) * arrays.forces.width);
+  sensing.diverged.resize(range.count);
+  sensing.everyone.resize(range.count, 1);
+  sensing.arrays = arrays;
+  sensing.arrays.forces.data = sensing.forces.data();
+  sensing.arrays.diverged = sensing.diverged.data();
+  TandemBatchArgs args = batch_args(layout, range.count, workers, &sensing.arrays);
   args.frame_count = args.contact_count = 0;
-  sensing_.handle =
-      create(model.api().destroy_batch, model.api().create_batch, model.handle(), &args);
+  sensing.handle =
+      create(other.api().destroy_batch, other.api().create_batch, other.handle(), &args);
 }
 
-void Batch::compute_sensors(TandemRange range, const uint8_t* mask) const {
-  if (!sensing_.handle) return;
-  sdk::call(sensing_.model->api().reset, sensing_.handle.get(), range, mask);
+void Batch::Part::compute_sensors(TandemRange local, const uint8_t* mask) const {
+  if (sensing.handle) sdk::call(sensing.model->api().reset, sensing.handle.get(), local, mask);
+}
+
+TandemRange Batch::Part::local(TandemRange envs) const {
+  TandemRange own = overlap(envs, range);
+  own.first -= range.first;
+  return own;
+}
+
+const Batch::Part& Batch::part_of(int env) const {
+  return *std::partition_point(parts_.begin(), parts_.end(), [env](const Part& part) {
+    return part.range.first + part.range.count <= env;
+  });
 }
 
 double Batch::bytes(const Model& model, const BatchLayout& layout, int envs, int workers) {
@@ -134,10 +157,11 @@ void Batch::write_home_state(int env) const {
   const auto fill = [env](TandemRows rows, const double* values) {
     std::copy_n(values, rows.width, row(rows, env));
   };
-  fill(arrays_.qpos, model_.info().home_qpos);
-  fill(arrays_.qvel, model_.info().home_qvel);
-  fill(arrays_.ctrl, model_.info().home_ctrl);
-  fill(arrays_.parameters, nominal_parameters_.data());
+  const Part& part = part_of(env);
+  fill(arrays_.qpos, part.model->info().home_qpos);
+  fill(arrays_.qvel, part.model->info().home_qvel);
+  fill(arrays_.ctrl, part.model->info().home_ctrl);
+  fill(arrays_.parameters, part.nominal_parameters.data());
   std::fill_n(row(arrays_.wrenches, env), arrays_.wrenches.width, 0.0);
   for (int i = 0; i < arrays_.motors.width; ++i) {
     row(arrays_.motors, env)[i] = i % TANDEM_MOTOR_WIDTH == TANDEM_MOTOR_STRENGTH ? 1 : 0;
@@ -145,13 +169,21 @@ void Batch::write_home_state(int env) const {
 }
 
 void Batch::reset(TandemRange range, const uint8_t* mask) const {
-  sdk::call(model_.api().reset, handle_.get(), range, mask);
-  compute_sensors(range, mask);
+  for (const Part& part : parts_) {
+    const TandemRange local = part.local(range);
+    if (local.count == 0) continue;
+    sdk::call(part.model->api().reset, part.handle.get(), local, mask + part.range.first);
+    part.compute_sensors(local, mask + part.range.first);
+  }
 }
 
 void Batch::step(TandemRange range, int substeps) const {
-  sdk::call(model_.api().step, handle_.get(), range, substeps);
-  compute_sensors(range, sensing_.everyone.data());
+  for (const Part& part : parts_) {
+    const TandemRange local = part.local(range);
+    if (local.count == 0) continue;
+    sdk::call(part.model->api().step, part.handle.get(), local, substeps);
+    part.compute_sensors(local, part.sensing.everyone.data());
+  }
 }
 
 void Batch::save(Archive& archive) const {
@@ -161,11 +193,17 @@ void Batch::save(Archive& archive) const {
     archive.put(name, *sdk::TensorView(rows.data, {envs_, rows.width}));
   }
   archive.put(kDivergedRows, *sdk::TensorView(diverged_));
-  const void* bytes = nullptr;
-  size_t size = 0;
-  sdk::call(model_.api().save, handle_.get(), &bytes, &size);
-  archive.put(kEngineState,
-              *sdk::TensorView(static_cast<const uint8_t*>(bytes), {static_cast<int64_t>(size)}));
+  // The state of several parts is an archive of each one's.
+  Archive states;
+  for (const Part& part : parts_) {
+    const void* bytes = nullptr;
+    size_t size = 0;
+    sdk::call(part.model->api().save, part.handle.get(), &bytes, &size);
+    const sdk::TensorView state(static_cast<const uint8_t*>(bytes), {static_cast<int64_t>(size)});
+    if (parts_.size() == 1) return archive.put(kEngineState, *state);
+    states.put(std::to_string(part.range.first), *state);
+  }
+  archive.put_text(kEngineState, pack(states));
 }
 
 void Batch::restore(const Archive& archive) {
@@ -175,7 +213,7 @@ void Batch::restore(const Archive& archive) {
     // An older checkpoint may have fewer parameters. Use nominal values until the next reset.
     if (member == &Arrays::parameters && archive.width(name) < rows.width) {
       for (int env = 0; env < envs_; ++env) {
-        std::copy_n(nominal_parameters_.data(), rows.width, row(rows, env));
+        std::copy_n(part_of(env).nominal_parameters.data(), rows.width, row(rows, env));
       }
       continue;
     }
@@ -186,7 +224,12 @@ void Batch::restore(const Archive& archive) {
     return reset({0, envs_, 0}, std::vector<uint8_t>(envs_, 1).data());
   }
   const std::string& bytes = archive.at(kEngineState).bytes;
-  sdk::call(model_.api().restore, handle_.get(), bytes.data(), bytes.size());
+  const Archive states = parts_.size() == 1 ? Archive() : unpack(bytes);
+  for (const Part& part : parts_) {
+    const std::string& own =
+        parts_.size() == 1 ? bytes : states.at(std::to_string(part.range.first)).bytes;
+    sdk::call(part.model->api().restore, part.handle.get(), own.data(), own.size());
+  }
 }
 
 }  // namespace tandem

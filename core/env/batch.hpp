@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <vector>
 
 #include "env/model.hpp"
@@ -37,7 +38,10 @@ class Batch {
   // The engine's saved state. If it is absent, `restore` resets the engine from the arrays.
   static constexpr const char* kEngineState = "physics/engine";
 
-  Batch(const Model& model, const BatchLayout& layout, int envs, int workers);
+  // The engine has a batch for each block.
+  Batch(const std::vector<ModelBlock>& blocks, const BatchLayout& layout, int workers);
+  Batch(const Model& model, const BatchLayout& layout, int envs, int workers)
+      : Batch({{&model, {0, envs, 0}}}, layout, workers) {}
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
@@ -63,17 +67,26 @@ class Batch {
     Handle<TandemBatch> handle{nullptr, nullptr};
   };
 
-  void create_sensor_batch(const BatchLayout& layout, int workers);
-  void compute_sensors(TandemRange range, const uint8_t* mask) const;
+  // One of the engine's batches. Its arrays are the block's rows.
+  struct Part : ModelBlock {
+    void create_sensor_batch(const BatchLayout& layout, int workers);
+    void compute_sensors(TandemRange local, const uint8_t* mask) const;
+    // The part of the run's `envs` that lies here, as the engine counts it.
+    TandemRange local(TandemRange envs) const;
 
-  const Model& model_;
+    std::vector<double> nominal_parameters{};
+    TandemPhysicsArrays arrays{};
+    Handle<TandemBatch> handle{nullptr, nullptr};
+    SensorBatch sensing{};
+  };
+
+  const Part& part_of(int env) const;
+
   int envs_;
-  std::vector<double> nominal_parameters_;
   std::vector<std::vector<double>> storage_;
   std::vector<uint8_t> diverged_;
   TandemPhysicsArrays arrays_;
-  Handle<TandemBatch> handle_{nullptr, nullptr};
-  SensorBatch sensing_;
+  std::deque<Part> parts_;
 };
 
 }  // namespace tandem

@@ -12,12 +12,17 @@ Episodes::Episodes(const Task& task, int envs, int time_limit, bool evaluating)
       end(envs),
       terminations(envs, task.terminations.width),
       task_(task),
-      time_limit_(time_limit),
-      evaluating_(evaluating) {}
+      evaluating_(evaluating) {
+  const std::vector<TandemRange> blocks = task.variants.blocks(envs);
+  for (int i = 0; i < task.variants.count(); ++i) {
+    time_limits_.insert(time_limits_.end(), blocks[i].count,
+                        time_limit > 0 ? time_limit : task.variants[i].episode_steps);
+  }
+}
 
 void Episodes::begin(int env) {
   step[env] = 0;
-  limit[env] = time_limit_;
+  limit[env] = time_limits_[env];
   episode_return[env] = 0;
 }
 

@@ -6,7 +6,7 @@
 namespace tandem {
 
 struct Episodes {
-  // `time_limit` is in control steps.
+  // `time_limit` is in control steps; 0 stands for each variant's own.
   Episodes(const Task& task, int envs, int time_limit, bool evaluating);
 
   void begin(int env);
@@ -39,7 +39,7 @@ struct Episodes {
 
  private:
   const Task& task_;
-  const int time_limit_;
+  std::vector<int32_t> time_limits_;
   const bool evaluating_;
 };
 

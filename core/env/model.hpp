@@ -1,6 +1,7 @@
 // A robot model, loaded by a physics plugin.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -57,5 +58,18 @@ class Model {
   TandemModelInfo info_{};
   std::unique_ptr<Fallback> fallback_ = std::make_unique<Fallback>(Fallback{path_});
 };
+
+// The environments that one model simulates.
+struct ModelBlock {
+  const Model* model;
+  TandemRange range;
+};
+
+// The environments that both ranges hold, with the worker of the first.
+inline TandemRange overlap(TandemRange range, TandemRange block) {
+  const int first = std::max(range.first, block.first);
+  const int end = std::min(range.first + range.count, block.first + block.count);
+  return {first, std::max(end - first, 0), range.worker};
+}
 
 }  // namespace tandem

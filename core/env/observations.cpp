@@ -43,7 +43,8 @@ void Observations::observe(const Term& term, TermRunner& terms, TandemRange rang
   const uint64_t key = sdk::derive_key(terms.random_key(term), "noise");
   const double share = terms.randomisation_share(step);
   const sdk::Bounds clip = term.clip.value_or(sdk::Bounds{});
-  for (int env = range.first; env < end_of(range); ++env) {
+  const TandemRange served = terms.served(term, range);
+  for (int env = served.first; env < end_of(served); ++env) {
     float* frames = table[env] + term.column;
     const auto value = [newest = frames + older](int i) -> float& { return newest[i]; };
     if (line.is_active() && episode_step[env] == 0) {

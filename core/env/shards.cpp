@@ -25,22 +25,31 @@ struct Shards::Pool {
   tbb::task_arena arena;
 };
 
-Shards::Shards(const Model& model, int envs, int threads, bool few)
-    : envs_(envs),
+Shards::Shards(const std::vector<ModelBlock>& blocks, int threads, bool few)
+    : envs_(blocks.back().range.first + blocks.back().range.count),
       threads_(threads),
-      size_(shard_size(envs, threads, model.lanes(), few)),
-      engine_threads_itself_(model.can(TANDEM_PHYSICS_THREADS_ITSELF)),
-      pool_(new Pool{tbb::task_arena(std::min(threads, available_cores()))}) {}
+      size_(shard_size(envs_, threads, blocks.front().model->lanes(), few)),
+      engine_threads_itself_(blocks.front().model->can(TANDEM_PHYSICS_THREADS_ITSELF)),
+      pool_(new Pool{tbb::task_arena(std::min(threads, available_cores()))}) {
+  for (const auto& [model, range] : blocks) {
+    for (int env = 0; env < range.count; env += size_) starts_.push_back(range.first + env);
+  }
+  starts_.push_back(envs_);
+}
 
 Shards::~Shards() = default;
 
 void Shards::each(TandemRange group, const RangeFunction& work) const {
-  const auto run_shard = [&](int shard) {
-    const int first = group.first + shard * size_;
-    work({first, std::min(size_, envs_ - first), tbb::this_task_arena::current_thread_index()});
+  const auto run_shard = [&](ptrdiff_t shard) {
+    work({starts_[shard], starts_[shard + 1] - starts_[shard],
+          tbb::this_task_arena::current_thread_index()});
+  };
+  const auto shard_at = [&](int env) {
+    return std::lower_bound(starts_.begin(), starts_.end(), env) - starts_.begin();
   };
   pool_->arena.execute([&] {
-    tbb::parallel_for(0, (group.count + size_ - 1) / size_, run_shard, tbb::simple_partitioner());
+    tbb::parallel_for(shard_at(group.first), shard_at(group.first + group.count), run_shard,
+                      tbb::simple_partitioner());
   });
 }
 
@@ -68,7 +77,7 @@ void Shards::advance(TandemRange group, int first_step, int end_step,
 
 void Shards::run(int steps, std::initializer_list<Stage> stages, const Lookahead* lookahead) const {
   if (lookahead == nullptr) return advance({0, envs_, 0}, 0, steps, stages);
-  const int half = engine_threads_itself_ ? 0 : envs_ / size_ / 2 * size_;
+  const int half = engine_threads_itself_ ? 0 : starts_[(starts_.size() - 1) / 2];
   const std::array<TandemRange, Lookahead::kGroups> groups{{{half, envs_ - half, 0}, {0, half, 0}}};
   const int count = half > 0 ? 2 : 1;
   for (int group = 0; group < count; ++group) lookahead->begin(group, groups[group]);

@@ -23,8 +23,11 @@ class Shards {
  public:
   static constexpr int kMaxThreads = 1024;
 
-  // The shard size is a multiple of the engine's SIMD lanes. With `few`, a thread has one shard.
-  Shards(const Model& model, int envs, int threads, bool few = false);
+  // The shard size is a multiple of the engine's SIMD lanes, and no shard spans two blocks. With
+  // `few`, a thread has about one shard.
+  Shards(const std::vector<ModelBlock>& blocks, int threads, bool few);
+  Shards(const Model& model, int envs, int threads)
+      : Shards({{&model, {0, envs, 0}}}, threads, false) {}
   ~Shards();
 
   int workers() const { return threads_; }
@@ -50,6 +53,7 @@ class Shards {
   struct Pool;
   int envs_, threads_, size_;
   bool engine_threads_itself_;
+  std::vector<int> starts_;  // of each shard, and then `envs_`
   std::unique_ptr<Pool> pool_;
 };
 

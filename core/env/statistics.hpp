@@ -14,10 +14,12 @@ using Metrics = std::vector<std::pair<std::string, double>>;
 struct RolloutStats {
   double steps = 0, diverged = 0;
   double episodes = 0, terminated = 0, episode_return = 0, episode_steps = 0;
+  double scored_episodes = 0;  // those that count in scores "at_end"
   std::vector<double> rewards{};       // weighted, and per second of simulated time
   std::vector<double> scores{};        // over steps, or over the last steps of episodes
   std::vector<double> terminations{};  // the episodes that each term ended
   std::vector<double> divergences{};  // by the index of the term at fault; the last is the engine's
+  std::vector<RolloutStats> variants{};  // the same for each, if the task lists any
 
   // All fields as one vector, for summing across ranks.
   std::vector<double> sums() const;
@@ -30,7 +32,7 @@ struct RolloutStats {
 
 class Statistics {
  public:
-  Statistics(const Task& task, int envs);
+  Statistics(const Task& task, int envs, bool scores_first_episodes = false);
 
   // Each may run concurrently for different environments.
   void count_step(int env, const float* weighted_rewards, const float* scores);
@@ -45,6 +47,8 @@ class Statistics {
   double* counts(int env) { return &counts_[static_cast<size_t>(env) * width_]; }
 
   const Task& task_;
+  int envs_;
+  bool scores_first_episodes_;
   int first_score_, first_termination_, first_divergence_, width_;
   std::vector<double> counts_;
 };

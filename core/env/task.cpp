@@ -18,13 +18,22 @@ constexpr int kMaxListWidth = 1 << 16;
 constexpr size_t kMaxGroups = 32;
 // A term's id begins with its group's name, and must be unique.
 const std::set<std::string> kReservedGroupNames{"commands",     "events",    "rewards", "scores",
-                                                "terminations", "curricula", "actions"};
+                                                "terminations", "curricula", "actions", "variants"};
 
 void widen(const Section& section, TermList& list, int columns) {
   list.width += columns;
   if (list.width > kMaxListWidth) {
     section.reject("", fmt::format("its list has more than the limit of {} values", kMaxListWidth));
   }
+}
+
+// The section of each variant that the task lists.
+std::vector<Section> variant_sections(const Section& task, const Variants& variants) {
+  std::vector<Section> sections;
+  for (int i = 0; variants.are_listed() && i < variants.count(); ++i) {
+    sections.push_back(task.section("variants").section(variants[i].name));
+  }
+  return sections;
 }
 
 }  // namespace
@@ -35,6 +44,7 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
       model_file(task.section("robot").path("model", sdk::kRequired)),
       scene(catalog, task.section("scene"), model_file),
       model(catalog, physics, scene.path()),
+      variants(catalog, task, physics, model_file, model),
       control_dt(task.number("control_dt", 0.02, {1e-5, 10})),
       robot(model, task.section("robot"), control_dt, Entity::Kind::kDriven) {
   task.check_format(1);
@@ -62,16 +72,29 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
     task.section(key);
   }
   task.finish();
+  for (const Section& variant : variant_sections(task, variants)) {
+    for (const char* key :
+         {"commands", "events", "terminations", "rewards", "scores", "observations"}) {
+      variant.section(key);
+    }
+    variant.finish();
+  }
 
-  read_list(catalog, task.section("commands"), "commands", "command", commands);
+  read_lists(catalog, task, "commands", "command", commands);
   read_actions(catalog, task);
-  read_list(catalog, task.section("events"), "events", "event", events);
-  read_list(catalog, task.section("terminations"), "terminations", "termination", terminations);
-  read_list(catalog, task.section("rewards"), "rewards", "reward", rewards);
-  read_list(catalog, task.section("scores"), "scores", "reward", scores);
-  read_observations(catalog, task.section("observations"));
-  read_list(catalog, task.section("curricula"), "curricula", "curriculum", curricula);
-  if (rewards.terms.empty()) task.reject("rewards", "is empty; list at least one reward term");
+  read_lists(catalog, task, "events", "event", events);
+  read_lists(catalog, task, "terminations", "termination", terminations);
+  read_lists(catalog, task, "rewards", "reward", rewards);
+  read_lists(catalog, task, "scores", "reward", scores);
+  read_observations(catalog, task);
+  read_list(catalog, task.section("curricula"), {"curricula", "curriculum", "curricula", ""}, curricula);
+  for (int i = 0; i < variants.count(); ++i) {
+    const auto serves = [i](const Term& term) { return term.serves(i); };
+    if (std::any_of(rewards.terms.begin(), rewards.terms.end(), serves)) continue;
+    task.reject("rewards", variants.are_listed()
+                               ? fmt::format("has no term for the variant {}; list one", variants[i].name)
+                               : "is empty; list at least one reward term");
+  }
   const std::vector<const Term*> terms = all_terms();
   if (!user_code.empty() && std::none_of(terms.begin(), terms.end(), [](const Term* term) {
         return term->provider.offer->name == "python";
@@ -92,8 +115,17 @@ void Task::read_timing(const Section& task) {
                 fmt::format("control_dt ({}) must be 1 to {} whole times physics_dt ({})",
                             control_dt, kMaxSubsteps, layout.timestep));
   }
-  const double seconds = task.number("episode_seconds", 20, {control_dt, control_dt * 1e9});
-  episode_steps = static_cast<int>(std::lround(seconds / control_dt));
+  const auto read_steps = [&](const Section& section) {
+    const double seconds = section.number("episode_seconds", 20, {control_dt, control_dt * 1e9});
+    return static_cast<int>(std::lround(seconds / control_dt));
+  };
+  const int steps = variants[0].episode_steps = read_steps(task);
+  const std::vector<Section> sections = variant_sections(task, variants);
+  for (int i = 0; i < std::ssize(sections); ++i) {
+    variants[i].episode_steps = sections[i].has("episode_seconds") ? read_steps(sections[i]) : steps;
+    if (variants.chosen() < 0) episode_steps = std::max(episode_steps, variants[i].episode_steps);
+  }
+  episode_steps = std::max(episode_steps, variants.first().episode_steps);
 }
 
 void Task::read_ramp(const Section& ramp) {
@@ -118,7 +150,7 @@ void Task::read_actions(const Catalog& catalog, const Section& task) {
   } else if (!single.keys().empty()) {
     task.reject("actions", R"(the task has an "action" too; remove it, or set it to null)");
   }
-  read_list(catalog, several, "actions", "action", actions);
+  read_list(catalog, several, {"actions", "action", "actions", ""}, actions);
   action_width_ = actions.width;
 
   robot.make_servos(model, task.section("robot"), layout);
@@ -127,11 +159,13 @@ void Task::read_actions(const Catalog& catalog, const Section& task) {
   for (size_t i = 0; i < layout.parameters.size(); ++i) {
     const double value = nominal_value(model, layout, layout.parameters[i]);
     const TandemField field = layout.parameters[i].field;
-    if (field == TANDEM_FIELD_KP || field == TANDEM_FIELD_KD) parameter_ranges[i] = {value, value};
+    if (field != TANDEM_FIELD_KP && field != TANDEM_FIELD_KD) continue;
+    for (Variant& variant : variants) variant.parameter_ranges[i] = {value, value};
   }
 }
 
-void Task::read_observations(const Catalog& catalog, const Section& observations) {
+void Task::read_observations(const Catalog& catalog, const Section& task) {
+  const Section observations = task.section("observations");
   sdk::Texts names{"actor", "critic"};
   for (const std::string& name : observations.keys()) {
     if (name == names[kActorGroup] || name == names[kCriticGroup]) continue;
@@ -153,21 +187,24 @@ void Task::read_observations(const Catalog& catalog, const Section& observations
     observations.section(names[i]);
   }
   observations.finish();
-  for (int i = 0; i < std::ssize(groups); ++i) read_group(catalog, observations, i, {});
+  for (int i = 0; i < std::ssize(groups); ++i) read_group(catalog, task, i, {});
+  for (const Section& variant : variant_sections(task, variants)) {
+    variant.section("observations").finish();
+  }
 }
 
-void Task::read_group(const Catalog& catalog, const Section& observations, int index,
+void Task::read_group(const Catalog& catalog, const Section& task, int index,
                       std::vector<int> including) {
   if (std::count(group_order_.begin(), group_order_.end(), index) != 0) return;
   including.push_back(index);
   ObservationGroup& group = groups[index];
-  const Section list = observations.section(group.name);
+  const Section list = task.section("observations").section(group.name);
   const auto include = [&](int other) {
     if (std::count(including.begin(), including.end(), other) != 0) {
       list.reject("", fmt::format("includes \"{}\", which includes it; remove one of the two",
                                   groups[other].name));
     }
-    read_group(catalog, observations, other, including);
+    read_group(catalog, task, other, including);
     group.included.push_back({other, group.width});
     for (const auto& [term, column] : groups[other].layout) {
       group.layout.push_back({term, group.width + column});
@@ -189,6 +226,11 @@ void Task::read_group(const Catalog& catalog, const Section& observations, int i
   }
   list.finish();
   if (group.width == 0 && index == kCriticGroup) include(kActorGroup);
+  int variant = 0;
+  for (const Section& section : variant_sections(task, variants)) {
+    read_list(catalog, section.section("observations").section(group.name),
+              {"observations", "observation", group.name, "", variant++}, group);
+  }
   if (group.width == 0) list.reject("", "is empty; list at least one observation term");
 
   for (const Term& term : group.terms) group.layout.push_back({&term, term.column});
@@ -199,18 +241,36 @@ void Task::read_group(const Catalog& catalog, const Section& observations, int i
   group_order_.push_back(index);
 }
 
-void Task::read_list(const Catalog& catalog, const Section& list, const std::string& id,
-                     const std::string& kind, TermList& into) {
+void Task::read_list(const Catalog& catalog, const Section& list, const Place& place,
+                     TermList& into) {
+  const std::string prefix =
+      place.variant < 0 ? "" : fmt::format("variants/{}/", variants[place.variant].name);
   for (const std::string& label : list.keys()) {
-    append_term(catalog, list.section(label), {id, kind, fmt::format("{}/{}", id, label), label},
+    for (const Term& other : into.terms) {
+      if (other.variant >= 0 || other.label != label) continue;
+      list.reject(label.c_str(), fmt::format("the task has {} for all variants; rename one of the "
+                                             "two, or list it in each variant alone",
+                                             other.id));
+    }
+    const std::string id = fmt::format("{}{}/{}", prefix, place.id, label);
+    append_term(catalog, list.section(label), {place.list, place.kind, id, label, place.variant},
                 into);
   }
   list.finish();
 }
 
+void Task::read_lists(const Catalog& catalog, const Section& task, const char* key,
+                      const char* kind, TermList& into) {
+  read_list(catalog, task.section(key), {key, kind, key, ""}, into);
+  int variant = 0;
+  for (const Section& section : variant_sections(task, variants)) {
+    read_list(catalog, section.section(key), {key, kind, key, "", variant++}, into);
+  }
+}
+
 void Task::append_term(const Catalog& catalog, const Section& entry, const Place& place,
                        TermList& into) {
-  Term term{.id = place.id, .label = place.label, .index = term_count_++, .column = into.width};
+  Term term{.id = place.id, .label = place.label, .variant = place.variant, .index = term_count_++, .column = into.width};
   const std::string fallback = place.id == "action"
                                    ? "joint_position"
                                    : chosen_term(catalog, place.kind, entry.given(""), place.label);
@@ -228,9 +288,13 @@ void Task::append_term(const Catalog& catalog, const Section& entry, const Place
   into.terms.push_back(std::move(term));
 }
 
+std::string Task::full_label(const Term& term) const {
+  return term.variant < 0 ? term.label : variants[term.variant].name + "/" + term.label;
+}
+
 const Term* Task::velocity_command() const {
   for (const Term& term : commands.terms) {
-    if (term.provider.offer->name == "velocity") return &term;
+    if (term.provider.offer->name == "velocity" && term.serves(variants.chosen())) return &term;
   }
   return nullptr;
 }

@@ -1,7 +1,6 @@
 // A task description, checked and bound to a model. It is constant, and has no environments yet.
 #pragma once
 
-#include <array>
 #include <deque>
 #include <map>
 #include <string>
@@ -11,6 +10,7 @@
 #include "env/entity.hpp"
 #include "env/scene.hpp"
 #include "env/term.hpp"
+#include "env/variants.hpp"
 
 namespace tandem {
 
@@ -21,7 +21,9 @@ class Task {
 
   std::vector<const Term*> all_terms() const;
   int term_count() const { return term_count_; }
-  // The first command of the term "velocity", or null.
+  // The term's label, after its variant's name and a slash if it has one.
+  std::string full_label(const Term& term) const;
+  // The first command of the term "velocity" that all environments have, or null.
   const Term* velocity_command() const;
   // How much of the randomisation applies at a step of training, from 0 to 1.
   double randomisation_share(uint64_t step) const;
@@ -38,17 +40,16 @@ class Task {
   const std::string model_file;  // as the task names it
   const Scene scene;
   const Model model;
+  Variants variants;
   const double control_dt;
   Entity robot;
   std::map<std::string, Entity> entities;  // the others
   std::deque<Entity> joint_subsets;        // that terms select
   int substeps = 0;
-  int episode_steps = 0;
+  int episode_steps = 0;  // of the longest variant
   double divergence_limit = 0;
   std::string ground;  // a geom; empty if the task names none
   BatchLayout layout;
-  // For each of the layout's parameters, the lowest and highest value that events give it.
-  std::deque<std::array<double, 2>> parameter_ranges;
   // For each wrench that a term applies, its body's index in `layout.pushed_bodies`.
   std::vector<int32_t> wrench_slots;
 
@@ -59,17 +60,20 @@ class Task {
   // Where an entry stands in the task.
   struct Place {
     std::string list, kind, id, label;
+    int variant = -1;
   };
 
   void read_timing(const Section& task);
   void read_ramp(const Section& ramp);
   void read_actions(const Catalog& catalog, const Section& task);
-  void read_observations(const Catalog& catalog, const Section& observations);
+  void read_observations(const Catalog& catalog, const Section& task);
   // `including` is the stack of groups that include this one, to detect cycles.
-  void read_group(const Catalog& catalog, const Section& observations, int index,
+  void read_group(const Catalog& catalog, const Section& task, int index,
                   std::vector<int> including);
-  void read_list(const Catalog& catalog, const Section& list, const std::string& id,
-                 const std::string& kind, TermList& into);
+  void read_list(const Catalog& catalog, const Section& list, const Place& place, TermList& into);
+  // The task's list `key`, and then each variant's.
+  void read_lists(const Catalog& catalog, const Section& task, const char* key, const char* kind,
+                  TermList& into);
   void append_term(const Catalog& catalog, const Section& entry, const Place& place,
                    TermList& into);
 

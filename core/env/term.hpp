@@ -18,9 +18,10 @@ inline constexpr int kMaxDelaySteps = 50;  // control steps
 struct Term {
   std::string id;     // its place in the task, such as "rewards/alive"
   std::string label;  // its key, such as "alive"
+  int variant = -1;   // the only one that has it, or -1
   Provider provider{};
   TandemTermApi api{};
-  Handle<TandemTerm> handle{nullptr, nullptr};
+  std::vector<Handle<TandemTerm>> handles{};  // one, or one for each variant
   TandemTermInfo info{};
   std::map<std::string, std::string> published{};  // JSON texts
   std::set<std::string> inherited{};               // published keys that come from its commands
@@ -45,6 +46,11 @@ struct Term {
   bool in_training = true;           // of a termination; false: it applies only in evaluation
   bool at_end = false;               // of a score: it counts only an episode's last step
 
+  // Its id less the variant, which terms of several variants may share.
+  std::string metric() const {
+    return variant < 0 ? id : id.substr(id.find('/', id.find('/') + 1) + 1);
+  }
+  bool serves(int other) const { return variant < 0 || variant == other; }
   int width() const { return info.width * history; }
   void clip_values(float* values) const {
     for (int i = 0; clip && i < info.width; ++i) {

@@ -21,7 +21,7 @@ std::string chosen_term(const Catalog& catalog, const std::string& kind, const J
                         const std::string& fallback) {
   if (entry == nullptr || !entry->is_object()) return fallback;
   if (const Json term = entry->value("term", Json()); term.is_string()) return term;
-  if (kind != "reward" && kind != "termination" && kind != "observation") return fallback;
+  if (kind == "action" || kind == "event" || kind == "curriculum") return fallback;
   for (const char* key : {"expr", "python"}) {
     if (!entry->value(key, Json()).is_null() && !may_read(catalog, kind, fallback, key)) return key;
   }

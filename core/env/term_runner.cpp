@@ -11,6 +11,7 @@ TermRunner::TermRunner(const Task& task, int envs, uint64_t seed, const TandemTe
     : task_(task),
       terms_(task.all_terms()),
       envs_(envs),
+      blocks_(task.variants.blocks(envs)),
       common_(common),
       wrench_arrays_(wrench_arrays) {
   // Keys derive from the term's id, so adding a term does not change the others' random numbers.
@@ -33,7 +34,7 @@ void TermRunner::invoke(const Term& term, Phase phase, TandemRange range, uint64
     call.action += term.column;
     call.previous_action += term.column;
   }
-  call.range = range;
+  call.range = served(term, range);
   call.random_key = random_key(term, phase);
   call.step = step;
   call.randomisation_withheld = 1 - randomisation_share(step);
@@ -43,7 +44,17 @@ void TermRunner::invoke(const Term& term, Phase phase, TandemRange range, uint64
     call.output = (*output)[0] + term.column + term.width() - term.info.width;
     call.output_stride = output->width();
   }
-  sdk::call(function, term.handle.get(), &call);
+  if (output != nullptr && call.range.count < range.count) {
+    for (ptrdiff_t env = range.first; env < end_of(range); ++env) {
+      if (env >= call.range.first && env < end_of(call.range)) continue;
+      std::fill_n(call.output + env * call.output_stride, term.info.width, 0.0F);
+    }
+  }
+  const bool runs_apart = term.handles.size() > 1 && phase != Phase::kMerge;
+  for (size_t i = 0; i < (runs_apart ? blocks_.size() : 1); ++i) {
+    if (runs_apart) call.range = overlap(range, blocks_[i]);
+    if (call.range.count > 0) sdk::call(function, term.handles[i].get(), &call);
+  }
 }
 
 void TermRunner::invoke(const TermList& list, Phase phase, TandemRange range, uint64_t step,

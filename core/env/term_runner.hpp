@@ -16,7 +16,7 @@ class TermRunner {
   TermRunner(const Task& task, int envs, uint64_t seed, const TandemTermCall& common,
              const TandemPhysicsArrays& wrench_arrays);
 
-  // A term writes its newest frame into its columns of `output`.
+  // A term writes its newest frame into its columns of `output`. It is 0 in other variants.
   void invoke(const Term& term, Phase phase, TandemRange range, uint64_t step,
               Table<float>* output = nullptr);
   void invoke(const TermList& list, Phase phase, TandemRange range, uint64_t step,
@@ -24,6 +24,10 @@ class TermRunner {
   // Runs every `merge`, then averages shared state and reward weights over the `collectors`.
   void merge(uint64_t step, const Group& collectors);
 
+  // The part of the range that has the term.
+  TandemRange served(const Term& term, TandemRange range) const {
+    return term.variant < 0 ? range : overlap(range, blocks_[term.variant]);
+  }
   double randomisation_share(uint64_t step) const {
     return common_.evaluating != 0 ? 1 : task_.randomisation_share(step);
   }
@@ -47,6 +51,7 @@ class TermRunner {
   const Task& task_;
   const std::vector<const Term*> terms_;
   const int envs_;
+  const std::vector<TandemRange> blocks_;  // of the variants
   const TandemTermCall common_;
   const TandemPhysicsArrays& wrench_arrays_;
   std::vector<TermMemory> memory_;

@@ -38,11 +38,20 @@ int32_t slot(std::vector<Item>& items, const Item& item) {
   return static_cast<int32_t>(index);
 }
 
+// Whether the term is created anew for each variant, with its model and commands.
+bool is_per_variant(const Term& term) {
+  const std::string& kind = term.provider.offer->kind;
+  return term.variant < 0 && kind != "action" && kind != "curriculum";
+}
+
 struct TermSetupContext {
   Task& task;
   const Section& entry;
   Term& term;
+  int variant = 0;                            // that the term is being created for
   std::map<int32_t, int32_t> own_wrenches{};  // by body
+
+  const Model& model() const { return *task.variants[variant].model; }
 
   void require(bool able, const std::string& feature) const {
     if (able) return;
@@ -52,11 +61,11 @@ struct TermSetupContext {
   }
 
   void object(const char* key, TandemObjectType type, const char* name, int32_t* index) {
-    *index = task.model.names(entry, key).object(type, name);
+    *index = model().names(entry, key).object(type, name);
   }
   void frame(const char* key, const char* name, int32_t* column) {
     *column =
-        slot(task.layout.frames, task.model.names(entry, key).frame(name)) * TANDEM_FRAME_WIDTH;
+        slot(task.layout.frames, model().names(entry, key).frame(name)) * TANDEM_FRAME_WIDTH;
   }
   void contact(TandemContactPair pair, int32_t* column) {
     require(task.model.can(TANDEM_PHYSICS_CONTACTS), "report contacts");
@@ -82,9 +91,11 @@ struct TermSetupContext {
                                    task.robot.joint_names[i]));
     }
     *column = slot(task.layout.parameters, wanted);
-    if (*column < std::ssize(task.parameter_ranges)) return;
-    const double value = nominal_value(task.model, task.layout, wanted);
-    task.parameter_ranges.push_back({value, value});
+    for (Variant& each : task.variants) {
+      if (*column < std::ssize(each.parameter_ranges)) continue;
+      const double value = nominal_value(*each.model, task.layout, wanted);
+      each.parameter_ranges.push_back({value, value});
+    }
   }
   void motor(int32_t actuator, int32_t* column) {
     use_motors(task.model, entry, "", task.layout);
@@ -97,17 +108,21 @@ struct TermSetupContext {
   void command(const char* key, const char* label, int32_t* column, int32_t* width) {
     sdk::Texts labels;
     for (const Term& listed : task.commands.terms) {
+      if (!listed.serves(is_per_variant(term) || term.variant >= 0 ? variant : -1)) continue;
       labels.push_back(listed.label);
       if (listed.label != label) continue;
       *column = listed.column;
       *width = listed.info.width;
-      term.commands.push_back(listed.label);
-      for (const auto& fact : listed.published) {
-        if (term.published.insert(fact).second) term.inherited.insert(fact.first);
+      if (term.handles.empty()) term.commands.push_back(listed.label);
+      for (const auto& [fact, value] : listed.published) {
+        const std::string own = fact == "expr" ? "formula_of_" + listed.label : fact;
+        if (term.published.emplace(own, value).second) term.inherited.insert(own);
       }
       return;
     }
-    entry.reject(key, fmt::format("needs \"{}\" among the task's commands; {}", label,
+    const std::string& name = task.variants[variant].name;
+    entry.reject(key, fmt::format("needs \"{}\" among the task's commands{}; {}", label,
+                                  name.empty() ? "" : fmt::format(", or the variant {}'s", name),
                                   suggest(label, labels)));
   }
   const Entity& find_entity(const char* key, const std::string& name) const {
@@ -200,7 +215,8 @@ struct TermSetupContext {
     term.inherited.erase(key);
   }
   static double* parameter_range(void* context, int32_t column) {
-    return static_cast<TermSetupContext*>(context)->task.parameter_ranges[column].data();
+    const auto& self = *static_cast<TermSetupContext*>(context);
+    return self.task.variants[self.variant].parameter_ranges[column].data();
   }
 };
 
@@ -214,10 +230,11 @@ struct Callback<kMember> {
   }
 };
 
-}  // namespace
-
-void set_up_term(Task& task, const Section& entry, Term& term) {
-  TermSetupContext context{task, entry, term};
+TandemTermInfo create_instance(TermSetupContext& context) {
+  Task& task = context.task;
+  Term& term = context.term;
+  const Section& entry = context.entry;
+  const sdk::TextList variants(task.variants.are_listed() ? task.variants.names() : sdk::Texts{});
   const sdk::Mirror commands = partial_mirror(task.commands);
   const sdk::Mirror actions = partial_mirror(task.actions);
   const TandemTermSetup setup{
@@ -225,7 +242,7 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
       .kind = term.provider.offer->kind.c_str(),
       .name = term.provider.offer->name.c_str(),
       .settings = entry.table(),
-      .model = &task.model.info(),
+      .model = &context.model().info(),
       .robot = &task.robot.view(),
       .action_width = task.action_width(),
       .context = &context,
@@ -238,7 +255,7 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
       .publish = Callback<&TermSetupContext::publish>::function,
       .action_mirror = actions.view(),
       .command_mirror = commands.view(),
-      .model_path = task.model.path().c_str(),
+      .model_path = context.model().path().c_str(),
       .ground = task.ground.empty() ? nullptr : task.ground.c_str(),
       .parameter_range = TermSetupContext::parameter_range,
       .entity = Callback<&TermSetupContext::entity>::function,
@@ -248,9 +265,29 @@ void set_up_term(Task& task, const Section& entry, Term& term) {
       .sensor = Callback<&TermSetupContext::sensor>::function,
       .user_code = task.user_code.empty() ? nullptr : task.user_code.c_str(),
       .motor = Callback<&TermSetupContext::motor>::function,
-      .write_qvel = Callback<&TermSetupContext::write_qvel>::function};
-  term.handle = create(term.api.destroy, term.api.create, &setup);
-  term.info = sdk::upgrade(term.api.describe(term.handle.get()));
+      .write_qvel = Callback<&TermSetupContext::write_qvel>::function,
+      .variants = {static_cast<int32_t>(variants.value().count), variants.value().texts},
+      .variant = context.variant};
+  term.handles.push_back(create(term.api.destroy, term.api.create, &setup));
+  return sdk::upgrade(term.api.describe(term.handles.back().get()));
+}
+
+}  // namespace
+
+void set_up_term(Task& task, const Section& entry, Term& term) {
+  TermSetupContext context{task, entry, term, std::max(term.variant, 0)};
+  term.info = create_instance(context);
+  while (is_per_variant(term) && ++context.variant < task.variants.count()) {
+    const TandemTermInfo info = create_instance(context);
+    if (info.width != term.info.width || info.state_width != term.info.state_width ||
+        info.shared_width != term.info.shared_width) {
+      entry.reject("", fmt::format("has other sizes in the variants {} and {}; list it in each",
+                                   task.variants[0].name, task.variants[context.variant].name));
+    }
+    const sdk::Mirror first = sdk::Mirror::part_of(term.info.mirror, 0, info.width);
+    const sdk::Mirror own = sdk::Mirror::part_of(info.mirror, 0, info.width);
+    if (own.source != first.source || own.sign != first.sign) term.info.mirror = {};
+  }
   if (term.provider.offer->kind == "action" && term.actuators.empty()) {
     context.drive(&task.robot.view(), TANDEM_DRIVE_POSITION);
   }

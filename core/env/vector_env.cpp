@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "env/divergence.hpp"
+#include "host/error.hpp"
 #include "host/stopwatch.hpp"
 #include "tandem/sdk/random.hpp"
 
@@ -31,11 +32,11 @@ void act_at_random(const ActionRequest& request, int action_width, uint64_t seed
 VectorEnv::VectorEnv(const Task& task, const EnvOptions& options)
     : task_(task),
       options_(options),
-      shards_(task.model, envs(), options.threads, has_costly_calls(task)),
-      batch_(task.model, task.layout, envs(), shards_.workers()),
+      shards_(task.variants.model_blocks(envs()), options.threads, has_costly_calls(task)),
+      batch_(task.variants.model_blocks(envs()), task.layout, shards_.workers()),
       actions_(task, batch_.arrays(), envs()),
       wrenches_(task, batch_.arrays(), envs()),
-      statistics_(task, envs()),
+      statistics_(task, envs(), options.scores_first_episodes),
       physics_clocks_(shards_.workers()),
       reset_causes_(envs(), task.term_count()),
       action_(envs(), task.action_width()),
@@ -44,11 +45,15 @@ VectorEnv::VectorEnv(const Task& task, const EnvOptions& options)
       reward_(envs(), 1),
       observations_(task, envs(), options.groups),
       rewards_(task, envs()),
-      episodes_(task, envs(),
-                options.episode_steps > 0 ? options.episode_steps : task.episode_steps,
-                options.evaluating),
+      episodes_(task, envs(), options.episode_steps, options.evaluating),
       terms_(task, envs(), options.seed, common_call(),
-             task.wrench_slots.empty() ? physics() : wrenches_.for_terms()) {}
+             task.wrench_slots.empty() ? physics() : wrenches_.for_terms()) {
+  const bool shows_one = envs() == 1 && options.evaluating;
+  if (envs() < task.variants.count() && task.variants.chosen() < 0 && !shows_one) {
+    throw bad_input("{} environments are too few for {} variants; raise envs, or set task.variant",
+                    envs(), task.variants.count());
+  }
+}
 
 TandemTermCall VectorEnv::common_call() {
   auto call = sdk::sized<TandemTermCall>();

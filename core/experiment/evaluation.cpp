@@ -29,10 +29,18 @@ std::vector<bool> run_episode(const TrainedPolicy& policy, VectorEnv& environmen
   return survived;
 }
 
+void add_failures(const RolloutStats& more, RolloutStats& stats) {
+  stats.diverged += more.diverged;
+  stats.terminated += more.terminated;
+  for (size_t i = 0; i < more.terminations.size(); ++i) stats.terminations[i] += more.terminations[i];
+  for (size_t i = 0; i < more.divergences.size(); ++i) stats.divergences[i] += more.divergences[i];
+}
+
 }  // namespace
 
 Json evaluate(const TrainedPolicy& policy, int envs, const StopFlag& stop) {
-  const EnvOptions options = policy.settings().evaluation_options(envs);
+  EnvOptions options = policy.settings().evaluation_options(envs);
+  options.scores_first_episodes = true;
   require_memory(VectorEnv::bytes(policy.task(), options), "lower --envs");
   VectorEnv environments(policy.task(), options);
   std::vector<bool> survived = run_episode(policy, environments, stop);
@@ -41,20 +49,25 @@ Json evaluate(const TrainedPolicy& policy, int envs, const StopFlag& stop) {
   if (can_drive(policy.task())) {
     const DriveResult drive = test_drive(policy, envs, stop);
     for (int env = 0; env < envs; ++env) survived[env] = survived[env] && !drive.failed[env];
-    stats.diverged += drive.stats.diverged;
-    stats.terminated += drive.stats.terminated;
-    for (size_t i = 0; i < stats.terminations.size(); ++i) {
-      stats.terminations[i] += drive.stats.terminations[i];
+    add_failures(drive.stats, stats);
+    for (size_t i = 0; i < stats.variants.size(); ++i) {
+      add_failures(drive.stats.variants[i], stats.variants[i]);
     }
-    for (size_t i = 0; i < stats.divergences.size(); ++i)
-      stats.divergences[i] += drive.stats.divergences[i];
     driven = drive.metrics;
   }
   if (stats.diverged > 0)
     warn("environments diverged. " + explain_divergence(policy.task(), stats));
-  const auto survivors = std::count(survived.begin(), survived.end(), true);
-  Json result{{"survived", static_cast<double>(survivors) / envs}};
+  const auto share_of = [&](TandemRange block) {
+    const auto first = survived.begin() + block.first;
+    return static_cast<double>(std::count(first, first + block.count, true)) / block.count;
+  };
+  Json result{{"survived", share_of({0, envs, 0})}};
   add_metrics(stats.metrics(policy.task()), result);
+  const Variants& variants = policy.task().variants;
+  const std::vector<TandemRange> blocks = variants.blocks(envs);
+  for (int i = 0; variants.are_listed() && i < variants.count(); ++i) {
+    if (blocks[i].count > 0) result["variants/" + variants[i].name + "/survived"] = share_of(blocks[i]);
+  }
   add_metrics(driven, result);
   return result;
 }

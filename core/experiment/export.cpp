@@ -13,7 +13,7 @@ constexpr int kPolicyFormatWithMemory = 2;
 
 // Whether a controller of format 2 would ignore a part of the observation's meaning.
 bool needs_newest_format(const Term& term) {
-  return term.clip || term.scale_as_json().is_array() || term.published.contains("entity") ||
+  return term.clip || term.variant >= 0 || term.scale_as_json().is_array() || term.published.contains("entity") ||
          (term.joints != nullptr && term.published.contains("joints"));
 }
 
@@ -103,6 +103,7 @@ Json describe_policy(const Task& task) {
       entry.update({{"history", term.history}, {"history_order", "oldest_first"}});
     if (entry["term"] == "command" && term.commands.size() == 1)
       entry["command"] = term.commands[0];
+    if (term.variant >= 0) entry["only_in"] = task.variants[term.variant].name;
     if (needs_newest_format(term)) policy["format"] = kNewestPolicyFormat;
     add_published(term, entry);
     policy["observations"].push_back(entry);

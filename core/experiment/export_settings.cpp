@@ -32,6 +32,7 @@ const Json& observations_of(const Section& fields) {
 std::pair<std::string, Json> starting_entry(const Json& entry, const Task& task,
                                             const Json& resolved, const Json& taken) {
   for (const auto& [term, column] : task.actor().layout) {
+    if (term->variant >= 0) continue;
     Json own =
         resolved.at("observations").at(term->id.substr(0, term->id.find('/'))).at(term->label);
     const auto agrees = [&](const char* key) {

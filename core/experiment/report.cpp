@@ -125,6 +125,14 @@ std::string results(const Curves& curves) {
   };
   add("Progress",
       {"reward", "scores/", "episode_seconds", "terminated", "diverged", "steps_per_s"});
+  std::string of_variants;
+  for (const auto& [name, points] : curves) {
+    const std::string metric = name.substr(name.find('/', name.find('/') + 1) + 1);
+    if (name.starts_with("variants/") && (metric == "reward" || metric.starts_with("scores/"))) {
+      of_variants += chart(name, points, steps) + "\n";
+    }
+  }
+  if (!of_variants.empty()) html += "<h2>Variants</h2><section>\n" + of_variants + "</section>\n";
   add("Reward terms, for each simulated second", {"rewards/"});
   add("Learner", {"learner/"});
   return html + time_table(curves);

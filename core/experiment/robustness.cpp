@@ -60,9 +60,14 @@ Json without_randomisation(const Task& task, const std::vector<Layer>& flags) {
     if (given.contains(entry / "delay_seconds")) changes[entry] = Json::object();
   }
   for (const Term& term : task.events.terms) {
-    if (kRandomisingEvents.contains(term.provider.offer->name) &&
-        !given.contains(Json::json_pointer("/events") / term.label))
-      changes["events"][term.label] = nullptr;
+    Json::json_pointer entry;
+    if (term.variant >= 0) entry = entry / "variants" / task.variants[term.variant].name;
+    entry = entry / "events";
+    if (!kRandomisingEvents.contains(term.provider.offer->name) || given.contains(entry / term.label))
+      continue;
+    Json removal = nest({"events", term.label}, nullptr);
+    if (term.variant >= 0) removal = nest({"variants", task.variants[term.variant].name}, removal);
+    changes.update(removal, /*merge_objects=*/true);
   }
   return changes;
 }
@@ -122,8 +127,7 @@ Json robustness(const TrainedPolicy& policy, const std::vector<Layer>& flags,
   const bool works = share_kept(nominal, nominal) > 0;
   Json sweeps = Json::object();
   for (const Flaw& flaw : kFlaws) {
-    if (!works) break;
-    if (flaw.needs_free_base && task.robot.view().base_body < 0) continue;
+    if (!works || (flaw.needs_free_base && task.robot.view().base_body < 0)) continue;
     Json sweep{{"unit", flaw.unit}, {"fails_at", nullptr}};
     for (const double level : flaw.levels) {
       if (flaw.event == nullptr && level > kMaxDelaySteps * task.control_dt) break;

@@ -37,8 +37,8 @@ void drop_replaced_sections(Json& manifest, const Json& flag) {
     const Json before = value_at(manifest, section, key);
     const Json after = value_at(flag, section, key);
     const bool is_inline = manifest.contains(section) && is_whole_task(manifest.at(section));
-    const bool differs = before.is_string() && !equal_ignoring_case(before.dump(), after.dump());
-    if (!after.is_string() || !(is_inline || differs)) continue;
+    const bool differs = !before.is_null() && !equal_ignoring_case(before.dump(), after.dump());
+    if (!(after.is_string() || after.is_array()) || !(is_inline || differs)) continue;
     manifest.erase(section);
     if (std::string_view(section) == "algorithm") manifest.erase("teacher");
   }
@@ -150,7 +150,7 @@ std::vector<Layer> user_layers(const Request& request) {
   layers.insert(layers.end(), request.flags.begin(), request.flags.end());
   for (size_t i = 0; i < layers.size(); ++i) {
     Json& values = layers[i].values;
-    if (values.contains("task") && values["task"].is_string()) {
+    if (values.contains("task") && (values["task"].is_string() || values["task"].is_array())) {
       values["task"] = nest({"from"}, values["task"]);
     }
     for (size_t earlier = 0; earlier < std::min(i, manifests); ++earlier) {
@@ -216,7 +216,7 @@ RunConfig::RunConfig(const Request& request) {
   root().check_format(kManifestFormat);
   root().paths("plugin_path", sdk::Texts{});
   root().set_resolved("preset", preset_);
-  root().section("task").text("from", "");
+  root().section("task").texts("from", sdk::Texts{});
 }
 
 bool RunConfig::reads_copy(const KeyPath& path) const {

@@ -71,7 +71,8 @@ Json store_source(const Catalog& catalog, const NamedFile& file, const fs::path&
   const fs::path copy = folder / file.path.filename();
   fs::remove_all(run / folder);  // left over from a killed run
   fs::create_directories(run / folder);
-  if (file.field == KeyPath{"task", "robot", "model"}) {
+  const bool is_variants = file.field.size() == 4 && file.field[1] == "variants";
+  if (file.field.back() == "model" && (file.field[1] == "robot" || is_variants)) {
     copy_model(catalog, file.path, run / copy);
   } else {
     for (const fs::path& part : files_under(file.path)) {

@@ -4,7 +4,9 @@
 
 #include "env/term_choice.hpp"
 #include "env/term_options.hpp"
+#include "env/variants.hpp"
 #include "experiment/presets.hpp"
+#include "experiment/several_tasks.hpp"
 #include "host/error.hpp"
 #include "host/files.hpp"
 #include "host/names.hpp"
@@ -18,50 +20,86 @@ constexpr size_t kMaxFromDepth = 16;
 
 bool is_path(const fs::path& name) { return name.has_parent_path() || name.has_extension(); }
 
-// The task file that the section's "from" names: a path, or an installed task.
-Layer read_task_file(const Catalog& catalog, const Section& section) {
-  const std::string name = section.text("from", kDefaultTask);
-  const fs::path file = is_path(name) ? fs::path(section.path("from", sdk::kRequired))
-                                      : catalog.select("task", name, section, "from").offer->file;
-  Json values = read_json_object(file);
-  if (!values.contains("name")) values["name"] = file.stem().string();
-  return {file, file.parent_path(), std::move(values), {"task"}};
-}
+// A task's file, after those that it is derived from. Before them all may stand several tasks.
+struct TaskFiles {
+  std::vector<std::vector<Layer>> several;
+  std::vector<Layer> files;
+};
 
-// The layers of the file's "from" bases, then its own. `depth` counts the files derived from it.
-std::vector<Layer> with_bases(const Catalog& catalog, Layer task, size_t depth) {
-  Config file({task.origin, task.folder, task.values});
+TaskFiles read_bases(const Catalog& catalog, const Section& section, size_t depth);
+
+// `depth` counts the files derived from this one.
+TaskFiles read_task_file(const Catalog& catalog, const fs::path& file, size_t depth) {
+  Layer task{file, file.parent_path(), read_json_object(file), {"task"}};
+  if (!task.values.contains("name")) task.values["name"] = file.stem().string();
+  Config config({task.origin, task.folder, task.values});
+  add_plugin_folders(catalog, config);
   const auto bases_of = [&](const Section& section) {
     check_from_depth(section, depth);
-    return with_bases(catalog, read_task_file(catalog, section), depth + 1);
+    return read_bases(catalog, section, depth + 1);
   };
-  std::vector<Layer> layers;
-  const Section robot = file.root().section("robot");
-  if (file.root().has("from")) {
+  TaskFiles found;
+  const Section robot = config.root().section("robot");
+  if (config.root().has("from")) {
     if (robot.has("from"))
       robot.reject("from", "the whole task has a \"from\" already; remove one");
-    layers = bases_of(file.root());
+    found = bases_of(config.root());
     task.values.erase("from");
   } else if (robot.has("from")) {
-    layers = bases_of(robot);
-    for (Layer& base : layers)
+    found = bases_of(robot);
+    if (!found.several.empty()) robot.reject("from", "leads to several tasks; name one");
+    for (Layer& base : found.files)
       base.values = nest({"robot"}, base.values.value("robot", Json::object()));
     task.values["robot"].erase("from");
   }
-  layers.push_back(std::move(task));
-  return layers;
+  found.files.push_back(std::move(task));
+  return found;
+}
+
+// The tasks that the section's "from" names: each a path, or an installed task.
+TaskFiles read_bases(const Catalog& catalog, const Section& section, size_t depth) {
+  const sdk::Texts names = section.texts("from", sdk::Texts{kDefaultTask});
+  if (names.empty() || names.size() > Variants::kMost) {
+    section.reject("from", fmt::format("list 1 to {} tasks", Variants::kMost));
+  }
+  TaskFiles found;
+  for (const std::string& name : names) {
+    const fs::path file = is_path(name) ? fs::path(section.existing_path("from", name))
+                                        : catalog.select("task", name, section, "from").offer->file;
+    TaskFiles one = read_task_file(catalog, file, depth);
+    if (names.size() == 1) return one;
+    if (!one.several.empty()) {
+      section.reject("from", fmt::format("{} is several tasks itself; list those here", name));
+    }
+    found.several.push_back(std::move(one.files));
+  }
+  return found;
+}
+
+// A preset that one of several tasks lacks would leave that one as it is, unnoticed.
+sdk::Texts common_presets(const TaskFiles& task) {
+  sdk::Texts names = preset_names(task.files);
+  if (task.several.empty()) return names;
+  for (const std::string& name : preset_names(task.several.front())) {
+    const auto has_it = [&](const std::vector<Layer>& files) {
+      const sdk::Texts own = preset_names(files);
+      return std::count(own.begin(), own.end(), name) != 0;
+    };
+    if (std::all_of(task.several.begin(), task.several.end(), has_it)) names.push_back(name);
+  }
+  return names;
 }
 
 // Adds to `removals` a null for each setting of an entry's old term, if `entry` replaces that.
-void find_replaced(const Catalog& catalog, const Json& entry, const KeyPath& path,
-                   const Config& config, Json& removals) {
+void find_replaced(const Catalog& catalog, const std::string& list, const Json& entry,
+                   const KeyPath& path, const Config& config, Json& removals) {
   const Json* before = config.find(path);
   if (before == nullptr || !before->is_object()) return;
-  const std::string kind = path[1] == "scores" ? "reward" : path[1].substr(0, path[1].size() - 1);
+  const std::string kind = list == "scores" ? "reward" : list.substr(0, list.size() - 1);
   const std::string old_term = chosen_term(catalog, kind, before, path.back());
   const std::string new_term = chosen_term(catalog, kind, &entry, old_term);
   if (old_term == new_term || !(is_user_term(old_term) || is_user_term(new_term))) return;
-  const Json kept = common_settings(path[1]);
+  const Json kept = common_settings(list);
   for (const auto& [setting, value] : before->items()) {
     if (!kept.contains(setting)) removals.update(nest(path, nest({setting}, nullptr)), true);
   }
@@ -79,19 +117,32 @@ void check_from_depth(const Section& section, size_t depth) {
 void add_replacing_terms(const Catalog& catalog, const Layer& layer, Config& config) {
   const Json values = nest(layer.mount, layer.values);
   Json removals = Json::object();
-  const auto search = [&](const Json& list, KeyPath path) {
+  const auto search = [&](const std::string& list, const Json& entries, KeyPath path) {
     path.emplace_back();
-    for (const auto& [label, entry] : list.items()) {
+    for (const auto& [label, entry] : entries.items()) {
       path.back() = label;
-      find_replaced(catalog, entry, path, config, removals);
+      find_replaced(catalog, list, entry, path, config, removals);
+    }
+  };
+  const auto search_lists = [&](const Json& lists, KeyPath path) {
+    path.emplace_back();
+    for (const auto& [key, entries] : lists.items()) {
+      path.back() = key;
+      if (key == "commands" || key == "rewards" || key == "scores" || key == "terminations") {
+        search(key, entries, path);
+      }
+      if (key != "observations") continue;
+      for (const auto& [group, terms] : entries.items()) {
+        KeyPath of_group = path;
+        of_group.push_back(group);
+        search(key, terms, of_group);
+      }
     }
   };
   const Json task = values.value("task", Json());
-  for (const auto& [key, list] : task.items()) {
-    if (key == "rewards" || key == "scores" || key == "terminations") search(list, {"task", key});
-    if (key != "observations") continue;
-    for (const auto& [group, terms] : list.items()) search(terms, {"task", key, group});
-  }
+  search_lists(task, {"task"});
+  const Json variants = task.contains("variants") ? task["variants"] : Json();
+  for (const auto& [name, lists] : variants.items()) search_lists(lists, {"task", "variants", name});
   if (!removals.empty()) config.add({layer.origin, layer.folder, removals});
   config.add(layer);
 }
@@ -110,12 +161,20 @@ TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
   if (!task.has("from") && task.has("robot") && is_whole_task(*chosen.find({"task"}))) {
     return {chosen.root().text("preset", "default"), {}};
   }
-  const std::vector<Layer> files = with_bases(catalog, read_task_file(catalog, task), 0);
-  const std::string preset = chosen.root().text("preset", "default", preset_names(files));
+  const TaskFiles found = read_bases(catalog, task, 0);
+  const std::string preset = chosen.root().text("preset", "default", common_presets(found));
   const std::string algorithm =
       chosen.root().section("algorithm").text("plugin", kDefaultAlgorithm);
-  return {preset, with_preset(catalog, files, preset, algorithm),
-          !is_path(task.text("from", kDefaultTask))};
+  std::vector<PresetLayers> several;
+  for (const std::vector<Layer>& files : found.several) {
+    several.push_back(with_preset(catalog, files, preset, algorithm));
+  }
+  std::vector<Layer> layers = several.empty() ? std::vector<Layer>{} : combine_tasks(catalog, several);
+  for (Layer& layer : with_preset(catalog, found.files, preset, algorithm)) {
+    layers.push_back(std::move(layer));
+  }
+  const sdk::Texts names = task.texts("from", sdk::Texts{kDefaultTask});
+  return {preset, layers, names.size() == 1 && !is_path(names.front())};
 }
 
 Json policy_interface(const Json& stored, const Json& task) {

@@ -11,7 +11,7 @@ View::View(const Catalog& catalog, const Section& settings, const Task& task, Ta
     settings.reject("plugin", "cannot draw offscreen; choose another");
   }
   const TandemViewArgs args{.struct_size = sizeof(args),
-                            .model = task.model.path().c_str(),
+                            .model = task.variants.first().model->path().c_str(),
                             .video = target == Target::kVideo ? video.c_str() : nullptr,
                             .frames_per_second = 1 / task.control_dt,
                             .followed_body = task.robot.view().base_body,

@@ -77,6 +77,17 @@ class Section::Reader {
     return bad_input("{}: {}", config.locate(at(key)), text);
   }
 
+  fs::path existing_path(const std::string& key, const std::string& text) const {
+    const fs::path file = config.resolve_path(at(key), text);
+    std::error_code error;
+    fs::path existing = fs::canonical(file, error);
+    if (error) {
+      throw problem(key, fmt::format("cannot find {}: {}. A path in a file is relative to that file",
+                                     file.string(), error.message()));
+    }
+    return existing;
+  }
+
   std::vector<std::string> given_keys() const {
     std::vector<std::string> keys;
     if (const Json* given = config.find(path)) {
@@ -225,14 +236,7 @@ class Section::Reader {
     }
     if ((setting.type & ~TANDEM_VALUE_LIST) != TANDEM_VALUE_PATH || text.empty()) return text;
 
-    const fs::path file = config.resolve_path(at(setting.key), text);
-    std::error_code error;
-    const fs::path existing = fs::canonical(file, error);
-    if (error) {
-      throw problem(setting.key,
-                    fmt::format("cannot find {}: {}. A path in a file is relative to that file",
-                                file.string(), error.message()));
-    }
+    const fs::path existing = existing_path(setting.key, text);
     // A plugin's files move with the installation, so their paths stay symbolic.
     if (!text.starts_with(kPluginScheme) && !config.has_copy(at(setting.key), text))
       text = existing;
@@ -289,6 +293,10 @@ std::string Section::lazy_path(const char* key) const {
   std::string path = reader_->config.resolve_path(reader_->at(key), given).lexically_normal();
   if (!reader_->config.has_copy(reader_->at(key), given)) set_resolved(key, path);
   return path;
+}
+
+std::string Section::existing_path(const char* key, const std::string& text) const {
+  return reader_->existing_path(key, text);
 }
 
 void Section::check_format(int newest) const {

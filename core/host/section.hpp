@@ -31,6 +31,8 @@ class Section : public sdk::Settings {
   int64_t long_integer(const char* key, int64_t fallback, sdk::Bounds bounds) const;
   // An optional path, made absolute, that need not exist until it is used.
   std::string lazy_path(const char* key) const;
+  // The file that `text`, one of the values at `key`, names.
+  std::string existing_path(const char* key, const std::string& text) const;
   // Refuses a file whose "format" is newer than this release reads.
   void check_format(int newest) const;
   // Records a resolved value, such as the engine that "auto" chose, in place of what was read.

@@ -37,7 +37,7 @@ sdk::Term build_term(const sdk::Setup& setup, const char* key, const std::string
     term.reset =
         std::bind_front(&Program::run, Program(graph, quantities.resets(), term.state_width));
   }
-  if (setup.kind() == "observation")
+  if (setup.kind() == "observation" || setup.kind() == "command")
     term.mirror = find_mirror(setup, graph, quantities.meanings(), outputs);
   return term;
 }

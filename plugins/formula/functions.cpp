@@ -27,11 +27,13 @@ struct Call {
   const Values& arguments;
 
   const Nodes& numbers(size_t i) const { return numbers_of(arguments[i]); }
-  const Nodes& vector3(size_t i) const {
-    if (numbers(i).size() == 3) return numbers(i);
-    throw std::invalid_argument(name + " needs vectors of 3 values, and gets one of " +
-                                std::to_string(numbers(i).size()));
+  const Nodes& sized(size_t i, size_t length, const std::string& what) const {
+    if (numbers(i).size() == length) return numbers(i);
+    throw std::invalid_argument(name + " needs " + what + " of " + std::to_string(length) +
+                                " values, and gets one of " + std::to_string(numbers(i).size()));
   }
+  const Nodes& vector3(size_t i) const { return sized(i, 3, "vectors"); }
+  const Nodes& quaternion(size_t i) const { return sized(i, 4, "quaternions"); }
   const std::string& first_name() const {
     if (arguments[0].names.size() == 1) return arguments[0].names[0];
     throw std::invalid_argument(name + " needs one name in quotes, as in " + name + "('NAME')");
@@ -88,6 +90,18 @@ Nodes local(const Call& call) {
   return call.graph.rotate_inverse(of_frame<TANDEM_FRAME_QUATERNION, 4>(call), call.vector3(1));
 }
 
+Nodes rotate(const Call& call) { return call.graph.rotate(call.quaternion(0), call.vector3(1)); }
+Nodes rotation_error(const Call& call) {
+  return call.graph.rotation_error(call.quaternion(0), call.quaternion(1));
+}
+
+template <NodeId (Quantities::*kFunction)(NodeId)>
+Nodes over_episode(const Call& call) {
+  Nodes values = call.numbers(0);
+  for (NodeId& value : values) value = (call.quantities.*kFunction)(value);
+  return values;
+}
+
 Nodes force(const Call& call) { return call.quantities.force(call.patterns()); }
 Nodes air_time(const Call& call) { return call.quantities.air_time(call.patterns()); }
 Nodes command(const Call& call) { return call.quantities.command(call.first_name()); }
@@ -119,6 +133,12 @@ const std::map<std::string, Function>& functions() {
       {"vel", {1, 1, of_frame<TANDEM_FRAME_LINEAR_VELOCITY>}},
       {"angvel", {1, 1, of_frame<TANDEM_FRAME_ANGULAR_VELOCITY>}},
       {"local", {2, 2, local}},
+      {"rotate", {2, 2, rotate}},
+      {"rotation_error", {2, 2, rotation_error}},
+      {"initial", {1, 1, over_episode<&Quantities::initial>}},
+      {"previous", {1, 1, over_episode<&Quantities::previous>}},
+      {"peak", {1, 1, over_episode<&Quantities::peak>}},
+      {"integral", {1, 1, over_episode<&Quantities::integral>}},
       {"force", {1, SIZE_MAX, force}},
       {"air_time", {1, SIZE_MAX, air_time}},
       {"command", {1, 1, command}},

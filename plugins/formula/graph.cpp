@@ -71,4 +71,25 @@ Nodes Graph::rotate_inverse(const Nodes& quaternion, const Nodes& vector) {
   return map(Op::kAdd, vector, map(Op::kAdd, half, half));
 }
 
+Nodes Graph::rotate(Nodes quaternion, const Nodes& vector) {
+  quaternion[0] = apply(Op::kNegate, quaternion[0]);
+  return rotate_inverse(quaternion, vector);
+}
+
+// For (w, r) = to * from^-1, it is 2 atan2(|r|, |w|) sign(w) r / |r|.
+Nodes Graph::rotation_error(const Nodes& from, const Nodes& to) {
+  const Nodes a(to.begin() + 1, to.end());
+  const Nodes b(from.begin() + 1, from.end());
+  const NodeId w = dot(from, to);
+  const Nodes r = map(Op::kSubtract, map(Op::kMultiply, {from[0]}, a),
+                      map(Op::kAdd, map(Op::kMultiply, {to[0]}, b), cross(a, b)));
+  const NodeId sine = norm(r);
+  const NodeId half_angle = apply(Op::kAtan2, sine, apply(Op::kAbs, w));
+  const NodeId factor =
+      apply(Op::kWhere, apply(Op::kLess, w, constant(0)), constant(-2), constant(2));
+  const NodeId scale = apply(Op::kDivide, apply(Op::kMultiply, factor, half_angle),
+                             apply(Op::kMax, sine, constant(1e-300)));
+  return map(Op::kMultiply, {scale}, r);
+}
+
 }  // namespace tandem::formula

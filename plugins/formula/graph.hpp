@@ -51,6 +51,7 @@ enum class Array : uint8_t {
   kPreviousAction,
   kCommands,
   kEpisodeStep,
+  kEnd,
   kState,
   kOutput
 };
@@ -74,6 +75,7 @@ struct Node {
 struct Assignment {
   Cell cell;
   NodeId value;
+  NodeId replaced = -1;  // a load of the cell that later values need, which so runs first
 };
 
 // Calls `visit` with the operation as a function of three numbers. As in NumPy, min, max and clip
@@ -128,6 +130,9 @@ class Graph {
   Nodes cross(const Nodes& a, const Nodes& b);
   // A world vector in the axes of a wxyz quaternion.
   Nodes rotate_inverse(const Nodes& quaternion, const Nodes& vector);
+  Nodes rotate(Nodes quaternion, const Nodes& vector);
+  // The rotation vector, in world axes, of the shortest turn from one quaternion to the other.
+  Nodes rotation_error(const Nodes& from, const Nodes& to);
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const Node& operator[](NodeId id) const { return nodes_[id]; }

@@ -23,6 +23,7 @@ void with_rows(const TandemTermCall& call, Array array, int state_width, Visit v
     case Array::kPreviousAction: return visit(call.previous_action, call.action_width);
     case Array::kCommands:       return visit(call.commands, call.command_width);
     case Array::kEpisodeStep:    return visit(call.episode_step, 1);
+    case Array::kEnd:            return visit(call.end, 1);
     default:                     return visit(call.state, state_width);
   }
   // clang-format on
@@ -34,8 +35,8 @@ void with_rows(const TandemTermCall& call, Array array, int state_width, Visit v
 Program::Program(const Graph& graph, const std::vector<Assignment>& assignments, int state_width)
     : state_width_(state_width) {
   std::vector<bool> is_done(graph.nodes().size());
-  for (const auto& [cell, value] : assignments) {
-    for (Nodes stack{value}; !stack.empty();) {
+  for (const auto& [cell, value, replaced] : assignments) {
+    for (Nodes stack{value, replaced < 0 ? value : replaced}; !stack.empty();) {
       const NodeId id = stack.back();
       const auto& operands = graph[id].operands;
       const auto* missing = std::find_if(operands.begin(), operands.end(), [&](NodeId other) {

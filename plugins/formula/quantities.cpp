@@ -11,7 +11,7 @@ using MeaningKind = Meaning::Kind;
 
 sdk::Texts Quantities::names() {
   return {"q",    "qd", "qdd", "torque", "default_pos", "action", "previous_action",
-          "time", "dt", "pi"};
+          "time", "dt", "pi", "failed"};
 }
 
 Nodes Quantities::named(const std::string& name) {
@@ -19,7 +19,9 @@ Nodes Quantities::named(const std::string& name) {
   if (name == "pi") return {graph_.constant(std::numbers::pi)};
   if (name == "dt") return {graph_.constant(dt)};
   if (name == "time") return graph_.map(Op::kMultiply, {episode_step()}, {graph_.constant(dt)});
+  if (name == "failed") return {failed()};
   if (name == "action" || name == "previous_action") {
+    if (setup_.action_width() == 0) setup_.reject(key_, "a command cannot read actions; remove it");
     const Array array = name == "action" ? Array::kAction : Array::kPreviousAction;
     Nodes values = graph_.load(array, 0, setup_.action_width());
     for (int i = 0; i < setup_.action_width(); ++i) {
@@ -52,6 +54,15 @@ NodeId Quantities::episode_step() {
   return mean(graph_.load(Array::kEpisodeStep, 0), {MeaningKind::kTime, 0, {}});
 }
 
+NodeId Quantities::failed() {
+  if (setup_.kind() != "reward") {
+    setup_.reject(key_, R"("failed" is known only to rewards and scores; remove it)");
+  }
+  const NodeId terminated =
+      graph_.apply(Op::kEqual, graph_.load(Array::kEnd, 0), graph_.constant(TANDEM_END_TERMINATED));
+  return graph_.apply(Op::kWhere, episode_step(), terminated, graph_.constant(0));
+}
+
 NodeId Quantities::joint_value(Array array, int joint, int column) {
   return mean(graph_.load(array, column),
               {MeaningKind::kJoint, static_cast<int>(array), {TANDEM_OBJECT_JOINT, joint}});
@@ -61,15 +72,47 @@ template <class Update>
 NodeId Quantities::remember(NodeId initial, Update update) {
   const Cell cell{Array::kState, static_cast<int>(updates_.size())};
   const NodeId stored = graph_.load(cell.array, cell.column);
-  updates_.push_back({cell, update(stored)});
+  updates_.push_back({cell, update(stored), stored});
   resets_.push_back({cell, initial});
   return stored;
+}
+
+NodeId Quantities::is_new_step() {
+  const NodeId seen = remember(graph_.constant(0), [&](NodeId /*stored*/) { return episode_step(); });
+  return graph_.apply(Op::kNotEqual, episode_step(), seen);
+}
+
+NodeId Quantities::initial(NodeId value) {
+  return remember(value, [](NodeId stored) { return stored; });
+}
+
+NodeId Quantities::previous(NodeId value) {
+  const NodeId is_new = is_new_step();
+  const NodeId newest = remember(value, [&](NodeId /*stored*/) { return value; });
+  remember(value, [&](NodeId stored) { return graph_.apply(Op::kWhere, is_new, newest, stored); });
+  return updates_.back().value;
+}
+
+NodeId Quantities::peak(NodeId value) {
+  remember(value, [&](NodeId stored) { return graph_.apply(Op::kMax, stored, value); });
+  return updates_.back().value;
+}
+
+NodeId Quantities::integral(NodeId value) {
+  const NodeId dt = graph_.constant(setup_.robot().control_dt);
+  const NodeId gain = graph_.apply(Op::kWhere, is_new_step(), graph_.apply(Op::kMultiply, value, dt),
+                                   graph_.constant(0));
+  remember(graph_.constant(0), [&](NodeId stored) { return graph_.apply(Op::kAdd, stored, gain); });
+  return updates_.back().value;
 }
 
 // The change of the velocity over the control step, divided by its length.
 NodeId Quantities::acceleration(int joint) {
   const NodeId velocity = joint_value(Array::kQvel, joint, setup_.model().joint_qvel[joint]);
-  const NodeId before = remember(velocity, [&](NodeId /*stored*/) { return velocity; });
+  // A command runs twice in a step. The other terms keep the one column that checkpoints have.
+  const NodeId before = setup_.kind() == "command"
+                            ? previous(velocity)
+                            : remember(velocity, [&](NodeId /*stored*/) { return velocity; });
   const NodeId change = graph_.apply(Op::kSubtract, velocity, before);
   return mean(graph_.apply(Op::kDivide, change, graph_.constant(setup_.robot().control_dt)),
               {MeaningKind::kJoint, static_cast<int>(Array::kState), {TANDEM_OBJECT_JOINT, joint}});
@@ -114,9 +157,8 @@ Nodes Quantities::frame(const std::string& name, int first, int count) {
     } else if (first == TANDEM_FRAME_LINEAR_VELOCITY) {
       values = graph_.load(Array::kQvel, qvel, count);
     } else {
-      Nodes inverse = graph_.load(Array::kQpos, qpos + TANDEM_FRAME_QUATERNION, 4);
-      inverse[0] = graph_.apply(Op::kNegate, inverse[0]);
-      values = graph_.rotate_inverse(inverse, graph_.load(Array::kQvel, qvel + 3, count));
+      values = graph_.rotate(graph_.load(Array::kQpos, qpos + TANDEM_FRAME_QUATERNION, 4),
+                             graph_.load(Array::kQvel, qvel + 3, count));
     }
   }
   if (values.empty()) values = graph_.load(Array::kFrames, setup_.frame(key_, name) + first, count);

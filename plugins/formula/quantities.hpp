@@ -34,6 +34,12 @@ class Quantities {
   Nodes command(const std::string& label);
   Nodes sensor(const std::string& name);
 
+  // Of a value's course over the episode so far. A second run in one step changes none of them.
+  NodeId initial(NodeId value);
+  NodeId previous(NodeId value);
+  NodeId peak(NodeId value);
+  NodeId integral(NodeId value);
+
   // The term's state, as each step leaves it and as an episode begins.
   const std::vector<Assignment>& updates() const { return updates_; }
   const std::vector<Assignment>& resets() const { return resets_; }
@@ -44,6 +50,9 @@ class Quantities {
   NodeId joint_value(Array array, int joint, int column);
   NodeId acceleration(int joint);
   NodeId episode_step();
+  NodeId failed();
+  // 1 in a step's first run, and 0 in any other and at a reset.
+  NodeId is_new_step();
   // The sum over the group's geoms of a TANDEM_CONTACT_* column.
   NodeId contact_sum(const sdk::GeomGroup& group, int column);
   std::vector<sdk::GeomGroup> geom_groups(const sdk::Texts& patterns) const;

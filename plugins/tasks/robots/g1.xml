@@ -15,7 +15,7 @@
         <geom contype="3" conaffinity="2" condim="1"/>
       </default>
       <default class="bumper">
-        <geom size="0.045" contype="2" conaffinity="2" condim="1" group="3"/>
+        <geom size="0.045" contype="2" conaffinity="2" friction="0.6" group="3"/>
       </default>
       <default class="sole">
         <geom type="sphere" size="0.005" contype="1" priority="1" friction="0.6"/>

@@ -17,6 +17,19 @@ Term expr(const Setup& setup) {
   return term;
 }
 
+// A named value for other terms to read. It follows the commands before it when they are redrawn.
+Term expr_command(const Setup& setup) {
+  const std::string text = setup.text("expr", kRequired);
+  Term term = formula::make_term(setup, "expr", text);
+  setup.publish("expr", text);
+  term.resample = term.run;
+  term.reset = [run = term.run, reset = term.reset](const TandemTermCall& call) {
+    if (reset) reset(call);
+    run(call);
+  };
+  return term;
+}
+
 Term joint_acceleration(const Setup& setup) { return formula::make_term(setup, "", "sum(qdd**2)"); }
 Term energy(const Setup& setup) { return formula::make_term(setup, "", "sum(abs(torque * qd))"); }
 
@@ -48,6 +61,7 @@ MakersByKind formula_terms() {
             {"joint_acceleration", joint_acceleration},
             {"energy", energy},
             {"undesired_contact", undesired_contact}}},
+          {"command", {{"expr", expr_command}}},
           {"termination", {{"expr", expr}, {"illegal_contact", illegal_contact}}},
           {"observation", {{"expr", expr}, {"sensor", sensor}}}};
 }

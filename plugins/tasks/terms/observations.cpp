@@ -118,10 +118,21 @@ Term gait_phase(const Setup& setup) {
           .mirror = Mirror::in_place(std::vector(2 * offsets.size(), sign))};
 }
 
+// One-hot: which of the task's variants the environment has.
+Term variant(const Setup& setup) {
+  const sdk::Texts names = setup.variants();
+  if (names.empty()) setup.reject("", R"(the task has no "variants"; remove this term)");
+  setup.publish_texts("variants", names);
+  return vector_term(
+      static_cast<int>(names.size()),
+      [own = setup.variant()](const Env& /*env*/, int i) { return i == own; },
+      Mirror::in_place(std::vector<float>(names.size(), 1)));
+}
+
 }  // namespace
 
 Makers observations() {
-  return {{"base_ang_vel", base_ang_vel},
+  return {{"variant", variant},{"base_ang_vel", base_ang_vel},
           {"base_lin_vel", base_lin_vel},
           {"projected_gravity", projected_gravity},
           {"position", position},

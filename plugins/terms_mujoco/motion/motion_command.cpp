@@ -82,10 +82,11 @@ class MotionTracker {
   // failures.
   void merge(const TandemTermCall& call) const {
     constexpr double kTimeConstant = 800;  // control steps
+    const int first = call.range.first;
     const double decay =
-        std::exp(-Env(call, 0).state(kStateWidth)[kStepsSinceMerge] / kTimeConstant);
+        std::exp(-Env(call, first).state(kStateWidth)[kStepsSinceMerge] / kTimeConstant);
     for (double& failures : std::span(call.shared, bins_)) failures *= decay;
-    for (int env = 0; env < call.range.count; ++env) {
+    for (int env = first; env < first + call.range.count; ++env) {
       float* state = Env(call, env).state(kStateWidth);
       state[kStepsSinceMerge] = 0;
       const auto failed = static_cast<int>(std::exchange(state[kFailedBin], 0));

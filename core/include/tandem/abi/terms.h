@@ -118,6 +118,10 @@ typedef struct TandemTermSetup {
   TandemStatus (*motor)(void* context, int32_t actuator, int32_t* column, TandemError* error);
   /* For an event whose `run` writes qvel. */
   TandemStatus (*write_qvel)(void* context, TandemError* error);
+  /* The task's variants, which may be none. Any term but an action or a curriculum is created once
+   * for each that has it, with that one's model, and then runs on its environments alone. */
+  TandemNames variants;
+  int32_t variant;
 } TandemTermSetup;
 
 /* Bits of a term's `flags`. */
@@ -178,8 +182,9 @@ typedef struct TandemTermApi {
   /* Both are optional, run concurrently on disjoint ranges, and do not allocate. */
   TandemStatus (*run)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
   TandemStatus (*reset)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
-  /* Optional. Runs alone, over all of this rank's environments, before each rollout. If other ranks
-   * collect too, `shared` and the reward weights then become their means over the ranks. */
+  /* Optional. Runs alone, over all of this rank's environments that have the term, before each
+   * rollout. If other ranks collect too, `shared` and the reward weights then become their means
+   * over the ranks. */
   TandemStatus (*merge)(const TandemTerm* term, const TandemTermCall* call, TandemError* error);
   /* Optional, for a command that chooses where an episode starts. It runs as `reset` does, and may
    * write qpos, qvel, ctrl and its state, but has no output. */

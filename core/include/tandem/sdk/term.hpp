@@ -39,6 +39,11 @@ class Setup : public Settings {
     return Mirror::part_of(joints.mirror, 0, joints.joint_count);
   }
   const char* user_code() const { return setup_.user_code; }
+  // The names of the task's variants, and the index of the one that this term is for.
+  Texts variants() const {
+    return {setup_.variants.names, setup_.variants.names + setup_.variants.count};
+  }
+  int variant() const { return setup_.variant; }
   Mirror action_mirror() const { return Mirror::part_of(setup_.action_mirror, 0, action_width()); }
   // The robot, for terms that need it to have a free joint.
   const TandemRobot& free_base() const {
@@ -189,6 +194,10 @@ class Setup : public Settings {
   }
   void publish(const char* key, const std::string& text) const {
     call(setup_.publish, setup_.context, key, TANDEM_VALUE_TEXT, TextList({text}).value());
+  }
+  void publish_texts(const char* key, const Texts& texts) const {
+    call(setup_.publish, setup_.context, key, TANDEM_VALUE_TEXT | TANDEM_VALUE_LIST,
+         TextList(texts).value());
   }
 
  private:
