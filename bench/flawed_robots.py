@@ -63,9 +63,12 @@ def flawed_task(run: Path, kick_speed: float) -> Any:
     }
 
 
-def score(run: Path, kick_speed: float) -> Score:
-    """The second after a kick or a new command is not scored."""
-    env = tandem.make(flawed_task(run, kick_speed), EPISODES, "mujoco")
+def score(run: Path, kick_speed: float, scene: Path | None = None) -> Score:
+    """On `scene`, or the run's own. The second after a kick or a new command is not scored."""
+    task = flawed_task(run, kick_speed)
+    if scene:
+        task["robot"]["model"] = str(scene)
+    env = tandem.make(task, EPISODES, "mujoco")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     policy = onnxruntime.InferenceSession(run / "export/policy.onnx", options)

@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import flawed_robots
+import learning
 import robots
 import unitree_reader
 from common import GO2, GO2_TASK, table, tandem, train_cost
@@ -42,7 +43,7 @@ def unitree_walk(run: Path, scene: Path) -> str:
     return "falls" if walked["falls"] else f"walks, {walked['linear_error']:.3f} m/s"
 
 
-def measure(name: str, out: Path) -> tuple[list[str], bool]:
+def measure(name: str, out: Path, scenes: dict[str, Path], threads: int) -> tuple[list[str], bool]:
     """A row of medians over the seeds, and whether the goal is met."""
     goal = GOALS[name]
     task = goal.task or robots.draft(name, robots.install(out)[name], out / "drafts").task
@@ -53,10 +54,10 @@ def measure(name: str, out: Path) -> tuple[list[str], bool]:
     for seed in range(1, goal.seeds + 1):
         run = out / f"{name}_{seed}"
         shutil.rmtree(run, ignore_errors=True)
-        flags = ["--preset", "hardware", "--device", "cpu", "--threads", 2, "--seed", seed]
+        flags = ["--preset", "hardware", "--device", "cpu", "--threads", threads, "--seed", seed]
         seconds.append(train_cost("--task", task, *flags, "--out", run).seconds)
-        stock_steps.append(seconds[-1] * steps_per_second("rollout", str(GO2), 256, 2))
-        scores.append(flawed_robots.score(run, kick))
+        stock_steps.append(seconds[-1] * steps_per_second("rollout", str(GO2), 256, threads))
+        scores.append(flawed_robots.score(run, kick, scenes.get(str(task))))
         print(
             f"{run.name}: {seconds[-1]:.0f} s, {stock_steps[-1] / 1e6:.1f}M, {scores[-1]}",
             flush=True,
@@ -69,14 +70,14 @@ def measure(name: str, out: Path) -> tuple[list[str], bool]:
         f"{passes} of {goal.seeds}",
         f"{falls:.1%}",
         *(f"{error:.3f}" for error in errors),
-        f"{median(seconds):.0f} s",
+        f"{median(seconds):.0f} s" + (" on one thread" if threads == 1 else ""),
         f"{median(stock_steps) / 1e6:.1f}M",
-        unitree_walk(out / f"{name}_1", GO2.with_stem(name)) if goal.task else "",
+        unitree_walk(out / f"{name}_1", scenes[goal.task]) if goal.task else "",
     ], is_met
 
 
-def measure_all(out: Path, names: list[str]) -> tuple[str, bool]:
-    results = [measure(name, out.resolve()) for name in names]
+def measure_all(out: Path, names: list[str], scenes: dict[str, Path], threads: int = 2) -> tuple[str, bool]:
+    results = [measure(name, out.resolve(), scenes, threads) for name in names]
     return table(HEADER, [row for row, _ in results]), all(is_met for _, is_met in results)
 
 
@@ -84,8 +85,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the runs and the published robots")
     parser.add_argument("--goals", nargs="+", choices=list(GOALS), default=list(GOALS))
+    parser.add_argument("--threads", type=int, default=2)
+    learning.add_scene_flags(parser)
     args = parser.parse_args()
-    text, is_met = measure_all(args.out, args.goals)
+    text, is_met = measure_all(args.out, args.goals, learning.scenes_of(args), args.threads)
     print(text)
     return 0 if is_met else 1
 

@@ -19,6 +19,7 @@ import budgets
 import example_tasks
 import flops
 import formulas
+import gallery
 import hardware
 import learning
 import models
@@ -120,9 +121,8 @@ class Stages:
             outcomes[algorithm] = learning.train(GO2_TASK, run, self.scenes, *sizes)
         return {"gpu_sizes": self.runs("Go2", outcomes)}
 
-    def tasks(self) -> Blocks:
-        outcomes = {f"`{task}`": self.train(task, "--threads", 2) for task in learning.THRESHOLDS}
-        return {"tasks": self.runs("Task", outcomes)}
+    def gallery(self) -> Blocks:
+        return gallery.measure_all(self.fresh("gallery"), list(gallery.GOALS))[0]
 
     def formulas(self) -> Blocks:
         return {
@@ -176,7 +176,8 @@ class Stages:
         return {"published": models.measure_all(self.out / "packages")[0]}
 
     def hardware(self) -> Blocks:
-        return {"hardware": hardware.measure_all(self.out / "packages", list(hardware.GOALS))[0]}
+        goals = list(hardware.GOALS)
+        return {"hardware": hardware.measure_all(self.out / "packages", goals, self.scenes)[0]}
 
     def environments(self) -> Blocks:
         rows = []
@@ -262,11 +263,11 @@ def write_blocks(page: Path, folder: Path) -> None:
 
     def filled(marked: re.Match[str]) -> str:
         text = folder / f"{marked[1]}.md"
-        return (
-            f"<!-- {marked[1]} -->\n{text.read_text()}\n<!-- end -->"
-            if text.exists()
-            else marked[0]
-        )
+        if not text.exists():
+            return marked[0]
+        # A block within a table's cell stays on its line.
+        gap = "\n" if "\n" in marked[0] else ""
+        return f"<!-- {marked[1]} -->{gap}{text.read_text()}{gap}<!-- end -->"
 
     page.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, page.read_text(), flags=re.S))
 
@@ -285,7 +286,7 @@ def main() -> None:
         "ranks",
         "unilab",
         "transfer",
-        "tasks",
+        "gallery",
         "formulas",
         "examples",
     ]
@@ -306,7 +307,7 @@ def main() -> None:
             (args.out / f"{block}.md").write_text(text)
             print(text, flush=True)
         print(f"{name} took {time.monotonic() - start:.0f} s", flush=True)
-    for page in ("README.md", "docs/benchmarks.md"):
+    for page in ("README.md", "docs/benchmarks.md", "docs/gallery.md"):
         write_blocks(ROOT / page, args.out)
 
 

@@ -1,4 +1,4 @@
-// A model with some of its geoms changed.
+// A model with some of its geoms changed, or with more.
 #include <map>
 
 #include "spec.hpp"
@@ -58,28 +58,57 @@ void change_contacts(const sdk::Settings& changes, mjsGeom& geom) {
   change("conaffinity", geom.conaffinity);
 }
 
+void change_geoms(const mujoco::Spec& spec, const std::string& pattern, const sdk::Settings& changes) {
+  if (changes.keys().empty()) changes.reject("", R"(changes nothing; give a "size", say)");
+  sdk::Texts others;
+  const std::vector<mjsElement*> all = spec.all(mjOBJ_GEOM);
+  for (mjsElement* element : all) {
+    const std::string name = mjs_getString(mjs_getName(element));
+    if (!sdk::matches(pattern, name)) {
+      others.push_back(name);
+      continue;
+    }
+    reshape(changes, *mjs_asGeom(element));
+    change_contacts(changes, *mjs_asGeom(element));
+  }
+  if (others.size() == all.size()) changes.reject("", sdk::unknown_name("geom", pattern, others));
+}
+
+// A body with one geom, and with a free joint if it has a mass. All three get its name.
+void add_body(const mujoco::Spec& spec, const std::string& name, const sdk::Settings& settings) {
+  for (const mjtObj type : {mjOBJ_BODY, mjOBJ_GEOM, mjOBJ_JOINT}) {
+    if (mjs_findElement(spec.get(), type, name.c_str()) == nullptr) continue;
+    settings.reject("", "the model has this name already; choose another");
+  }
+  mjsBody* body = mjs_addBody(mjs_findBody(spec.get(), "world"), nullptr);
+  const sdk::Numbers position = settings.numbers("position", sdk::kRequired, 3);
+  std::copy(position.begin(), position.end(), body->pos);
+  mjsGeom* geom = mjs_addGeom(body, nullptr);
+  mjs_setName(body->element, name.c_str());
+  mjs_setName(geom->element, name.c_str());
+  geom->type = mjGEOM_BOX;
+  geom->contype = geom->conaffinity = 1;
+  settings.numbers("size", sdk::kRequired);
+  reshape(settings, *geom);
+  change_contacts(settings, *geom);
+  const double mass = settings.number("mass", 0, sdk::kNotNegative);
+  if (mass == 0) return;
+  geom->mass = mass;
+  mjs_setName(mjs_addFreeJoint(body)->element, name.c_str());
+}
+
 }  // namespace
 
 void write_edited(const TandemWriteArgs& args) {
   const mujoco::Spec spec(args.model);
-  const sdk::Settings geoms = sdk::Settings(args.settings).section("geoms");
-  if (geoms.keys().empty()) geoms.reject("", "is empty; name a geom to change");
-  for (const std::string& pattern : geoms.keys()) {
-    const sdk::Settings changes = geoms.section(pattern.c_str());
-    if (changes.keys().empty()) changes.reject("", R"(changes nothing; give a "size", say)");
-    sdk::Texts others;
-    const std::vector<mjsElement*> all = spec.all(mjOBJ_GEOM);
-    for (mjsElement* element : all) {
-      const std::string name = mjs_getString(mjs_getName(element));
-      if (!sdk::matches(pattern, name)) {
-        others.push_back(name);
-        continue;
-      }
-      reshape(changes, *mjs_asGeom(element));
-      change_contacts(changes, *mjs_asGeom(element));
-    }
-    if (others.size() == all.size()) changes.reject("", sdk::unknown_name("geom", pattern, others));
+  const sdk::Settings settings(args.settings);
+  const sdk::Settings geoms = settings.section("geoms");
+  const sdk::Settings added = settings.section("add");
+  if (geoms.keys().empty() && added.keys().empty()) {
+    settings.reject("", R"(changes nothing; give it "geoms" or "add")");
   }
+  for (const std::string& name : geoms.keys()) change_geoms(spec, name, geoms.section(name.c_str()));
+  for (const std::string& name : added.keys()) add_body(spec, name, added.section(name.c_str()));
   spec.save(args.output);
 }
 

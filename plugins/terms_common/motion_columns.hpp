@@ -24,13 +24,18 @@ enum MotionColumn {
   kPoseWidth = 9,
   // The reference joint positions minus the default pose, their velocities, then each body's pose.
   kJoints = kAnchorPose + kPoseWidth,
+  // If the clip has an object, its position and quaternion in the world come last.
+  kObjectWidth = 7,
 };
 
 // The motion command that the setting "command" names.
 inline Setup::Command motion_command(const Setup& setup) {
   const Setup::Command command = setup.command("motion");
   const int bodies = command.width - kJoints - 2 * setup.robot().joint_count;
-  if (bodies <= 0 || bodies % kPoseWidth != 0) setup.reject("command", "name a motion command");
+  const int rest = bodies % kPoseWidth;
+  if (bodies < kPoseWidth || (rest != 0 && rest != kObjectWidth)) {
+    setup.reject("command", "name a motion command");
+  }
   return command;
 }
 

@@ -45,13 +45,18 @@ double squared_planar_speed(const double* frame) {
          square(frame[TANDEM_FRAME_LINEAR_VELOCITY + 1]);
 }
 
-Term slip(const Setup& setup) {
-  const ContactGroups feet = ContactGroups::feet(setup);
-  const ZeroCommand is_standing(setup);
+std::vector<int> foot_frames(const Setup& setup) {
   std::vector<int> frames;
   for (const sdk::GeomGroup& group : setup.geom_groups("feet")) {
     frames.push_back(setup.frame("feet", setup.names("feet").prefixed_name(group.owner)));
   }
+  return frames;
+}
+
+Term slip(const Setup& setup) {
+  const ContactGroups feet = ContactGroups::feet(setup);
+  const ZeroCommand is_standing(setup);
+  const std::vector<int> frames = foot_frames(setup);
   return sum_of(feet.size(), [=](const Env& env, int foot) {
     const bool counts = feet.touches(env, foot) && !is_standing(env);
     return counts ? squared_planar_speed(env.frames() + frames[foot]) : 0;
@@ -70,13 +75,49 @@ Term clearance(const Setup& setup) {
   });
 }
 
+// The mean, over the episode's steps so far, of how far a foot rose above the higher of the places
+// where it left the ground and landed. A flight of under 0.1 s is no step.
+Term step_height(const Setup& setup) {
+  constexpr double kShortestFlight = 0.1;
+  const ContactGroups feet = ContactGroups::feet(setup);
+  const std::vector<int> frames = foot_frames(setup);
+  constexpr int kSum = 0, kSteps = 1, kFeet = 2;
+  enum FootState { kLiftOff, kApex, kFlight, kFootWidth };
+  const int width = kFeet + kFootWidth * feet.size();
+  Term term = scalar_term([=, dt = setup.robot().control_dt](const Env& env) {
+    float* state = env.state(width);
+    for (int foot = 0; foot < feet.size(); ++foot) {
+      float* own = state + kFeet + ptrdiff_t{kFootWidth} * foot;
+      const auto height = static_cast<float>(env.frames()[frames[foot] + 2]);
+      if (!feet.touches(env, foot)) {
+        own[kApex] = std::max(own[kApex], height);
+        own[kFlight] += 1;
+        continue;
+      }
+      if (std::exchange(own[kFlight], 0) * dt >= kShortestFlight) {
+        state[kSum] += std::max(0.0F, own[kApex] - std::max(own[kLiftOff], height));
+        state[kSteps] += 1;
+      }
+      own[kLiftOff] = own[kApex] = height;
+    }
+    return state[kSum] / std::max(state[kSteps], 1.0F);
+  });
+  term.state_width = width;
+  // The fall with which an episode may begin is no step.
+  term.reset = for_each_env([=](const Env& env) {
+    std::fill_n(env.state(width), width, 0);
+    for (int i = kFeet + kFlight; i < width; i += kFootWidth) env.state(width)[i] = -1e9F;
+  });
+  return term;
+}
+
 }  // namespace
 
 MakersByKind feet_terms() {
   return {{"reward",
            {{"air_time", air_time},
             {"soft_landing", soft_landing},
-            {"slip", slip},
+            {"slip", slip},{"step_height", step_height},
             {"clearance", clearance}}}};
 }
 

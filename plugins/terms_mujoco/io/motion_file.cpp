@@ -30,6 +30,25 @@ bool are_numbered(const std::vector<std::string>& names, size_t first) {
   return stems.size() <= 1;
 }
 
+// Each pose begins with a position and a quaternion, which are those of `what`.
+void normalise_poses(const std::string& path, const std::string& what,
+                     std::vector<std::vector<double>>& poses) {
+  for (size_t frame = 0; frame < poses.size(); ++frame) {
+    std::vector<double>& pose = poses[frame];
+    const std::string location = path + ": frame " + std::to_string(frame + 1);
+    if (!std::all_of(pose.begin(), pose.end(),
+                     [](double value) { return std::abs(value) < 1e6; })) {
+      throw bad_file(location, "has a number that is not finite, or is over a million");
+    }
+    const double length = std::hypot(std::hypot(pose[3], pose[4]), pose[5], pose[6]);
+    if (std::abs(length - 1) > 0.05) {
+      throw bad_file(location, "the " + what + "'s quaternion has the length " +
+                                   std::to_string(length) + "; check the order of the columns");
+    }
+    for (int i = 3; i < 7; ++i) pose[i] /= length;
+  }
+}
+
 }  // namespace
 
 std::string normalised_name(const std::string& name) {
@@ -99,20 +118,11 @@ Recording read_recording(const std::string& path, const RecordedRobot& robot) {
   Recording recording = bytes.starts_with("PK\3\4")
                             ? read_npz_motion(path, bytes, robot)
                             : read_csv_motion(path, std::move(bytes), robot);
-  for (size_t frame = 0; frame < recording.poses.size(); ++frame) {
-    std::vector<double>& pose = recording.poses[frame];
-    const std::string location = path + ": frame " + std::to_string(frame + 1);
-    if (!std::all_of(pose.begin(), pose.end(),
-                     [](double value) { return std::abs(value) < 1e6; })) {
-      throw bad_file(location, "has a number that is not finite, or is over a million");
-    }
-    const double length = std::hypot(std::hypot(pose[3], pose[4]), pose[5], pose[6]);
-    if (std::abs(length - 1) > 0.05) {
-      throw bad_file(location, "the base's quaternion has the length " + std::to_string(length) +
-                                   "; check the order of the columns");
-    }
-    for (int i = 3; i < 7; ++i) pose[i] /= length;
+  if (robot.has_object && recording.object_poses.empty()) {
+    throw bad_file(path, "a CSV has no object; give an npz with object_pos_w and object_quat_w");
   }
+  normalise_poses(path, "base", recording.poses);
+  normalise_poses(path, "object", recording.object_poses);
   return recording;
 }
 

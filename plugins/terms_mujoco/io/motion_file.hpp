@@ -17,6 +17,7 @@ struct Recording {
   bool has_joint_names = false, has_quaternion_order = false, has_joint_units = false;
   // [frames, bodies, 3] and [frames, bodies, 4], where the file has them.
   Array body_positions{}, body_quaternions{};
+  std::vector<std::vector<double>> object_poses{};  // for each frame, if the robot has an object
   // Signs that the file was misread, each with its fix. With "strict", they are errors.
   std::vector<std::string> problems{};
 };
@@ -24,6 +25,7 @@ struct Recording {
 struct RecordedRobot {
   std::string base;
   std::vector<std::string> joints;  // also the order of columns that have no name
+  bool has_object = false;
 };
 
 Recording read_recording(const std::string& path, const RecordedRobot& robot);

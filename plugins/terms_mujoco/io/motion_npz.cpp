@@ -63,6 +63,19 @@ Recording read_npz_motion(const std::string& path, const std::string& bytes,
     for (const size_t column : columns)
       recording.poses[frame].push_back(joints.numbers[frame * width + column]);
   }
+  if (!robot.has_object) return recording;
+  recording.object_poses.resize(frames);
+  for (const auto& [key, size] : {std::pair{"object_pos_w", size_t{3}}, {"object_quat_w", 4}}) {
+    const Array values = array(key);
+    if (values.numbers.size() != frames * size || values.shape.empty() ||
+        values.shape.back() != size) {
+      throw bad_file(path, key + (": give numbers of the shape [frames, " + std::to_string(size) + "]"));
+    }
+    for (size_t frame = 0; frame < frames; ++frame) {
+      const double* value = &values.numbers[frame * size];
+      recording.object_poses[frame].insert(recording.object_poses[frame].end(), value, value + size);
+    }
+  }
   return recording;
 }
 

@@ -14,11 +14,11 @@ namespace {
 constexpr size_t kMaxFrames = 1'000'000;
 
 // Linear in the positions, and spherical (slerp) in the base's quaternion.
-Numbers interpolate_pose(const Recording& recording, double frame) {
-  const size_t before = std::min(static_cast<size_t>(frame), recording.poses.size() - 2);
+Numbers interpolate_pose(const std::vector<Numbers>& poses, double frame) {
+  const size_t before = std::min(static_cast<size_t>(frame), poses.size() - 2);
   const double fraction = frame - static_cast<double>(before);
-  const Numbers& from = recording.poses[before];
-  const Numbers& to = recording.poses[before + 1];
+  const Numbers& from = poses[before];
+  const Numbers& to = poses[before + 1];
   Numbers pose(from.size());
   for (size_t i = 0; i < pose.size(); ++i) pose[i] = std::lerp(from[i], to[i], fraction);
   std::copy_n(&from[3], 4, &pose[3]);
@@ -73,6 +73,13 @@ Clips::Clips(const Setup& setup) {
   for (const int joint : std::span(robot.joints, robot.joint_count)) {
     names.joints.emplace_back(setup.model().joints.names[joint]);
   }
+  if (!setup.text("object", "").empty()) {
+    object = &setup.entity("object");
+    if (object->base_body < 0 || object == &robot) {
+      setup.reject("object", "name an entity, other than the robot, whose body has a free joint");
+    }
+    names.has_object = true;
+  }
   const double given_rate = setup.number("frames_per_second", 0, {0, 1e4});
   const sdk::Texts files = setup.paths("files", kRequired);
   if (files.empty()) setup.reject("files", "is empty; list at least one clip");
@@ -99,13 +106,20 @@ Clips::Clips(const Setup& setup) {
     const auto first = static_cast<int>(frames.size());
     const int last = first + static_cast<int>(steps);
     first_frames.push_back(first);
-    for (int i = first; i <= last; ++i)
-      frames.push_back({interpolate_pose(recording, (i - first) * stride), {}, {}, last});
+    for (int i = first; i <= last; ++i) {
+      const double place = (i - first) * stride;
+      frames.push_back({interpolate_pose(recording.poses, place), {}, {}, last});
+      if (object != nullptr) frames[i].object_qpos = interpolate_pose(recording.object_poses, place);
+    }
     for (int i = first; i <= last; ++i) {
       const int before = std::max(i - 1, first);
       const int after = std::min(i + 1, last);
-      frames[i].qvel = finite_difference(frames[before].qpos, frames[i].qpos, frames[after].qpos,
-                                         (after - before) * robot.control_dt);
+      const auto velocity = [&](Numbers Frame::*qpos) {
+        return finite_difference(frames[before].*qpos, frames[i].*qpos, frames[after].*qpos,
+                                 (after - before) * robot.control_dt);
+      };
+      frames[i].qvel = velocity(&Frame::qpos);
+      if (object != nullptr) frames[i].object_qvel = velocity(&Frame::object_qpos);
     }
   }
   compute_body_frames(posed, *this);

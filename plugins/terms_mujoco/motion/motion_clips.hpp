@@ -7,17 +7,19 @@ namespace tandem::tasks {
 
 class Clips {
  public:
-  // Reads the settings "files", "frames_per_second", "strict" and "bodies".
+  // Reads the settings "files", "frames_per_second", "strict", "bodies" and "object".
   explicit Clips(const Setup& setup);
 
   struct Frame {
     Numbers qpos, qvel;  // of the base, then of the task's joints
     Numbers bodies;      // TANDEM_FRAME_WIDTH numbers for each body
     int last;            // the index of its clip's last frame
+    Numbers object_qpos{}, object_qvel{};
   };
   std::vector<Frame> frames;      // of all clips, concatenated
   std::vector<int> first_frames;  // of each clip
   sdk::Texts bodies;
+  const TandemRobot* object = nullptr;  // the entity that the clips also move
 };
 
 }  // namespace tandem::tasks

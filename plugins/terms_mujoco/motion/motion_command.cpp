@@ -56,7 +56,8 @@ class MotionTracker {
   }
 
   int width() const {
-    return kJoints + 2 * robot_.joint_count + kPoseWidth * static_cast<int>(columns_.size());
+    return kJoints + 2 * robot_.joint_count + kPoseWidth * static_cast<int>(columns_.size()) +
+ (clips_.object != nullptr ? kObjectWidth : 0);
   }
   int bins() const { return bins_; }
 
@@ -76,6 +77,9 @@ class MotionTracker {
       env.ctrl()[robot_.actuators[i]] = env.qpos()[robot_.qpos[i]] = frame.qpos[7 + i];
       env.qvel()[robot_.qvel[i]] = frame.qvel[6 + i];
     }
+    if (clips_.object == nullptr) return;
+    std::copy_n(frame.object_qpos.data(), 7, env.qpos() + clips_.object->base_qpos);
+    std::copy_n(frame.object_qvel.data(), 6, env.qvel() + clips_.object->base_qvel);
   }
 
   // Each bin's failure count decays by exp(-elapsed steps / kTimeConstant), and gains the new
@@ -119,6 +123,7 @@ class MotionTracker {
       write_relative_pose(anchor, env.frames() + column, output);
       output += kPoseWidth;
     }
+    std::copy(frame.object_qpos.begin(), frame.object_qpos.end(), output);
   }
 
  private:
