@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -60,6 +61,17 @@ def temporary_run(
 
 def read_metrics(run: Path) -> list[dict[str, float]]:
     return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+
+
+def training_seconds(run: Path, *flags: object) -> float:
+    """Trains on the CPU, unless the folder holds a finished run. Start-up does not count."""
+    if not (run / "report.html").exists():
+        shutil.rmtree(run, ignore_errors=True)
+        tandem("train", *flags, "--device", "cpu", "--out", run)
+    last = read_metrics(run)[-1]
+    if last["iteration"] < json.loads((run / "manifest.json").read_text())["iterations"]:
+        tandem("train", "--resume", run)
+    return read_metrics(run)[-1]["seconds"]
 
 
 def train_metrics(

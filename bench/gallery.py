@@ -5,16 +5,16 @@ A policy is trained in simd and scored in MuJoCo.
 
 import argparse
 import json
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from common import PROGRAM, ROOT, tandem, train_cost
+from common import PROGRAM, ROOT, tandem, training_seconds
 
 EPISODES = 200
+HARD_BLOCKS = ['--set=task.scene={"seed": 7, "step_height": 0.15, "gap_width": 0.25}']
 GO2_FEET = ["FL", "FR", "RL", "RR"]
 G1_FEET = ["body:left_ankle_roll_link", "body:right_ankle_roll_link"]
 
@@ -52,10 +52,11 @@ GOALS = {
     "go2_arm_reach": success(0.8, 10),
     "g1_flip": success(0.8, 40),
     "allegro_cube": success(0.5, 40),
+    "go2_stairs_depth": Goal({"scores/success": 0.8}, 1, 40, flags=HARD_BLOCKS),
     "go2_joystick_flat": walking(GO2_FEET),
     "go2_joystick_rough": walking(GO2_FEET, 0.8, "--set=task.scene.seed=7"),
     "g1_walk_flat": walking(G1_FEET),
-    "g1_motion_tracking": Goal({"survived": 0.9}, 2, most={"scores/body_error": 0.05}),
+    "g1_motion_tracking": Goal({"survived": 0.9}, most={"scores/body_error": 0.05}),
     "allegro_inhand": Goal({"survived": 0.8, "scores/spin": 0.5}, 3),
     "panda_pick_shapes": each(0.9, "small_cube", "large_cube", "cylinder", "ball"),
     "examples/panda_three_tasks.json": each(0.8, "panda_reach", "panda_push", "panda_pick_cube"),
@@ -84,7 +85,15 @@ def take_picture(run: Path, name: str) -> None:
     seconds, view = PICTURES.get(name, (3.1, {}))
     settings = json.dumps(view | {"width": 240, "height": 200})
     video = run / "picture.mp4"
-    play = [PROGRAM, "play", run, "--video", video, f"--seconds={seconds}", f"--set=viewer={settings}"]
+    play = [
+        PROGRAM,
+        "play",
+        run,
+        "--video",
+        video,
+        f"--seconds={seconds}",
+        f"--set=viewer={settings}",
+    ]
     subprocess.run(list(map(str, play)), check=True, stdout=subprocess.DEVNULL)
     last_frame = ["-loglevel", "error", "-y", "-sseof", "-0.1", "-i", str(video), "-update", "1"]
     picture = ROOT / f"docs/gallery/{name}.jpg"
@@ -103,10 +112,8 @@ def measure(task: str, out: Path, threads: int) -> tuple[str, bool]:
     scores, seconds = [], []
     for seed in range(1, goal.seeds + 1):
         run = out / f"{name}_{seed}"
-        shutil.rmtree(run, ignore_errors=True)
         flags = ["--task", ROOT / task if "/" in task else task, "--sim", "simd", "--seed", seed]
-        cost = train_cost(*flags, "--device", "cpu", "--threads", threads, "--out", run)
-        seconds.append(cost.seconds)
+        seconds.append(training_seconds(run, *flags, "--threads", threads))
         scoring = ["--sim", "mujoco", "--envs", EPISODES, "--threads", threads, *goal.flags]
         scores.append(tandem("eval", run, *scoring))
     take_picture(out / f"{name}_1", name)
@@ -129,7 +136,7 @@ def measure_all(out: Path, tasks: list[str], threads: int = 2) -> tuple[dict[str
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, help="a folder for the runs")
+    parser.add_argument("out", type=Path, help="a folder for the runs; those in it are kept")
     parser.add_argument("--tasks", nargs="+", choices=list(GOALS), default=list(GOALS))
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()

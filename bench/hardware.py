@@ -76,7 +76,9 @@ def measure(name: str, out: Path, scenes: dict[str, Path], threads: int) -> tupl
     ], is_met
 
 
-def measure_all(out: Path, names: list[str], scenes: dict[str, Path], threads: int = 2) -> tuple[str, bool]:
+def measure_all(
+    out: Path, names: list[str], scenes: dict[str, Path], threads: int = 2
+) -> tuple[str, bool]:
     results = [measure(name, out.resolve(), scenes, threads) for name in names]
     return table(HEADER, [row for row, _ in results]), all(is_met for _, is_met in results)
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 
 import accuracy
+import adapting
 import budgets
 import example_tasks
 import flops
@@ -26,6 +27,7 @@ import models
 import numpy as np
 import physics
 import ranks
+import rays
 import versus_unilab
 from common import (
     BUILD,
@@ -123,6 +125,13 @@ class Stages:
 
     def gallery(self) -> Blocks:
         return gallery.measure_all(self.fresh("gallery"), list(gallery.GOALS))[0]
+
+    def adapting(self) -> Blocks:
+        bench = adapting.Bench(self.out / "runs/gallery", self.scenes[GO2_TASK], 2)
+        return {"adapting": adapting.measure_all(bench, list(adapting.PARTS))[0]}
+
+    def rays(self) -> Blocks:
+        return {"rays": rays.measure_all()[0]}
 
     def formulas(self) -> Blocks:
         return {
@@ -287,6 +296,8 @@ def main() -> None:
         "unilab",
         "transfer",
         "gallery",
+        "adapting",
+        "rays",
         "formulas",
         "examples",
     ]

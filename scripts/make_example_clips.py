@@ -26,7 +26,9 @@ class Clip:
 
     def add_frame(self, goals: Vector) -> None:
         solve_legs(self.model, self.data, goals, 0)
-        self.frames.append(np.r_[self.data.qpos[:7], self.data.qpos[7:].clip(*self.model.jnt_range[1:].T)])
+        self.frames.append(
+            np.r_[self.data.qpos[:7], self.data.qpos[7:].clip(*self.model.jnt_range[1:].T)]
+        )
 
     def save(self, name: str, more: dict[str, Vector]) -> None:
         qpos = np.array(self.frames)
@@ -83,7 +85,7 @@ def carry_box() -> None:
         turn = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
         lift = np.array([-0.05, 0, 0.2]) * rise(time, 2, 3.2)
         apart = BOX_HALF_WIDTH + 0.04 + 0.08 * (1 - rise(time, 1.1, 1.7))
-        hand = resting + (BOX + [-0.03, apart, 0] - resting) * rise(time, 0.1, 1.1) + lift
+        hand = resting + (BOX + np.array([-0.03, apart, 0]) - resting) * rise(time, 0.1, 1.1) + lift
         clip.data.joint("waist_yaw_joint").qpos = yaw
         for side, sign in (("left", 1), ("right", -1)):
             move_hand(clip, side, turn @ (hand * [1, sign, 1]))

@@ -81,8 +81,19 @@ def main() -> None:
         ),
     )
     lists = ["actions", "commands", "events", "terminations", "rewards"]
+    observations = {**OBJECT, "additionalProperties": reference("observations")}
+    variant = record(
+        model=TEXT,
+        scene=OBJECT,
+        episode_seconds=NUMBER,
+        **{key: reference(key) for key in lists[1:]},
+        scores=reference("rewards"),
+        observations=observations,
+    )
     task = record(
-        **dict.fromkeys(["$schema", "from", "name", "description", "ground"], TEXT),
+        **dict.fromkeys(["$schema", "name", "description", "ground", "variant"], TEXT),
+        **{"from": NAMES},
+        variants={**OBJECT, "additionalProperties": variant},
         **dict.fromkeys(
             ["control_dt", "physics_dt", "episode_seconds", "divergence_limit"], NUMBER
         ),
@@ -95,7 +106,7 @@ def main() -> None:
         **{key: reference(key) for key in lists},
         scores=reference("rewards"),
         curricula=reference("curriculums"),
-        observations={**OBJECT, "additionalProperties": reference("observations")},
+        observations=observations,
         presets=OBJECT,
     )
     terms = sorted(tandem("list", "terms"), key=lambda term: (term["kind"], term["name"]))

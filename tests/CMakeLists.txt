@@ -71,6 +71,7 @@ set_source_files_properties(physics/simd_stages_test.cpp PROPERTIES SKIP_UNITY_B
 
 if(TANDEM_WITH_TORCH)
   add_suite(algos_tests
+    algos/auxiliary_test.cpp
     algos/extending_test.cpp algos/fused_test.cpp algos/memory_test.cpp algos/networks_test.cpp
     algos/off_policy_test.cpp algos/on_policy_test.cpp algos/ranks_test.cpp)
   find_package(hwy REQUIRED)

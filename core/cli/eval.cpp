@@ -67,8 +67,9 @@ int eval(const Arguments& arguments) {
   };
   const auto policy = open({});
   const Variants& variants = policy->task().variants;
-  const int envs = arguments.envs > 0 ? arguments.envs
-                                      : kDefaultEnvs * (variants.chosen() < 0 ? variants.count() : 1);
+  const int envs = arguments.envs > 0
+                       ? arguments.envs
+                       : kDefaultEnvs * (variants.chosen() < 0 ? variants.count() : 1);
   Json result{{"task", policy->task().name}, {"sim", policy->task().model.provider().offer->name}};
   if (!policy->iteration().is_null()) result["iteration"] = policy->iteration();
   result["envs"] = envs;

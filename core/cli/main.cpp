@@ -111,7 +111,8 @@ class Parser {
             ->type_name("RUN");
     for (CLI::Option* fixed_at_start :
          {path(app, "MANIFEST", arguments_.request.manifest, "A run manifest; flags override it"),
-          task(app), tasks(app), field(app, "--algo", "NAME", "algorithm.plugin", "The algorithm"), sim(app),
+          task(app), tasks(app), field(app, "--algo", "NAME", "algorithm.plugin", "The algorithm"),
+          sim(app),
           field(app, "--preset", "NAME", "preset",
                 "default; hardware, for a real robot; or reference, for published settings"),
           seed(app), field(app, "--envs", "N", "envs", "Environments"), set(app),

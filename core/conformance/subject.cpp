@@ -3,14 +3,30 @@
 #include <algorithm>
 
 namespace tandem::conformance {
+namespace {
+
+// The actor has a value with a long history, and some with none. The offer names further groups.
+Spaces spaces_for(const Offer& offer) {
+  constexpr int kHistory = 25;
+  constexpr size_t kSize = sizeof(TandemObservedTerm);
+  Spaces spaces{{{"actor", Subject::kObservations, kActorGroup},
+                 {"critic", Subject::kCriticObservations, kCriticGroup}},
+                Subject::kActions};
+  spaces.control_dt = 0.02;
+  spaces.groups[kActorGroup].terms = {
+      {"past", {kSize, nullptr, 0, 1, kHistory, {}}},
+      {"present", {kSize, nullptr, kHistory, Subject::kObservations - kHistory, 1, {}}}};
+  for (const auto& [name, width] : offer.example_groups) {
+    spaces.groups.push_back({name, width, static_cast<int>(spaces.groups.size())});
+  }
+  return spaces;
+}
+
+}  // namespace
 
 Subject::Subject(const Provider& provider, const Section& algorithm, const Device& device)
     : device(device),
-      learner(
-          provider, algorithm,
-          {{{"actor", kObservations, kActorGroup}, {"critic", kCriticObservations, kCriticGroup}},
-           kActions},
-          device, {"default", 1, kEnvs}),
+      learner(provider, algorithm, spaces_for(*provider.offer), device, {"default", 1, kEnvs}),
       layout(device, learner.plan(), learner.schema(), 0, ReplayPlace::kAuto),
       slot(device, layout),
       feed(device, layout, 1) {
@@ -67,6 +83,8 @@ std::vector<float> Subject::act(const TandemPolicy& policy, const Acting& how,
   const std::vector<int32_t> episode_step(kEnvs);
   std::vector<float> state(size_t{kEnvs} * plan.state_width);
   std::vector<float> scratch(static_cast<size_t>(how.range.count) * plan.scratch_width);
+  const int group = how.explore ? learner.privileged_group() : -1;
+  const float* privileged = group < 0 ? nullptr : slot.rollout.data(Quantity::kObservation, group);
   const TandemActArgs args{.struct_size = sizeof(TandemActArgs),
                            .range = how.range,
                            .explore = how.explore ? 1 : 0,
@@ -78,7 +96,8 @@ std::vector<float> Subject::act(const TandemPolicy& policy, const Acting& how,
                            .extra = rows(Quantity::kExtra),
                            .state = state.data(),
                            .scratch = scratch.data(),
-                           .inferred = how.inferred};
+                           .inferred = how.inferred,
+                           .privileged = privileged};
   sdk::call(learner.api().act, &policy, &args);
   return {args.action, args.action + ptrdiff_t{kEnvs} * kActions};
 }

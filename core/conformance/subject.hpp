@@ -16,7 +16,7 @@ struct Acting {
 };
 
 struct Subject {
-  static constexpr int kEnvs = 256, kObservations = 11, kCriticObservations = 14, kActions = 3;
+  static constexpr int kEnvs = 256, kObservations = 29, kCriticObservations = 32, kActions = 3;
   static constexpr TandemRange kAllEnvs{0, kEnvs, 0};
 
   // `algorithm` is the run manifest's section.

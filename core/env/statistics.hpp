@@ -14,7 +14,7 @@ using Metrics = std::vector<std::pair<std::string, double>>;
 struct RolloutStats {
   double steps = 0, diverged = 0;
   double episodes = 0, terminated = 0, episode_return = 0, episode_steps = 0;
-  double scored_episodes = 0;  // those that count in scores "at_end"
+  double scored_episodes = 0;          // those that count in scores "at_end"
   std::vector<double> rewards{};       // weighted, and per second of simulated time
   std::vector<double> scores{};        // over steps, or over the last steps of episodes
   std::vector<double> terminations{};  // the episodes that each term ended

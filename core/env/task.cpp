@@ -87,13 +87,15 @@ Task::Task(const Catalog& catalog, const Section& task, const Section& physics)
   read_lists(catalog, task, "rewards", "reward", rewards);
   read_lists(catalog, task, "scores", "reward", scores);
   read_observations(catalog, task);
-  read_list(catalog, task.section("curricula"), {"curricula", "curriculum", "curricula", ""}, curricula);
+  read_list(catalog, task.section("curricula"), {"curricula", "curriculum", "curricula", ""},
+            curricula);
   for (int i = 0; i < variants.count(); ++i) {
     const auto serves = [i](const Term& term) { return term.serves(i); };
     if (std::any_of(rewards.terms.begin(), rewards.terms.end(), serves)) continue;
-    task.reject("rewards", variants.are_listed()
-                               ? fmt::format("has no term for the variant {}; list one", variants[i].name)
-                               : "is empty; list at least one reward term");
+    task.reject("rewards",
+                variants.are_listed()
+                    ? fmt::format("has no term for the variant {}; list one", variants[i].name)
+                    : "is empty; list at least one reward term");
   }
   const std::vector<const Term*> terms = all_terms();
   if (!user_code.empty() && std::none_of(terms.begin(), terms.end(), [](const Term* term) {
@@ -122,7 +124,8 @@ void Task::read_timing(const Section& task) {
   const int steps = variants[0].episode_steps = read_steps(task);
   const std::vector<Section> sections = variant_sections(task, variants);
   for (int i = 0; i < std::ssize(sections); ++i) {
-    variants[i].episode_steps = sections[i].has("episode_seconds") ? read_steps(sections[i]) : steps;
+    variants[i].episode_steps =
+        sections[i].has("episode_seconds") ? read_steps(sections[i]) : steps;
     if (variants.chosen() < 0) episode_steps = std::max(episode_steps, variants[i].episode_steps);
   }
   episode_steps = std::max(episode_steps, variants.first().episode_steps);
@@ -270,7 +273,11 @@ void Task::read_lists(const Catalog& catalog, const Section& task, const char* k
 
 void Task::append_term(const Catalog& catalog, const Section& entry, const Place& place,
                        TermList& into) {
-  Term term{.id = place.id, .label = place.label, .variant = place.variant, .index = term_count_++, .column = into.width};
+  Term term{.id = place.id,
+            .label = place.label,
+            .variant = place.variant,
+            .index = term_count_++,
+            .column = into.width};
   const std::string fallback = place.id == "action"
                                    ? "joint_position"
                                    : chosen_term(catalog, place.kind, entry.given(""), place.label);

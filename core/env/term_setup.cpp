@@ -64,8 +64,7 @@ struct TermSetupContext {
     *index = model().names(entry, key).object(type, name);
   }
   void frame(const char* key, const char* name, int32_t* column) {
-    *column =
-        slot(task.layout.frames, model().names(entry, key).frame(name)) * TANDEM_FRAME_WIDTH;
+    *column = slot(task.layout.frames, model().names(entry, key).frame(name)) * TANDEM_FRAME_WIDTH;
   }
   void contact(TandemContactPair pair, int32_t* column) {
     require(task.model.can(TANDEM_PHYSICS_CONTACTS), "report contacts");

@@ -49,8 +49,8 @@ struct EnvOptions {
   bool stagger = false;  // cut first episodes short at random, so that time limits are spread out
   bool evaluating = false;
   bool scores_first_episodes = false;  // later ones count in no score "at_end"
-  int episode_steps = 0;    // 0: the task's
-  Group collector_group{};  // ranks that average curricula; `rollout` is collective
+  int episode_steps = 0;               // 0: the task's
+  Group collector_group{};             // ranks that average curricula; `rollout` is collective
   std::vector<int> groups{kActorGroup, kCriticGroup};  // the observations to compute
 };
 

@@ -32,7 +32,8 @@ std::vector<bool> run_episode(const TrainedPolicy& policy, VectorEnv& environmen
 void add_failures(const RolloutStats& more, RolloutStats& stats) {
   stats.diverged += more.diverged;
   stats.terminated += more.terminated;
-  for (size_t i = 0; i < more.terminations.size(); ++i) stats.terminations[i] += more.terminations[i];
+  for (size_t i = 0; i < more.terminations.size(); ++i)
+    stats.terminations[i] += more.terminations[i];
   for (size_t i = 0; i < more.divergences.size(); ++i) stats.divergences[i] += more.divergences[i];
 }
 
@@ -66,7 +67,8 @@ Json evaluate(const TrainedPolicy& policy, int envs, const StopFlag& stop) {
   const Variants& variants = policy.task().variants;
   const std::vector<TandemRange> blocks = variants.blocks(envs);
   for (int i = 0; variants.are_listed() && i < variants.count(); ++i) {
-    if (blocks[i].count > 0) result["variants/" + variants[i].name + "/survived"] = share_of(blocks[i]);
+    if (blocks[i].count > 0)
+      result["variants/" + variants[i].name + "/survived"] = share_of(blocks[i]);
   }
   add_metrics(driven, result);
   return result;

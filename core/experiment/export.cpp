@@ -13,7 +13,8 @@ constexpr int kPolicyFormatWithMemory = 2;
 
 // Whether a controller of format 2 would ignore a part of the observation's meaning.
 bool needs_newest_format(const Term& term) {
-  return term.clip || term.variant >= 0 || term.scale_as_json().is_array() || term.published.contains("entity") ||
+  return term.clip || term.variant >= 0 || term.scale_as_json().is_array() ||
+         term.published.contains("entity") ||
          (term.joints != nullptr && term.published.contains("joints"));
 }
 

@@ -63,7 +63,8 @@ Json without_randomisation(const Task& task, const std::vector<Layer>& flags) {
     Json::json_pointer entry;
     if (term.variant >= 0) entry = entry / "variants" / task.variants[term.variant].name;
     entry = entry / "events";
-    if (!kRandomisingEvents.contains(term.provider.offer->name) || given.contains(entry / term.label))
+    if (!kRandomisingEvents.contains(term.provider.offer->name) ||
+        given.contains(entry / term.label))
       continue;
     Json removal = nest({"events", term.label}, nullptr);
     if (term.variant >= 0) removal = nest({"variants", task.variants[term.variant].name}, removal);

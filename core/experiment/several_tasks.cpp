@@ -13,7 +13,8 @@
 namespace tandem {
 namespace {
 
-const sdk::Texts kOwnKeys{"episode_seconds", "commands", "events", "terminations", "rewards", "scores"};
+const sdk::Texts kOwnKeys{"episode_seconds", "commands", "events",
+                          "terminations",    "rewards",  "scores"};
 
 // The part of a task that must be the same in all.
 Json common_part(Json task) {
@@ -77,12 +78,15 @@ class Combination {
     }
     const KeyPath mount{"task", "variants", names_[i]};
     layers.push_back({layer.origin, layer.folder, own, mount, layer.field_prefix});
-    if (const Json::json_pointer model("/robot/model"); models_[i] != models_[0] && shared.contains(model)) {
+    if (const Json::json_pointer model("/robot/model");
+        models_[i] != models_[0] && shared.contains(model)) {
       KeyPath field = layer.field_prefix;
       field.emplace_back("robot");
       layers.push_back({layer.origin, layer.folder, nest({"model"}, shared[model]), mount, field});
     }
-    if (i > 0) shared = shared.contains("entities") ? nest({"entities"}, shared["entities"]) : Json::object();
+    if (i > 0)
+      shared =
+          shared.contains("entities") ? nest({"entities"}, shared["entities"]) : Json::object();
     layers.push_back(std::move(layer));
   }
 
@@ -92,7 +96,8 @@ class Combination {
     for (const std::string& group : groups_) {
       for (const Config& config : configs_) {
         for (const std::string& other : groups_) {
-          if (other == group || config.find({"task", "observations", group, other}) == nullptr) continue;
+          if (other == group || config.find({"task", "observations", group, other}) == nullptr)
+            continue;
           observations[group][other] = Json::object();
         }
       }
@@ -127,7 +132,8 @@ class Combination {
       const Json entities = task.value("entities", Json::object());
       for (const auto& [label, entity] : entities.items()) {
         const Json* known = other.find({"task", "entities", label});
-        if (known != nullptr && *known != entity) refuse(other, {"entities." + label, *known, entity});
+        if (known != nullptr && *known != entity)
+          refuse(other, {"entities." + label, *known, entity});
       }
     }
   }

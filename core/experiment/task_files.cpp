@@ -142,7 +142,8 @@ void add_replacing_terms(const Catalog& catalog, const Layer& layer, Config& con
   const Json task = values.value("task", Json());
   search_lists(task, {"task"});
   const Json variants = task.contains("variants") ? task["variants"] : Json();
-  for (const auto& [name, lists] : variants.items()) search_lists(lists, {"task", "variants", name});
+  for (const auto& [name, lists] : variants.items())
+    search_lists(lists, {"task", "variants", name});
   if (!removals.empty()) config.add({layer.origin, layer.folder, removals});
   config.add(layer);
 }
@@ -169,7 +170,8 @@ TaskLayers read_task_layers(const Catalog& catalog, Config& chosen) {
   for (const std::vector<Layer>& files : found.several) {
     several.push_back(with_preset(catalog, files, preset, algorithm));
   }
-  std::vector<Layer> layers = several.empty() ? std::vector<Layer>{} : combine_tasks(catalog, several);
+  std::vector<Layer> layers =
+      several.empty() ? std::vector<Layer>{} : combine_tasks(catalog, several);
   for (Layer& layer : with_preset(catalog, found.files, preset, algorithm)) {
     layers.push_back(std::move(layer));
   }

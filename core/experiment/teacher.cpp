@@ -64,6 +64,7 @@ Spaces teacher_spaces(const Session& session, const Archive& teacher, int group)
   check_fit(session, teacher, group);
   const Spaces own = Spaces::of(session.task);
   Spaces spaces{{own.groups[group]}, own.action};
+  spaces.control_dt = own.control_dt;
   spaces.groups[kActorGroup].name = "actor";
   spaces.groups[kActorGroup].source_group = kActorGroup;
   const Json widths = Json::parse(teacher.at(kGroupWidths).bytes);

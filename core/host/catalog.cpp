@@ -25,6 +25,10 @@ void read_offers(Config& config, PluginManifest& plugin) {
       plugin.offers.push_back({kind, name, entry.text("summary", ""),
                                kind == "task" ? entry.path("file", sdk::kRequired) : ""});
       plugin.offers.back().example_task = entry.text("example_task", "");
+      const Section groups = entry.section("example_groups");
+      for (const std::string& group : groups.keys()) {
+        plugin.offers.back().example_groups[group] = groups.integer(group.c_str(), 1, {1, 1 << 16});
+      }
       plugin.offers.back().example_terms = entry.path("example_terms", "");
       if (entry.has("settings")) {
         entry.section("settings");  // throws unless it is an object

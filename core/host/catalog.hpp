@@ -22,8 +22,9 @@ struct Offer {
   std::filesystem::path file;     // of a task
   Json example = Json::object();  // settings for `tandem plugin check`
   Json settings{};  // of a term: each key with its default, or with null if it is required
-  std::string example_task{};   // the task in which that tries a term; empty: the default
-  std::string example_terms{};  // the file that it gives as --terms; empty: none
+  std::string example_task{};  // the task in which that tries a term; empty: the default
+  std::map<std::string, int> example_groups{};  // the widths of an algorithm's further groups there
+  std::string example_terms{};                  // the file that it gives as --terms; empty: none
 };
 
 // Where a runtime's libraries are within a package folder, and how to identify its build.

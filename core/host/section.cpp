@@ -82,8 +82,9 @@ class Section::Reader {
     std::error_code error;
     fs::path existing = fs::canonical(file, error);
     if (error) {
-      throw problem(key, fmt::format("cannot find {}: {}. A path in a file is relative to that file",
-                                     file.string(), error.message()));
+      throw problem(key,
+                    fmt::format("cannot find {}: {}. A path in a file is relative to that file",
+                                file.string(), error.message()));
     }
     return existing;
   }

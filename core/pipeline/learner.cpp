@@ -46,6 +46,11 @@ std::string plan_problem(const TandemPlan& plan, const TandemAlgorithmApi& api,
       return fmt::format("needs the group \"{0}\"; add task.observations.{0}", group);
     }
   }
+  const std::span stored(plan.stores.texts, plan.stores.count);
+  if (plan.privileged_group != nullptr &&
+      std::count(stored.begin(), stored.end(), std::string_view(plan.privileged_group)) == 0) {
+    return "plans to act on a group that it does not store";
+  }
   if (plan.hidden_width < 0 || plan.hidden_width > plan.state_width) {
     return "plans a hidden state that its state does not hold";
   }
@@ -106,7 +111,8 @@ Learner::Learner(const Provider& provider, const Section& algorithm, const Space
       .action_mirror = spaces.action_mirror.view(),
       .mirror_problem = spaces.mirror_problem.empty() ? nullptr : spaces.mirror_problem.c_str(),
       .group_count = spaces.groups.size(),
-      .groups = groups.data()};
+      .groups = groups.data(),
+      .control_dt = spaces.control_dt};
   handle_ = create(api_.destroy, api_.create, &args);
   algorithm.finish();
   plan_ = sdk::upgrade(api_.plan(handle_.get()));
@@ -115,6 +121,8 @@ Learner::Learner(const Provider& provider, const Section& algorithm, const Space
     algorithm.reject("plugin", "\"" + provider_.offer->name + "\" " + fault);
   }
   schema_ = Schema(spaces, plan_);
+  if (plan_.privileged_group != nullptr)
+    privileged_group_ = spaces.find_group(plan_.privileged_group);
 }
 
 void Learner::start(const Group& learners, bool device_sums) {

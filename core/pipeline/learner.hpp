@@ -28,6 +28,8 @@ class Learner {
   const Provider& provider() const { return provider_; }
   const TandemAlgorithmApi& api() const { return api_; }
   const TandemPlan& plan() const { return plan_; }
+  // The index of the plan's `privileged_group`, or -1.
+  int privileged_group() const { return privileged_group_; }
   const Schema& schema() const { return schema_; }
 
   // Collective among the `learners` of the same weights.
@@ -59,6 +61,7 @@ class Learner {
   std::unique_ptr<Peers> peers_;
   Handle<TandemLearner> handle_{nullptr, nullptr};
   TandemPlan plan_{};
+  int privileged_group_ = -1;
   Schema schema_;
 };
 

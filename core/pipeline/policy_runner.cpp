@@ -21,18 +21,21 @@ void PolicyRunner::reset_hidden(TandemRange range) {
 
 void PolicyRunner::act(const TandemPolicy& policy, const ActionRequest& request, const Step& step) {
   reset_hidden(request.range);
-  const TandemActArgs args{.struct_size = sizeof(TandemActArgs),
-                           .range = request.range,
-                           .explore = step.explore ? 1 : 0,
-                           .random_key = random_key_,
-                           .step = request.step,
-                           .observation = env_.observations(group_)[0],
-                           .episode_step = env_.episode_steps(),
-                           .action = step.action,
-                           .extra = step.extra != nullptr ? step.extra : unused_extra_[0],
-                           .state = state_[0],
-                           .scratch = scratch_[request.range.worker],
-                           .inferred = step.inferred};
+  const int privileged = step.explore ? learner_.privileged_group() : -1;
+  const TandemActArgs args{
+      .struct_size = sizeof(TandemActArgs),
+      .range = request.range,
+      .explore = step.explore ? 1 : 0,
+      .random_key = random_key_,
+      .step = request.step,
+      .observation = env_.observations(group_)[0],
+      .episode_step = env_.episode_steps(),
+      .action = step.action,
+      .extra = step.extra != nullptr ? step.extra : unused_extra_[0],
+      .state = state_[0],
+      .scratch = scratch_[request.range.worker],
+      .inferred = step.inferred,
+      .privileged = privileged < 0 ? nullptr : env_.observations(privileged)[0]};
   sdk::call(learner_.api().act, &policy, &args);
 }
 

@@ -7,7 +7,11 @@
 namespace tandem {
 
 Spaces Spaces::of(const Task& task) {
-  Spaces spaces{{}, task.action_width(), tandem::action_mirror(task), tandem::mirror_problem(task)};
+  Spaces spaces{{},
+                task.action_width(),
+                tandem::action_mirror(task),
+                tandem::mirror_problem(task),
+                task.control_dt};
   for (const ObservationGroup& group : task.groups) {
     GroupSpace space{group.name, group.width, group.source_group, mirror_of(group)};
     for (const auto& [term, column] : group.layout) {

@@ -28,6 +28,7 @@ struct Spaces {
   int action;
   sdk::Mirror action_mirror{};
   std::string mirror_problem{};  // empty if the actor, the critic and the action have mirrors
+  double control_dt = 0;
 };
 
 // An ABI view of `groups`, which must outlive it.

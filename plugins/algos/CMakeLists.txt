@@ -25,6 +25,8 @@ add_library(algos_parts OBJECT
   cpu/fused_residual.cpp
   cpu/norm_kernels.cpp
   cpu/update_kernels.cpp
+  nn/conv.cpp
+  nn/encoder.cpp
   nn/layers.cpp
   nn/mlp.cpp
   nn/model.cpp
@@ -40,16 +42,21 @@ add_library(algos_parts OBJECT
   off_policy/off_policy_learner.cpp
   off_policy/off_policy_math.cpp
   off_policy/off_policy_settings.cpp
+  on_policy/amp.cpp
   on_policy/appo.cpp
+  on_policy/auxiliary_math.cpp
   on_policy/distillation.cpp
   on_policy/fused_update.cpp
   on_policy/gaussian_actor.cpp
+  on_policy/him.cpp
+  on_policy/hora.cpp
   on_policy/minibatches.cpp
   on_policy/mirror_loss.cpp
   on_policy/on_policy_learner.cpp
   on_policy/on_policy_math.cpp
   on_policy/on_policy_settings.cpp
-  on_policy/ppo.cpp)
+  on_policy/ppo.cpp
+  on_policy/rnd.cpp)
 # Highway includes these again for each instruction set.
 set_source_files_properties(cpu/block_kernels.cpp cpu/dense_kernel.cpp cpu/norm_kernels.cpp
                             cpu/update_kernels.cpp

@@ -70,6 +70,9 @@ const void* find(const char* kind, const char* name) {
   const std::string_view wanted = name;
   if (wanted == "ppo") return &kApi<make_ppo>;
   if (wanted == "appo") return &kApi<make_appo>;
+  if (wanted == "amp") return &kApi<make_amp>;
+  if (wanted == "him") return &kApi<make_him>;
+  if (wanted == "hora") return &kApi<make_hora>;
   if (wanted == "distill") return &kApi<make_distillation>;
   if (wanted == "fastsac") return &kApi<make_fastsac>;
   if (wanted == "flashsac") return &kApi<make_flashsac>;
@@ -86,6 +89,7 @@ const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
   const TandemStatus status = tandem::sdk::guard(error, [&] {
     if (host->abi_minor < 1)
       throw tandem::sdk::Error(TANDEM_FAILED, "it needs ABI 1.1; upgrade Tandem");
+    tandem::algos::host_warning = host->warn;
   });
   return status == TANDEM_OK ? &tandem::algos::kPlugin : nullptr;
 }

@@ -11,7 +11,7 @@ using MeaningKind = Meaning::Kind;
 
 sdk::Texts Quantities::names() {
   return {"q",    "qd", "qdd", "torque", "default_pos", "action", "previous_action",
-          "time", "dt", "pi", "failed"};
+          "time", "dt", "pi",  "failed"};
 }
 
 Nodes Quantities::named(const std::string& name) {
@@ -78,7 +78,8 @@ NodeId Quantities::remember(NodeId initial, Update update) {
 }
 
 NodeId Quantities::is_new_step() {
-  const NodeId seen = remember(graph_.constant(0), [&](NodeId /*stored*/) { return episode_step(); });
+  const NodeId seen =
+      remember(graph_.constant(0), [&](NodeId /*stored*/) { return episode_step(); });
   return graph_.apply(Op::kNotEqual, episode_step(), seen);
 }
 
@@ -100,8 +101,8 @@ NodeId Quantities::peak(NodeId value) {
 
 NodeId Quantities::integral(NodeId value) {
   const NodeId dt = graph_.constant(setup_.robot().control_dt);
-  const NodeId gain = graph_.apply(Op::kWhere, is_new_step(), graph_.apply(Op::kMultiply, value, dt),
-                                   graph_.constant(0));
+  const NodeId gain = graph_.apply(Op::kWhere, is_new_step(),
+                                   graph_.apply(Op::kMultiply, value, dt), graph_.constant(0));
   remember(graph_.constant(0), [&](NodeId stored) { return graph_.apply(Op::kAdd, stored, gain); });
   return updates_.back().value;
 }

@@ -58,7 +58,8 @@ void change_contacts(const sdk::Settings& changes, mjsGeom& geom) {
   change("conaffinity", geom.conaffinity);
 }
 
-void change_geoms(const mujoco::Spec& spec, const std::string& pattern, const sdk::Settings& changes) {
+void change_geoms(const mujoco::Spec& spec, const std::string& pattern,
+                  const sdk::Settings& changes) {
   if (changes.keys().empty()) changes.reject("", R"(changes nothing; give a "size", say)");
   sdk::Texts others;
   const std::vector<mjsElement*> all = spec.all(mjOBJ_GEOM);
@@ -107,7 +108,8 @@ void write_edited(const TandemWriteArgs& args) {
   if (geoms.keys().empty() && added.keys().empty()) {
     settings.reject("", R"(changes nothing; give it "geoms" or "add")");
   }
-  for (const std::string& name : geoms.keys()) change_geoms(spec, name, geoms.section(name.c_str()));
+  for (const std::string& name : geoms.keys())
+    change_geoms(spec, name, geoms.section(name.c_str()));
   for (const std::string& name : added.keys()) add_body(spec, name, added.section(name.c_str()));
   spec.save(args.output);
 }

@@ -16,6 +16,7 @@ const TandemWriterApi kApi{sizeof(TandemWriterApi),
 
 const void* find_writer(const char* kind, const char* name) {
   if (std::string_view(kind) != "scene") return nullptr;
+  if (std::string_view(name) == "blocks") return &kApi<write_blocks>;
   if (std::string_view(name) == "edit") return &kApi<write_edited>;
   return std::string_view(name) == "standalone" ? &kApi<write_standalone> : &kApi<write_terrain>;
 }

@@ -8,6 +8,7 @@
 #include "spec.hpp"
 #include "tandem/sdk/random.hpp"
 #include "tandem/sdk/settings.hpp"
+#include "tiles.hpp"
 #include "writers.hpp"
 
 namespace tandem::modelling {
@@ -98,15 +99,6 @@ struct TerrainGenerator {
   sdk::Bounds step, gradient, rubble, waves;
 };
 
-// The first plane becomes the terrain, which keeps the plane's friction and contact pairs.
-mjsGeom* find_or_add_floor(const mujoco::Spec& spec) {
-  for (mjsElement* element : spec.all(mjOBJ_GEOM)) {
-    mjsGeom* geom = mjs_asGeom(element);
-    if (geom->type == mjGEOM_PLANE) return geom;
-  }
-  return mjs_addGeom(mjs_findBody(spec.get(), "world"), nullptr);
-}
-
 }  // namespace
 
 void write_terrain(const TandemWriteArgs& args) {
@@ -134,6 +126,7 @@ void write_terrain(const TandemWriteArgs& args) {
              std::ssize(heights) * std::streamsize{sizeof(float)});
   mjs_setString(field->file, file.c_str());
 
+  // The floor becomes the terrain, which so keeps its friction and contact pairs.
   mjsGeom* ground = find_or_add_floor(spec);
   const std::string old_name = mjs_getString(mjs_getName(ground->element));
   mjs_setName(ground->element, "terrain");
@@ -157,13 +150,8 @@ void write_terrain(const TandemWriteArgs& args) {
     time_constant = std::min(time_constant, max_time_constant);
   }
 
-  mjsNumeric* tiles = mjs_addNumeric(spec.get());
-  const std::array<double, 4> layout{static_cast<double>(generator.rows),
-                                     static_cast<double>(generator.kinds.size()),
-                                     generator.cell * generator.tile_cells, floor_height};
-  mjs_setName(tiles->element, "terrain_tiles");
-  mjs_setDouble(tiles->data, layout.data(), layout.size());
-  tiles->size = layout.size();
+  state_tiles(spec, generator.rows, generator.kinds.size(), generator.cell * generator.tile_cells,
+              floor_height);
   spec.save(args.output);
 }
 

@@ -5,6 +5,7 @@
 
 namespace tandem::modelling {
 
+void write_blocks(const TandemWriteArgs& args);
 void write_edited(const TandemWriteArgs& args);
 void write_standalone(const TandemWriteArgs& args);
 void write_terrain(const TandemWriteArgs& args);

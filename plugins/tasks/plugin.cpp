@@ -8,21 +8,22 @@ namespace tandem::tasks {
 namespace {
 
 sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
-  static const std::array<MakersByKind, 9> groups{MakersByKind{{"action", actions()},
-                                                               {"command", commands()},
-                                                               {"curriculum", curricula()},
-                                                               {"event", events()},
-                                                               {"observation", observations()},
-                                                               {"reward", rewards()},
-                                                               {"termination", terminations()}},
-                                                  feet_terms(),
-                                                  formula_terms(),
-                                                  gait_terms(),
-                                                  hand_terms(),
-                                                  joint_randomisation_terms(),
-                                                  motion_terms(),
-                                                  randomisation_terms(),
-                                                  terrain_terms()};
+  static const std::array<MakersByKind, 10> groups{MakersByKind{{"action", actions()},
+                                                                {"command", commands()},
+                                                                {"curriculum", curricula()},
+                                                                {"event", events()},
+                                                                {"observation", observations()},
+                                                                {"reward", rewards()},
+                                                                {"termination", terminations()}},
+                                                   feet_terms(),
+                                                   formula_terms(),
+                                                   gait_terms(),
+                                                   hand_terms(),
+                                                   joint_randomisation_terms(),
+                                                   motion_terms(),
+                                                   privileged_terms(),
+                                                   randomisation_terms(),
+                                                   terrain_terms()};
   for (const MakersByKind& kinds : groups) {
     if (kinds.contains(kind) && kinds.at(kind).contains(name)) return kinds.at(kind).at(name);
   }

@@ -29,9 +29,11 @@ std::vector<Surface> candidate_surfaces(const Setup& setup, const Geometry& geom
     return {Surface(model, geom)};
   }
   const int root = geometry.robot_root();
+  const bool has_blocks = index_of(model.geoms, "pit") >= 0;
   std::vector<Surface> candidates;
   for (int geom = 0; geom < model.geoms.count; ++geom) {
     if (!geometry.is_static_geom(geom) || !geometry.can_collide(geom)) continue;
+    if (has_blocks && std::string_view(model.geoms.names[geom]).starts_with("block_")) continue;
     if (geometry.root_of(model.geom_body[geom]) == root) continue;
     if (const Surface surface(model, geom); !surface.is_wall()) candidates.push_back(surface);
   }
@@ -41,7 +43,8 @@ std::vector<Surface> candidate_surfaces(const Setup& setup, const Geometry& geom
 // With no geometry, the ground is z = 0, unless the task or the scene is known to have another.
 void assume_flat_ground(const Setup& setup) {
   const std::string reason = kNoGeometry;
-  if (!setup.ground().empty() || index_of(setup.model().geoms, "terrain") >= 0) {
+  if (!setup.ground().empty() || index_of(setup.model().geoms, "terrain") >= 0 ||
+      index_of(setup.model().geoms, "pit") >= 0) {
     setup.reject("", "cannot measure the ground: " + reason);
   }
   setup.warn("", "takes the ground to be at z = 0, because " + reason);
@@ -120,6 +123,12 @@ Ground::Ground(const Setup& setup) {
   const std::vector<Surface> candidates = candidate_surfaces(setup, *geometry);
   if (setup.ground().empty()) {
     choose_surfaces(setup, *geometry, candidates);
+    if (index_of(setup.model().geoms, "pit") >= 0) {
+      blocks_ = std::make_shared<BlockTops>(setup.model());
+      const auto other = blocks_->empty() ? Geometry::fallback(setup) : std::nullopt;
+      if (other) blocks_ = std::make_shared<BlockTops>(other->info());
+      if (blocks_->empty()) blocks_.reset();
+    }
   } else {
     surfaces_ = candidates;
   }
@@ -164,7 +173,7 @@ void Ground::choose_surfaces(const Setup& setup, const Geometry& geometry,
 
 double Ground::height(double x, double y) const {
   if (surfaces_.empty()) return 0;
-  double highest = kNoHeight;
+  double highest = blocks_ ? blocks_->height(x, y) : kNoHeight;
   for (size_t i = 0; surfaces_.size() > 1 && i < surfaces_.size(); ++i) {
     if (surfaces_[i].covers(x, y)) highest = std::max(highest, surfaces_[i].height(x, y));
   }

@@ -1,10 +1,13 @@
 // The height of the ground. It is the geom that task.ground names; or else the world's planes and
-// height fields, and the fixed geom that the robot starts on; or else z = 0.
+// height fields, the boxes of the scene "blocks", and the fixed geom that the robot starts on; or
+// else z = 0.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
+#include "block_tops.hpp"
 #include "geometry.hpp"
 
 namespace tandem::tasks {
@@ -48,6 +51,7 @@ class Ground {
   double clearance(const double* point) const { return point[2] - height(point[0], point[1]); }
   // Whether the point is within every surface that has edges.
   bool is_within(const double* point, double margin) const {
+    if (blocks_ && !blocks_->is_within(point[0], point[1], margin)) return false;
     return std::all_of(surfaces_.begin(), surfaces_.end(), [&](const Surface& surface) {
       return surface.covers(point[0], point[1], margin);
     });
@@ -58,6 +62,7 @@ class Ground {
                        const std::vector<Surface>& candidates);
 
   std::vector<Surface> surfaces_;
+  std::shared_ptr<const BlockTops> blocks_;  // null if there are none
 };
 
 }  // namespace tandem::tasks

@@ -1,8 +1,12 @@
 // The C ABI over the built-in terms that need MuJoCo, whichever engine runs the task.
+#include <map>
+
 #include "errors.hpp"
 #include "grasp/grasp_event.hpp"
 #include "host.hpp"
 #include "motion/motion_command.hpp"
+#include "motion/style.hpp"
+#include "rays/ray_sensors.hpp"
 
 namespace tandem::tasks {
 namespace {
@@ -10,7 +14,14 @@ namespace {
 sdk::TermMaker look_up(std::string_view kind, std::string_view name) {
   if (kind == "command" && name == "motion") return motion;
   if (kind == "event" && name == "grasp") return grasp;
-  return nullptr;
+  static const std::map<std::string_view, sdk::TermMaker> observations{
+      {"depth_camera", depth_camera},
+      {"height_rays", height_rays},
+      {"lidar", lidar},
+      {"segmentation_camera", segmentation_camera},
+      {"style", style},
+      {"style_examples", style_examples}};
+  return kind == "observation" && observations.contains(name) ? observations.at(name) : nullptr;
 }
 
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,

@@ -17,6 +17,22 @@ double robot_radius(const mjModel& m, const mjData& d, const mjtNum* centre) {
   return radius;
 }
 
+// At the top right, enlarged to fit a third of the view.
+void draw_image(const TandemScene& scene, Size size, const mjrContext& context) {
+  const double zoom =
+      std::min(size.width / 3.0 / scene.image_columns, size.height / 3.0 / scene.image_rows);
+  const int width = std::max(static_cast<int>(zoom * scene.image_columns), 1);
+  const int height = std::max(static_cast<int>(zoom * scene.image_rows), 1);
+  std::vector<unsigned char> rgb;
+  for (ptrdiff_t y = height - 1; y >= 0; --y) {
+    const uint8_t* row = scene.image + y * scene.image_rows / height * scene.image_columns;
+    for (ptrdiff_t x = 0; x < width; ++x)
+      rgb.insert(rgb.end(), 3, row[x * scene.image_columns / width]);
+  }
+  mjr_drawPixels(rgb.data(), nullptr, {size.width - width, size.height - height, width, height},
+                 &context);
+}
+
 }  // namespace
 
 Renderer::Renderer(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
@@ -79,8 +95,13 @@ void Renderer::draw(const TandemScene& scene, Size size) {
   mjv_updateScene(m, d, &options_, nullptr, &camera_, mjCAT_ALL, &scene_);
   const mjrRect viewport{0, 0, size.width, size.height};
   mjr_render(viewport, &scene_, &context_);
-  if (*scene.caption == 0) return;
-  mjr_overlay(mjFONT_NORMAL, mjGRID_TOPLEFT, viewport, scene.caption, "", &context_);
+  if (*scene.caption != 0) {
+    mjr_overlay(mjFONT_NORMAL, mjGRID_TOPLEFT, viewport, scene.caption, "", &context_);
+  }
+  if (scene.image == nullptr) return;
+  // An empty overlay, which the image then covers, sets the projection that drawing pixels needs.
+  mjr_overlay(mjFONT_NORMAL, mjGRID_TOPRIGHT, viewport, "", "", &context_);
+  draw_image(scene, size, context_);
 }
 
 void Renderer::read_pixels(Size size, unsigned char* pixels) const {

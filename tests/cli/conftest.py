@@ -45,7 +45,8 @@ SMALL = [
 OFF_POLICY = ["fastsac", "flashsac", "fasttd3"]
 OVERLAPPED = ["appo", *OFF_POLICY]
 ALGORITHMS = ["ppo", *OVERLAPPED]
-LEARNERS = [*ALGORITHMS, "distill"]
+BUILT_ON_PPO = ["amp", "him", "hora"]
+LEARNERS = [*ALGORITHMS, *BUILT_ON_PPO, "distill"]
 
 
 def settings(**fields):
@@ -60,6 +61,16 @@ def small(algorithm):
         flags += settings(algorithm__cycles=3, algorithm__batch_rows=16, algorithm__updates=3)
         flags += settings(algorithm__replay_steps=15, algorithm__warmup_steps=3)
     return flags
+
+
+# The flags of a small run of each method that adds to PPO.
+ON_PPO = {
+    "amp": small("amp"),
+    "him": small("him"),
+    "hora": [*small("hora"), "--set=algorithm.teacher_iterations=2"],
+    "rnd": [*small("ppo"), "--set=algorithm.rnd.weight=1"],
+    "conv": [*small("ppo"), "--task=go2_stairs_depth", "--set=task.scene.rows=1"],
+}
 
 
 def tandem(*args, status=0, env=None, **options):

@@ -14,6 +14,7 @@ from conftest import (
     ALGORITHMS,
     BUILD,
     HOLD,
+    ON_PPO,
     PROGRAM,
     copy_of,
     metrics,
@@ -386,3 +387,15 @@ def test_ranks_that_mpi_cannot_join_are_refused_or_train_apart():
     launched = {"SLURM_STEP_NUM_TASKS": "2", "OMPI_MCA_ess_singleton_isolated": "1"}
     assert "srun --mpi=pmix" in tandem(*flags, env=launched, status=2).stderr
     tandem(*flags, env=launched | {"TANDEM_COMM": "none"})
+
+
+@pytest.mark.parametrize(
+    ("method", "learners"), [("amp", 2), ("him", 2), ("hora", 2), ("hora", 1), ("rnd", 2)]
+)
+def test_what_adds_to_ppo_trains_on_two_ranks(method, learners):
+    # A resume loads rank 0's state into both, so it agrees only if they had stayed equal.
+    flags = [*ON_PPO[method], *CPU, "--learners", learners]
+    train(2, *flags, "--iterations", 4, "--out", "whole")
+    train(2, *flags, "--iterations", 3, "--out", "parts")
+    train(2, "--resume", "parts", "--iterations", 4)
+    assert_same_state("whole", "parts")

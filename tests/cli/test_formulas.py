@@ -393,3 +393,52 @@ def test_the_cartpole_swings_up():
     assert "The actor observes 5 values: cart 0:2, pole 2:5" in said and "episode 8.0 s" in said
     assert tandem_json("eval", "new")["scores/success"] == 0
     assert tandem_json("eval", "run", "--envs", 256)["scores/success"] >= 0.95
+
+
+def test_functions_of_the_episode_follow_it_and_restart_with_it():
+    texts = ["q[0]", "initial(q[0])", "previous(q[0])", "peak(q[0])", "integral(q[0])"]
+    texts += ["previous(integral(q[0]))", "peak(previous(q)[0])"]
+    # A command runs twice in a step, and must agree with an observation.
+    commands = {"all": {"expr": f"[{', '.join(texts)}, qdd[0]]"}}
+    observations = observing(*texts, "qdd[0]", "command('all')")
+    events = {"reset_joints": {"position": [-0.3, 0.3]}}
+    env, _ = toy.make(
+        envs=3, commands=commands, observations=observations, events=events, episode_seconds=0.12
+    )
+    rows = np.array([env.reset(seed=2)[0], *(obs for _, obs in walk(env, 11))])
+    assert rows[..., :8] == pytest.approx(rows[..., 8:], abs=1e-4)
+    for episode in (rows[:6], rows[6:]):
+        q = episode[..., 0]
+        before, total = np.r_[q[:1], q[:-1]], 0.02 * (q.cumsum(0) - q[0])
+        expected = [q, 0 * q + q[0], before, np.maximum.accumulate(q), total]
+        expected += [np.r_[total[:1], total[:-1]], np.maximum.accumulate(before)]
+        assert episode[..., :7] == pytest.approx(np.stack(expected, -1), abs=1e-6)
+
+
+def test_rotations_agree_with_mujoco():
+    texts = ["quat('base')", "quat('fl_shin')", "rotation_error(quat('base'), -quat('fl_shin'))"]
+    texts += ["rotate(quat('base'), [1, 2, 3])", "rotation_error(quat('base'), quat('base'))"]
+    events = {
+        "reset_base": {"z": 1, "any_orientation": True},
+        "reset_joints": {"position": [-1, 1]},
+    }
+    env, _ = toy.make(envs=ENVS, observations=observing(*texts), events=events)
+    for row in env.reset(seed=1)[0].astype(float):
+        local, turn, turned = np.zeros((3, 3))
+        mujoco.mju_subQuat(local, row[4:8], row[:4])
+        mujoco.mju_rotVecQuat(turn, local, row[:4])
+        mujoco.mju_rotVecQuat(turned, np.array([1.0, 2, 3]), row[:4])
+        assert row[8:] == pytest.approx([*turn, *turned, 0, 0, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("sections", "problem"),
+    [
+        ({"observations": observing("failed")}, "known only to rewards and scores"),
+        ({"commands": {"c": {"expr": "action"}}}, "a command cannot read actions"),
+        ({"observations": observing("rotate([1, 0, 0], [1, 0, 0])")}, "quaternions of 4 values"),
+    ],
+)
+def test_a_name_is_refused_where_it_has_no_value(sections, problem):
+    with pytest.raises(tandem.InputError, match=problem):
+        toy.make(**sections)

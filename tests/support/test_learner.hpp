@@ -57,6 +57,7 @@ struct Actor {
                   extra.data_ptr<float>(),
                   state.data_ptr<float>(),
                   scratch.data(),
+                  nullptr,
                   nullptr});
     }
     return action.clone();
@@ -104,8 +105,9 @@ class TestLearner {
     const std::vector<GroupSpace> groups{
         {"actor", 3, 0, seen}, {"critic", 3, 1, seen}, {"novelty", 3, 2, seen}};
     const GroupList lent(groups);
-    learner = make({sizeof(TandemLearnerArgs), section.table(), preset, 1, 8, 3, 3, 2, &cpu,
-                    seen.view(), seen.view(), done.view(), nullptr, groups.size(), lent.data()});
+    learner =
+        make({sizeof(TandemLearnerArgs), section.table(), preset, 1, 8, 3, 3, 2, &cpu, seen.view(),
+              seen.view(), done.view(), nullptr, groups.size(), lent.data(), 0.02});
     section.finish();
     learner->start({sizeof(TandemStartArgs), nullptr, nullptr, nullptr, peers});
   }

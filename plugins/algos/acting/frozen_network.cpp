@@ -2,7 +2,7 @@
 
 namespace tandem::algos {
 
-CpuRows FrozenNetwork::run(const TandemActArgs& args) const {
+CpuRows FrozenNetwork::run(const TandemActArgs& args, const float* raw) const {
   const size_t count = args.range.count;
   const size_t inputs = mean.size();
   const size_t floats = count * DenseLayer::padded(widest);
@@ -13,7 +13,7 @@ CpuRows FrozenNetwork::run(const TandemActArgs& args) const {
                .skip = args.scratch + 3 * floats,
                .hidden = args.state + ptrdiff_t{args.range.first} * hidden_width,
                .hidden_stride = static_cast<size_t>(hidden_width)};
-  const float* raw = args.observation + args.range.first * inputs;
+  if (raw == nullptr) raw = args.observation + args.range.first * inputs;
   for (size_t first = 0; first < count * inputs; first += inputs) {
     for (size_t i = 0; i < inputs; ++i)
       rows.values[first + i] = (raw[first + i] - mean[i]) * scale[i];

@@ -18,7 +18,8 @@ struct FrozenNetwork {
 
   // The range's outputs, in the scratch memory. The hidden state advances in `args.state`, whose
   // rows are `hidden_width` wide if that is not 0.
-  CpuRows run(const TandemActArgs& args) const;
+  // `raw` holds the range's own rows; if it is null, they are in `args.observation`.
+  CpuRows run(const TandemActArgs& args, const float* raw = nullptr) const;
   // Writes the whole graph, from "obs" to "action". With a `squash_scale` of A values, action =
   // squash_scale * tanh(outputs[:A]). The last op must be a DenseOp with no activation.
   void write_onnx(const TandemOnnxBuilder& builder,

@@ -3,6 +3,13 @@
 #include <utility>
 
 namespace tandem::algos {
+namespace {
+
+constexpr double kColumnAxis = 1;
+constexpr TandemOnnxAttribute kAlongColumns{
+    "axis", TANDEM_VALUE_INTEGER, {1, &kColumnAxis, nullptr}};
+
+}  // namespace
 
 std::string OnnxGraph::constant(const std::string& name, const sdk::TensorView& tensor) const {
   sdk::call(builder_.constant, builder_.context, name.c_str(), tensor.get());
@@ -21,11 +28,26 @@ std::string OnnxGraph::node(const char* op, sdk::Texts inputs, const std::string
   return output;
 }
 
+std::string OnnxGraph::gather(const std::string& x, const std::vector<int64_t>& columns,
+                              const std::string& output) const {
+  return node("Gather", {x, constant(output + ".columns", sdk::TensorView(columns))}, output,
+              {kAlongColumns});
+}
+
+std::string OnnxGraph::reshape(const std::string& x, size_t width,
+                               const std::string& output) const {
+  const std::vector<int64_t> shape{-1, static_cast<int64_t>(width)};
+  return node("Reshape", {x, constant(output + ".shape", sdk::TensorView(shape))}, output);
+}
+
+std::string OnnxGraph::concatenate(const sdk::Texts& parts, const std::string& output) const {
+  return node("Concat", parts, output, {kAlongColumns});
+}
+
 sdk::Texts OnnxGraph::split(const std::string& x, int count) const {
   sdk::Texts parts(count);
   for (int i = 0; i < count; ++i) parts[i] = x + ".part" + std::to_string(i);
-  const double axis = 1;
-  add_node("Split", {x}, parts, {{"axis", TANDEM_VALUE_INTEGER, {1, &axis, nullptr}}});
+  add_node("Split", {x}, parts, {kAlongColumns});
   return parts;
 }
 

@@ -30,6 +30,12 @@ class OnnxGraph {
   }
   std::string node(const char* op, sdk::Texts inputs, const std::string& output,
                    const std::vector<TandemOnnxAttribute>& attributes = {}) const;
+  // These columns of `x`.
+  std::string gather(const std::string& x, const std::vector<int64_t>& columns,
+                     const std::string& output) const;
+  // As rows of this width.
+  std::string reshape(const std::string& x, size_t width, const std::string& output) const;
+  std::string concatenate(const sdk::Texts& parts, const std::string& output) const;
   // The columns of `x` in `count` equal parts.
   sdk::Texts split(const std::string& x, int count) const;
   // Declares a hidden state and returns its input, NAME_in. A later node must write NAME_out.

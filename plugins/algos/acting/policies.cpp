@@ -14,12 +14,12 @@ void NetworkPolicy::infer(const TandemInferArgs& args) const {
 }
 
 template <class Act>
-void NetworkPolicy::for_each_output(const TandemActArgs& args, Act act) const {
+void NetworkPolicy::for_each_output(const TandemActArgs& args, Act act, const float* raw) const {
   const size_t hidden_width = network_.hidden_width;
   size_t stride = network_.outputs + hidden_width;
   const float* output = nullptr;
   if (args.inferred == nullptr) {
-    const CpuRows rows = network_.run(args);
+    const CpuRows rows = network_.run(args, raw);
     output = rows.values;
     stride = rows.stride;
   } else {
@@ -43,9 +43,9 @@ GaussianPolicy::GaussianPolicy(FrozenNetwork mean, std::vector<float> sigma)
   }
 }
 
-void GaussianPolicy::act(const TandemActArgs& args) const {
+void GaussianPolicy::act_on(const float* raw, const TandemActArgs& args) const {
   const size_t actions = sigma_.size();
-  for_each_output(args, [&](size_t env, const float* mean, sdk::Random& random) {
+  const auto sample = [&](size_t env, const float* mean, sdk::Random& random) {
     float* action = args.action + env * actions;
     float* extra = args.extra + env * (actions + 1);
     float log_prob = log_prob_at_mean_;
@@ -56,7 +56,8 @@ void GaussianPolicy::act(const TandemActArgs& args) const {
       log_prob -= noise * noise / 2;
     }
     extra[actions] = log_prob;
-  });
+  };
+  for_each_output(args, sample, raw);
 }
 
 SquashedPolicy::SquashedPolicy(FrozenNetwork network, std::vector<float> scale,

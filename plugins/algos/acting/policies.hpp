@@ -16,7 +16,7 @@ class NetworkPolicy : public TandemPolicy {
  protected:
   // Calls `act(env, the network's output, the environment's random numbers)`.
   template <class Act>
-  void for_each_output(const TandemActArgs& args, Act act) const;
+  void for_each_output(const TandemActArgs& args, Act act, const float* raw = nullptr) const;
 
  private:
   const FrozenNetwork network_;
@@ -31,7 +31,9 @@ class GaussianPolicy : public NetworkPolicy {
 
   // Stored with each step: the mean, then the action's log-probability.
   static int extra_width(int actions) { return actions + 1; }
-  void act(const TandemActArgs& args) const override;
+  void act(const TandemActArgs& args) const override { act_on(nullptr, args); }
+  // On the range's own rows in place of `args.observation`.
+  void act_on(const float* raw, const TandemActArgs& args) const;
 
  private:
   std::vector<float> sigma_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <string>
 
 #include "tandem/abi/algorithm.h"
 #include "tandem/sdk/error.hpp"
@@ -30,10 +31,19 @@ namespace tandem::algos {
 
 std::unique_ptr<TandemLearner> make_ppo(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_appo(const TandemLearnerArgs& args);
+std::unique_ptr<TandemLearner> make_amp(const TandemLearnerArgs& args);
+std::unique_ptr<TandemLearner> make_him(const TandemLearnerArgs& args);
+std::unique_ptr<TandemLearner> make_hora(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_distillation(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_fastsac(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_flashsac(const TandemLearnerArgs& args);
 std::unique_ptr<TandemLearner> make_fasttd3(const TandemLearnerArgs& args);
+
+// The host's, once the plugin is loaded.
+inline void (*host_warning)(const char* message) = nullptr;
+inline void warn(const std::string& message) {
+  if (host_warning != nullptr) host_warning(message.c_str());
+}
 
 inline void stop_if_asked(const TandemUpdateArgs& args) {
   if (args.should_stop(args.context) != 0) throw sdk::Error(TANDEM_STOPPED, "stopped");

@@ -51,12 +51,15 @@ class PresetSettings : public sdk::Settings {
     return widths;
   }
 
-  // The named observation group. If the task lacks it, rejects `key`, the setting that needs it.
-  const TandemObservationGroup& group(const char* key, const std::string& name) const {
+  // The named observation group. If the task lacks it, rejects `key`, the setting that needs it,
+  // and suggests its `contents`.
+  const TandemObservationGroup& group(const char* key, const std::string& name,
+                                      const std::string& contents = "") const {
     for (size_t i = 0; i < args_.group_count; ++i) {
       if (args_.groups[i]->name == name) return *args_.groups[i];
     }
-    reject(key, "needs the observation group \"" + name + "\"; add task.observations." + name);
+    reject(key, "needs the observation group \"" + name + "\"; add task.observations." + name +
+                    (contents.empty() ? "" : " " + contents));
   }
 
   // For an algorithm that cannot train a recurrent policy, for the given `reason`.

@@ -26,10 +26,10 @@ Model::Model(NetworkPtr network, sdk::Random random, at::Device device,
     : network_(std::move(network)),
       parameters_(initial_parameters(*network_, random, extra), device) {}
 
-FrozenNetwork Model::freeze(const Normalizer& normalizer) const {
-  const Tensor flat = parameters().detach().to(at::kCPU, at::kFloat, false, /*copy=*/true);
-  const auto upload = [network = network_, flat, mean = normalizer.mean(),
-                       scale = normalizer.scale()](at::Device device) {
+FrozenNetwork freeze(const NetworkPtr& network, const Tensor& parameters, const Tensor& mean,
+                     const Tensor& scale) {
+  const Tensor flat = parameters.detach().to(at::kCPU, at::kFloat, false, /*copy=*/true);
+  const auto upload = [network, flat, mean, scale](at::Device device) {
     return [network, flat = flat.to(device), mean = mean.to(device), scale = scale.to(device)](
                const Tensor& observation, const Tensor& hidden) {
       Memory memory(hidden);
@@ -39,15 +39,10 @@ FrozenNetwork Model::freeze(const Normalizer& normalizer) const {
     };
   };
   Ops ops;
-  network_->freeze(flat, ops);
-  const Network::Sizes& sizes = network_->sizes();
-  return {to_vector(normalizer.mean()),
-          to_vector(normalizer.scale()),
-          std::move(ops),
-          sizes.outputs,
-          sizes.widest,
-          sizes.hidden_width,
-          upload};
+  network->freeze(flat, ops);
+  const Network::Sizes& sizes = network->sizes();
+  return {to_vector(mean), to_vector(scale),   std::move(ops), sizes.outputs,
+          sizes.widest,    sizes.hidden_width, upload};
 }
 
 }  // namespace tandem::algos

@@ -8,6 +8,10 @@
 
 namespace tandem::algos {
 
+// A copy of the network with these parameters, for inputs that it takes as (x - mean) * scale.
+FrozenNetwork freeze(const NetworkPtr& network, const Tensor& parameters, const Tensor& mean,
+                     const Tensor& scale);
+
 class Model {
  public:
   // `extra` are free parameters after the network's, such as a policy's standard deviations.
@@ -25,9 +29,12 @@ class Model {
   Tensor operator()(const Tensor& rows) const { return (*this)(rows, parameters()); }
 
   const Tensor& parameters() const { return parameters_.flat(); }
+  std::vector<Tensor> parts(const Tensor& flat) const { return parameters_.parts(flat); }
   Tensor extra(const Tensor& flat) const { return flat.slice(0, network_->parameter_count()); }
   Adam make_optimizer(const AdamOptions& options) const { return {parameters_, options}; }
-  FrozenNetwork freeze(const Normalizer& normalizer) const;
+  FrozenNetwork freeze(const Normalizer& normalizer) const {
+    return algos::freeze(network_, parameters(), normalizer.mean(), normalizer.scale());
+  }
   void list(const std::string& name, NamedTensors& tensors) const {
     parameters_.list(name, tensors);
   }

@@ -31,7 +31,11 @@ NetworkPtr mlp_from(int inputs, std::vector<int> widths) {
 
 }  // namespace
 
-NetworkPtr read_actor(const PresetSettings& settings, const sdk::Numbers& hidden) {
+NetworkPtr read_actor(const PresetSettings& settings, const sdk::Numbers& hidden,
+                      const ActorMaker& make) {
+  const auto with_head = [&](const std::function<NetworkPtr(int)>& head) {
+    return make ? make(head) : read_network(settings, "actor", head);
+  };
   const std::vector<int> widths =
       settings.widths("actor_hidden", hidden, 0, settings.args().action_width);
   sdk::Texts choices = registered_names<MemoryType>();
@@ -42,11 +46,11 @@ NetworkPtr read_actor(const PresetSettings& settings, const sdk::Numbers& hidden
       settings.integer("memory_width", sdk::kRequired, {1});
       settings.warn("memory_width", "has no effect unless algorithm.memory is set, such as to gru");
     }
-    return read_network(settings, "actor", [&](int inputs) { return mlp_from(inputs, widths); });
+    return with_head([&](int inputs) { return mlp_from(inputs, widths); });
   }
   const int width =
       settings.integer("memory_width", settings.pick(256, 64, 128), {1, kMaxLayerWidth / 4});
-  return read_network(settings, "actor", [&](int inputs) {
+  return with_head([&](int inputs) {
     return chain(memory, MemoryType::all().at(memory)(inputs, width), mlp_from(width, widths));
   });
 }

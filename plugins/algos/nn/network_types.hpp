@@ -20,8 +20,12 @@ using NetworkType = Registration<NetworkPtr (*)(const NetworkRequest&)>;
 // What `algorithm.memory` chooses from. A layer gives `width` outputs.
 using MemoryType = Registration<NetworkPtr (*)(int inputs, int width)>;
 
+// Makes an actor from its head, for an algorithm that leaves no choice of type.
+using ActorMaker = std::function<NetworkPtr(const std::function<NetworkPtr(int width)>& head)>;
+
 // `hidden` is the default for the MLP's hidden layers. Only the actor has memory.
-NetworkPtr read_actor(const PresetSettings& settings, const sdk::Numbers& hidden);
+NetworkPtr read_actor(const PresetSettings& settings, const sdk::Numbers& hidden,
+                      const ActorMaker& make = {});
 NetworkPtr read_critic(const PresetSettings& settings, const sdk::Numbers& hidden);
 
 }  // namespace tandem::algos

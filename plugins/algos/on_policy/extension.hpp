@@ -4,6 +4,7 @@
 
 #include "common/adam.hpp"
 #include "common/mirrors.hpp"
+#include "common/normalizers.hpp"
 #include "common/registry.hpp"
 #include "on_policy/minibatches.hpp"
 #include "tandem/sdk/random.hpp"
@@ -16,6 +17,7 @@ class Extension {
     sdk::Texts groups{}, next_groups{};  // observations to store, and next observations
     sdk::Texts metrics{};                // the names of what `loss` reports
     bool mirror_images = false;          // the actor also runs on each row's mirror image
+    bool reads_actor = true;  // false: `loss` gets empty ActorOutputs, and PPO's own can be fused
   };
   // The references stay valid.
   struct Context {
@@ -23,10 +25,13 @@ class Extension {
     sdk::Random random;
     const Mirrors& mirrors;
     const Peers& peers;
+    const Normalizer& normalizer;  // the actor's
+    int envs;
   };
   // The actor's mean actions [B, A] for a minibatch's rows, and for any mirrored rows.
   struct ActorOutputs {
-    Tensor mean, mirrored_mean;
+    Tensor mean{}, mirrored_mean{};
+    Tensor parameters{};  // the actor's, for a loss that trains a part of it
   };
   struct Loss {
     Tensor value{};                 // a scalar that is added to PPO's loss, or undefined
@@ -48,8 +53,10 @@ class Extension {
   // The loss on one minibatch. Must be capturable; see Graphs::run.
   virtual Loss loss(const Rows& rows, const ActorOutputs& actor) = 0;
   // The optimisers of its own parameters, all of which must get a gradient from `loss`. The learner
-  // averages the gradients over ranks, and steps them at the learner's learning rate.
+  // averages the gradients over ranks, and steps them.
   virtual std::vector<Adam*> optimizers() { return {}; }
+  // Of those optimisers; 0 stands for the learner's own.
+  virtual double learning_rate() const { return 0; }
   // What a checkpoint holds, apart from the policy.
   virtual void list(TandemPart /*part*/, NamedTensors& /*tensors*/) const {}
 };

@@ -13,7 +13,9 @@ namespace tandem::algos {
 
 std::unique_ptr<FusedUpdate> FusedUpdate::make(const OnPolicySettings& settings, const Model& actor,
                                                const Model& critic) {
-  if (!actor.parameters().is_cpu() || !settings.extensions.empty()) return nullptr;
+  const auto reads_actor = [](const auto& extension) { return extension->needs().reads_actor; };
+  if (!actor.parameters().is_cpu() || std::ranges::any_of(settings.extensions, reads_actor))
+    return nullptr;
   auto update = std::make_unique<FusedUpdate>(settings, actor, critic);
   const bool is_fused = !update->parts_[0].network.empty() && !update->parts_[1].network.empty();
   return is_fused ? std::move(update) : nullptr;

@@ -12,7 +12,7 @@ namespace tandem::algos {
 
 class FusedUpdate {
  public:
-  // Null if a network cannot be fused, or if there are extensions.
+  // Null if a network cannot be fused, or if an extension reads the actor.
   static std::unique_ptr<FusedUpdate> make(const OnPolicySettings& settings, const Model& actor,
                                            const Model& critic);
 

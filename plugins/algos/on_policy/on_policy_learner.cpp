@@ -46,8 +46,9 @@ OnPolicyLearner::Weights::Weights(const OnPolicySettings& settings, sdk::Random 
       mirrors(settings.mirrors, device),
       equivariance(settings.parameter_mirrors(), actor.optimizer, critic_optimizer) {}
 
-OnPolicyLearner::OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous)
-    : TorchLearner(args), settings_(PresetSettings(args), asynchronous) {
+OnPolicyLearner::OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous,
+                                 Additions additions)
+    : TorchLearner(args), settings_(PresetSettings(args), asynchronous, std::move(additions)) {
   Extension::Needs all{
       {"critic"}, {"critic"}, {"surrogate_loss", "value_loss", "entropy", "kl", "clip_fraction"}};
   const auto append = [](sdk::Texts& list, const sdk::Texts& more) {
@@ -87,11 +88,16 @@ void OnPolicyLearner::start(const TandemStartArgs& args) {
   rate_share_ = at::ones({}, floats());
   uint64_t index = 0;
   for (const auto& extension : settings_.extensions) {
-    extension->start(
-        {device_, sdk::Random(key_for("extension"), index++), weights_->mirrors, peers_});
-    for (Adam* optimizer : extension->optimizers()) extension_optimizers_.push_back(optimizer);
+    extension->start({device_, sdk::Random(key_for("extension"), index++), weights_->mirrors,
+                      peers_, weights_->actor.normalizer, settings_.envs});
+    const double own_rate = extension->learning_rate();
+    for (Adam* optimizer : extension->optimizers()) {
+      extension_optimizers_.emplace_back(
+          optimizer, own_rate > 0 ? at::full({}, own_rate, floats()) : Tensor());
+    }
   }
-  metric_sums_ = at::zeros({static_cast<int64_t>(plan_.metrics.count) - kFinalMetrics}, floats());
+  metric_sums_ =
+      at::zeros({static_cast<int64_t>(metric_names_.value().count) - kFinalMetrics}, floats());
 }
 
 NamedTensors OnPolicyLearner::list(TandemPart part) const {
@@ -237,14 +243,34 @@ Tensor OnPolicyLearner::actor_means(const Minibatch& minibatch) const {
       .index_select(0, sequences.loss_steps);
 }
 
+Tensor OnPolicyLearner::add_extension_losses(Tensor loss, const Rows& rows,
+                                             const Extension::ActorOutputs& actor,
+                                             std::vector<Tensor>& metrics) const {
+  for (const auto& extension : settings_.extensions) {
+    const Extension::Loss added = extension->loss(rows, actor);
+    if (added.value.defined()) loss = loss.defined() ? loss + added.value : added.value;
+    metrics.insert(metrics.end(), added.metrics.begin(), added.metrics.end());
+  }
+  return loss;
+}
+
+Tensor OnPolicyLearner::fused_losses(const Rows& rows, const Tensor& old_sigma) {
+  Tensor own = fused_->losses(rows, old_sigma);
+  std::vector<Tensor> metrics;
+  const Tensor loss = add_extension_losses({}, rows, {}, metrics);
+  if (loss.defined()) back_propagate(loss);
+  return metrics.empty() ? own : at::cat({own, at::stack(metrics).detach()});
+}
+
 Tensor OnPolicyLearner::autograd_losses(const Minibatch& minibatch, const Tensor& old_sigma) {
   Weights& weights = *weights_;
   const Rows& rows = minibatch.rows;
   const Tensor means = actor_means(minibatch);
-  const Extension::ActorOutputs actor =
-      rows.mirrored_observation.defined()
-          ? Extension::ActorOutputs{means.chunk(2)[0], means.chunk(2)[1]}
-          : Extension::ActorOutputs{means, {}};
+  Extension::ActorOutputs actor{means, {}, weights.actor.model.parameters()};
+  if (rows.mirrored_observation.defined()) {
+    actor.mean = means.chunk(2)[0];
+    actor.mirrored_mean = means.chunk(2)[1];
+  }
   const Tensor sigma = weights.actor.sigma(weights.actor.model.parameters());
 
   // With symmetry, each mirrored step repeats its original's old log_prob, value and advantage.
@@ -264,15 +290,10 @@ Tensor OnPolicyLearner::autograd_losses(const Minibatch& minibatch, const Tensor
   const Tensor value_loss =
       clipped_value_loss(value, repeat(rows.old_value), repeat(rows.target), settings_.clip);
   const Tensor entropy = gaussian_entropy(sigma);
-  Tensor loss =
+  const Tensor loss =
       surrogate_loss + settings_.value_weight * value_loss - settings_.entropy_weight * entropy;
   std::vector<Tensor> metrics;
-  for (const auto& extension : settings_.extensions) {
-    const Extension::Loss added = extension->loss(rows, actor);
-    if (added.value.defined()) loss = loss + added.value;
-    metrics.insert(metrics.end(), added.metrics.begin(), added.metrics.end());
-  }
-  back_propagate(loss);
+  back_propagate(add_extension_losses(loss, rows, actor, metrics));
 
   const at::NoGradGuard no_gradients;
   const Tensor kl = mean_kl(rows.old_mean, old_sigma, actor.mean, sigma);
@@ -284,16 +305,18 @@ Tensor OnPolicyLearner::autograd_losses(const Minibatch& minibatch, const Tensor
 void OnPolicyLearner::learn(const Minibatch& minibatch, const Tensor& old_sigma) {
   Weights& weights = *weights_;
   const Tensor metrics =
-      fused_ ? fused_->losses(minibatch.rows, old_sigma) : autograd_losses(minibatch, old_sigma);
+      fused_ ? fused_losses(minibatch.rows, old_sigma) : autograd_losses(minibatch, old_sigma);
   const at::NoGradGuard no_gradients;
   const Tensor kl = metrics[3];
   std::vector<Tensor> shared{weights.actor.optimizer.gradient(),
                              weights.critic_optimizer.gradient(), kl};
-  for (const Adam* optimizer : extension_optimizers_) shared.push_back(optimizer->gradient());
+  for (const auto& [optimizer, own_rate] : extension_optimizers_)
+    shared.push_back(optimizer->gradient());
   peers_.average(shared);
   optimize(kl);
-  for (Adam* optimizer : extension_optimizers_)
-    optimizer->step(rate(), settings_.max_gradient_norm);
+  for (const auto& [optimizer, own_rate] : extension_optimizers_) {
+    optimizer->step(own_rate.defined() ? own_rate : rate(), settings_.max_gradient_norm);
+  }
   metric_sums_ += metrics;
 }
 

@@ -12,7 +12,7 @@ namespace tandem::algos {
 
 class OnPolicyLearner : public TorchLearner {
  public:
-  OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous);
+  OnPolicyLearner(const TandemLearnerArgs& args, bool asynchronous, Additions additions = {});
 
   void start(const TandemStartArgs& args) override;
   void save(const TandemArchive& archive, TandemPart part) override;
@@ -74,13 +74,18 @@ class OnPolicyLearner : public TorchLearner {
  private:
   // [B, A] for the rows, followed by the same for any mirror images.
   Tensor actor_means(const Minibatch& minibatch) const;
-  // Sets the gradients. Returns the metrics that are averaged over an update.
+  // `loss`, if that is defined, plus the extensions' losses. Their metrics are appended.
+  Tensor add_extension_losses(Tensor loss, const Rows& rows, const Extension::ActorOutputs& actor,
+                              std::vector<Tensor>& metrics) const;
+  // Each sets the gradients, and returns the metrics that are averaged over an update.
   Tensor autograd_losses(const Minibatch& minibatch, const Tensor& old_sigma);
+  Tensor fused_losses(const Rows& rows, const Tensor& old_sigma);
   // One gradient step. Must be capturable; see Graphs::run.
   void learn(const Minibatch& minibatch, const Tensor& old_sigma);
 
   sdk::TextList metric_names_, stored_groups_, stored_next_groups_;  // the plan points to these
-  std::vector<Adam*> extension_optimizers_;
+  // Each with its learning rate, which is undefined if it is the learner's.
+  std::vector<std::pair<Adam*, Tensor>> extension_optimizers_;
   std::unique_ptr<FusedUpdate> fused_;
   Tensor rate_share_;
   Tensor metric_sums_;  // over an update's minibatches

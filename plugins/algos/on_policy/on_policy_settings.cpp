@@ -2,7 +2,8 @@
 
 namespace tandem::algos {
 
-OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchronous)
+OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchronous,
+                                   Additions additions)
     : asynchronous(asynchronous) {
   const TandemLearnerArgs& args = settings.args();
   const auto pick = [&](auto... defaults) { return settings.pick(defaults...); };
@@ -12,7 +13,7 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
   const sdk::Numbers hidden = settings.pick<sdk::Numbers>({512, 256, 128}, {128, 64}, {256, 128});
   actor_inputs = args.observation_width;
   critic_inputs = args.critic_observation_width;
-  actor = read_actor(settings, hidden);
+  actor = read_actor(settings, hidden, additions.actor);
   critic = read_critic(settings, hidden);
   const bool has_memory = actor->sizes().hidden_width > 0;
   envs = args.envs > 0 ? args.envs : pick(asynchronous ? 2048 : 4096, has_memory ? 512 : 256, 512);
@@ -37,6 +38,7 @@ OnPolicySettings::OnPolicySettings(const PresetSettings& settings, bool asynchro
   max_gradient_norm = settings.number("max_gradient_norm", 1, sdk::kPositive);
   symmetry = settings.flag("symmetry", false);
   if (symmetry) mirrors = settings.mirrors("symmetry");
+  if (additions.extension) extensions.push_back(std::move(additions.extension));
   for (const auto& [name, make] : ExtensionType::all()) {
     if (std::unique_ptr<Extension> extension = make(settings)) {
       if (extension->needs().mirror_images) mirrors = settings.mirrors("");

@@ -7,8 +7,14 @@
 
 namespace tandem::algos {
 
+// What an algorithm that is built on PPO changes in it.
+struct Additions {
+  ActorMaker actor{};
+  std::unique_ptr<Extension> extension{};
+};
+
 struct OnPolicySettings {
-  OnPolicySettings(const PresetSettings& settings, bool asynchronous);
+  OnPolicySettings(const PresetSettings& settings, bool asynchronous, Additions additions = {});
 
   ParameterMirrors parameter_mirrors() const;  // empty unless equivariant
 

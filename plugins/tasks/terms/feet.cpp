@@ -117,7 +117,8 @@ MakersByKind feet_terms() {
   return {{"reward",
            {{"air_time", air_time},
             {"soft_landing", soft_landing},
-            {"slip", slip},{"step_height", step_height},
+            {"slip", slip},
+            {"step_height", step_height},
             {"clearance", clearance}}}};
 }
 

@@ -54,7 +54,8 @@ Term motion_reference(const Setup& setup) {
 Term motion_bodies(const Setup& setup) {
   const Setup::Command command = motion_command(setup);
   const int first_body = kJoints + 2 * setup.robot().joint_count;
-  return command_columns(command.column + first_body, (command.width - first_body) / kPoseWidth * kPoseWidth);
+  return command_columns(command.column + first_body,
+                         (command.width - first_body) / kPoseWidth * kPoseWidth);
 }
 
 }  // namespace

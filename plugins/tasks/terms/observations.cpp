@@ -132,15 +132,11 @@ Term variant(const Setup& setup) {
 }  // namespace
 
 Makers observations() {
-  return {{"variant", variant},{"base_ang_vel", base_ang_vel},
-          {"base_lin_vel", base_lin_vel},
-          {"projected_gravity", projected_gravity},
-          {"position", position},
-          {"joint_target", joint_target},
-          {"joint_pos", joint_pos},
-          {"joint_vel", joint_vel},
-          {"last_action", last_action},
-          {"command", command},
+  return {{"variant", variant},           {"base_ang_vel", base_ang_vel},
+          {"base_lin_vel", base_lin_vel}, {"projected_gravity", projected_gravity},
+          {"position", position},         {"joint_target", joint_target},
+          {"joint_pos", joint_pos},       {"joint_vel", joint_vel},
+          {"last_action", last_action},   {"command", command},
           {"gait_phase", gait_phase}};
 }
 

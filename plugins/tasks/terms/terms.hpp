@@ -25,6 +25,7 @@ MakersByKind gait_terms();
 MakersByKind hand_terms();
 MakersByKind joint_randomisation_terms();
 MakersByKind motion_terms();
+MakersByKind privileged_terms();
 MakersByKind randomisation_terms();
 MakersByKind terrain_terms();
 

@@ -126,6 +126,24 @@ Term off_terrain(const Setup& setup) {
       [=](const Env& env) { return !ground.is_within(frame.position(env), margin); });
 }
 
+// How many feet have no ground within `reach` below them, and are `depth` under the ground at
+// `reach` to both sides, along x or along y.
+Term in_gap(const Setup& setup) {
+  const std::vector<int> feet = setup.frames("feet");
+  const Ground ground(setup);
+  const double depth = setup.number("depth", 0.03);
+  const double reach = setup.number("reach", 0.3, sdk::kPositive);
+  return sum_of(static_cast<int>(feet.size()), [=](const Env& env, int foot) {
+    const auto [x, y, z] = vector_at(env.frames() + feet[foot]);
+    const double level = z + depth;
+    const auto is_between_edges = [&, x = x, y = y](double dx, double dy) {
+      return ground.height(x - dx, y - dy) > level && ground.height(x + dx, y + dy) > level;
+    };
+    return ground.height(x, y) < z - reach &&
+           (is_between_edges(reach, 0) || is_between_edges(0, reach));
+  });
+}
+
 // clamp(z - offset - ground height, -1, 1) on a grid that follows the frame's position and yaw.
 Term height_scan(const Setup& setup) {
   const Frame frame(setup);
@@ -175,8 +193,8 @@ Term height_scan(const Setup& setup) {
 MakersByKind terrain_terms() {
   return {{"event", {{"terrain_start", terrain_start}}},
           {"observation", {{"height_scan", height_scan}}},
-          {"reward", {{"terrain_row", terrain_row}}},
-          {"termination", {{"off_terrain", off_terrain}}}};
+          {"reward", {{"in_gap", in_gap}, {"terrain_row", terrain_row}}},
+          {"termination", {{"in_gap", in_gap}, {"off_terrain", off_terrain}}}};
 }
 
 }  // namespace tandem::tasks

@@ -69,11 +69,13 @@ Recording read_npz_motion(const std::string& path, const std::string& bytes,
     const Array values = array(key);
     if (values.numbers.size() != frames * size || values.shape.empty() ||
         values.shape.back() != size) {
-      throw bad_file(path, key + (": give numbers of the shape [frames, " + std::to_string(size) + "]"));
+      throw bad_file(path,
+                     key + (": give numbers of the shape [frames, " + std::to_string(size) + "]"));
     }
     for (size_t frame = 0; frame < frames; ++frame) {
       const double* value = &values.numbers[frame * size];
-      recording.object_poses[frame].insert(recording.object_poses[frame].end(), value, value + size);
+      recording.object_poses[frame].insert(recording.object_poses[frame].end(), value,
+                                           value + size);
     }
   }
   return recording;

@@ -64,22 +64,17 @@ void compute_body_frames(const PosedRobot& robot, Clips& clips) {
 
 }  // namespace
 
-Clips::Clips(const Setup& setup) {
+Clips::Clips(const Setup& setup, const std::vector<int>& tracked_bodies, const TandemRobot* object)
+    : object(object) {
   const TandemRobot& robot = setup.free_base();
-  for (const int body : setup.objects("bodies", TANDEM_OBJECT_BODY)) {
+  for (const int body : tracked_bodies) {
     bodies.emplace_back(setup.model().bodies.names[body]);
   }
   RecordedRobot names{setup.model().bodies.names[robot.base_body], {}};
   for (const int joint : std::span(robot.joints, robot.joint_count)) {
     names.joints.emplace_back(setup.model().joints.names[joint]);
   }
-  if (!setup.text("object", "").empty()) {
-    object = &setup.entity("object");
-    if (object->base_body < 0 || object == &robot) {
-      setup.reject("object", "name an entity, other than the robot, whose body has a free joint");
-    }
-    names.has_object = true;
-  }
+  names.has_object = object != nullptr;
   const double given_rate = setup.number("frames_per_second", 0, {0, 1e4});
   const sdk::Texts files = setup.paths("files", kRequired);
   if (files.empty()) setup.reject("files", "is empty; list at least one clip");
@@ -109,7 +104,8 @@ Clips::Clips(const Setup& setup) {
     for (int i = first; i <= last; ++i) {
       const double place = (i - first) * stride;
       frames.push_back({interpolate_pose(recording.poses, place), {}, {}, last});
-      if (object != nullptr) frames[i].object_qpos = interpolate_pose(recording.object_poses, place);
+      if (object != nullptr)
+        frames[i].object_qpos = interpolate_pose(recording.object_poses, place);
     }
     for (int i = first; i <= last; ++i) {
       const int before = std::max(i - 1, first);

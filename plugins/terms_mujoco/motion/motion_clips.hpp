@@ -7,8 +7,9 @@ namespace tandem::tasks {
 
 class Clips {
  public:
-  // Reads the settings "files", "frames_per_second", "strict", "bodies" and "object".
-  explicit Clips(const Setup& setup);
+  // Reads the settings "files", "frames_per_second" and "strict".
+  explicit Clips(const Setup& setup, const std::vector<int>& tracked_bodies = {},
+                 const TandemRobot* object = nullptr);
 
   struct Frame {
     Numbers qpos, qvel;  // of the base, then of the task's joints
@@ -19,7 +20,7 @@ class Clips {
   std::vector<Frame> frames;      // of all clips, concatenated
   std::vector<int> first_frames;  // of each clip
   sdk::Texts bodies;
-  const TandemRobot* object = nullptr;  // the entity that the clips also move
+  const TandemRobot* object;  // the entity that the clips also move
 };
 
 }  // namespace tandem::tasks

@@ -31,6 +31,15 @@ void write_relative_pose(const double* anchor, const double* pose, float* output
   }
 }
 
+const TandemRobot* read_object(const Setup& setup) {
+  if (setup.text("object", "").empty()) return nullptr;
+  const TandemRobot& object = setup.entity("object");
+  if (object.base_body < 0 || &object == &setup.robot()) {
+    setup.reject("object", "name an entity, other than the robot, whose body has a free joint");
+  }
+  return &object;
+}
+
 class MotionTracker {
  public:
   // State of one environment: start frame, current frame, 1 + the bin where its last episode failed
@@ -38,7 +47,7 @@ class MotionTracker {
   enum State { kStart, kCurrent, kFailedBin, kStepsSinceMerge, kStateWidth };
 
   explicit MotionTracker(const Setup& setup)
-      : clips_(setup),
+      : clips_(setup, setup.objects("bodies", TANDEM_OBJECT_BODY), read_object(setup)),
         robot_(setup.free_base()),
         anchor_(body_index(setup, "anchor", setup.text("anchor", clips_.bodies[0]))),
         height_bodies_{anchor_},
@@ -57,7 +66,7 @@ class MotionTracker {
 
   int width() const {
     return kJoints + 2 * robot_.joint_count + kPoseWidth * static_cast<int>(columns_.size()) +
- (clips_.object != nullptr ? kObjectWidth : 0);
+           (clips_.object != nullptr ? kObjectWidth : 0);
   }
   int bins() const { return bins_; }
 

@@ -49,6 +49,7 @@ typedef struct TandemLearnerArgs {
   /* Since 1.1. All of the task's groups: "actor", on which a policy acts, "critic", then others. */
   size_t group_count;
   const TandemObservationGroup* const* groups;
+  double control_dt; /* a step's reward is this times the task's weighted terms */
 } TandemLearnerArgs;
 
 /* A host refuses a schedule that it does not have. */
@@ -95,9 +96,10 @@ typedef struct TandemPlan {
    * "actor" and "critic". A group that is not held is not computed. */
   int32_t names_groups;
   TandemValue stores, stores_next;
-  /* The last two are for the synchronous schedule only. */
+  /* The last three are for the synchronous schedule only. */
   int32_t hidden_width; /* the first floats of `state`, which the host zeroes at each reset */
   int32_t imitates;     /* 1: the run needs a teacher, whose actions come with the experience */
+  const char* privileged_group; /* NULL, or one of `stores`, which `act` also gets as it explores */
 } TandemPlan;
 
 /* The learners, on this machine or others, that train one set of weights. Each has the same
@@ -173,9 +175,10 @@ typedef struct TandemActArgs {
   const int32_t* episode_step; /* 0 at an episode's first observation */
   float* action;
   float* extra;
-  float* state;          /* zero at first; kept and checkpointed by the host */
-  float* scratch;        /* range.count * scratch_width floats, for this call alone */
-  const float* inferred; /* the output of `infer`; NULL: it was not called */
+  float* state;            /* zero at first; kept and checkpointed by the host */
+  float* scratch;          /* range.count * scratch_width floats, for this call alone */
+  const float* inferred;   /* the output of `infer`; NULL: it was not called */
+  const float* privileged; /* since 1.1; the plan's `privileged_group`; NULL unless it explores */
 } TandemActArgs;
 
 /* Compact float32 device tensors, in the stream that the calling thread is bound to. */

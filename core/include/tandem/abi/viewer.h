@@ -28,6 +28,9 @@ typedef struct TandemScene {
   int32_t parameter_count;
   const TandemParameter* parameters;
   const double* parameter_values;
+  /* What the policy's camera sees, to show in a corner: grey, from the top left. NULL: none. */
+  const uint8_t* image;
+  int32_t image_rows, image_columns;
 } TandemScene;
 
 /* The keys that were pressed since the last frame, as letters; valid until the next call. The arrow
