@@ -40,6 +40,14 @@ if(LibTorch_WHEEL_VERSION)
   endif()
 endif()
 
+# Likewise for the Python environment.
+if(EXISTS ${TANDEM_WHEELS}/bin/python AND NOT SKBUILD)
+  set(link ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tandem/python)
+  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tandem)
+  file(CREATE_LINK ${TANDEM_WHEELS} ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION ${TANDEM_INSTALL_LIBDIR}/tandem COMPONENT local)
+endif()
+
 set(CPACK_GENERATOR TGZ)
 set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/archives)

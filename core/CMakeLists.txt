@@ -2,6 +2,7 @@ find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(dlpack REQUIRED)
 find_package(fmt REQUIRED)
+find_package(LibZip 1.7 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -73,8 +74,11 @@ add_library(libtandem SHARED
   pipeline/spaces.cpp
   pipeline/timeline.cpp
   experiment/agreement.cpp
+  experiment/best_checkpoint.cpp
   experiment/checkpoint.cpp
   experiment/changes.cpp
+  experiment/comparison.cpp
+  experiment/curves.cpp
   experiment/drive.cpp
   experiment/evaluation.cpp
   experiment/event_file.cpp
@@ -86,6 +90,7 @@ add_library(libtandem SHARED
   experiment/metrics_log.cpp
   experiment/motor_loads.cpp
   experiment/onnx.cpp
+  experiment/page.cpp
   experiment/presets.cpp
   experiment/replay_files.cpp
   experiment/report.cpp
@@ -97,10 +102,13 @@ add_library(libtandem SHARED
   experiment/several_tasks.cpp
   experiment/signature.cpp
   experiment/stored_replays.cpp
+  experiment/sweep_grid.cpp
   experiment/task_files.cpp
   experiment/teacher.cpp
+  experiment/traces.cpp
   experiment/trained_policy.cpp
   experiment/training.cpp
+  experiment/trajectories.cpp
   experiment/unitree_export.cpp
   experiment/view.cpp
   experiment/warm_start.cpp
@@ -110,8 +118,10 @@ add_library(libtandem SHARED
   api/physics.cpp
   api/train.cpp
   api/warnings.cpp
+  conformance/actor_checks.cpp
   conformance/algorithm_checks.cpp
   conformance/batch_checks.cpp
+  conformance/comm_checks.cpp
   conformance/contract_check.cpp
   conformance/device_checks.cpp
   conformance/mechanics_checks.cpp
@@ -120,8 +130,10 @@ add_library(libtandem SHARED
   conformance/suite.cpp
   conformance/term_checks.cpp
   conformance/update_check.cpp
-  conformance/workbench.cpp)
-set_target_properties(libtandem PROPERTIES OUTPUT_NAME tandem SOVERSION 1)
+  conformance/viewer_checks.cpp
+  conformance/workbench.cpp
+  conformance/writer_checks.cpp)
+set_target_properties(libtandem PROPERTIES OUTPUT_NAME tandem SOVERSION 1 UNITY_BUILD_BATCH_SIZE 12)
 target_include_directories(libtandem PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_include_directories(libtandem SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_definitions(libtandem
@@ -132,20 +144,28 @@ target_link_libraries(libtandem
   PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:TBB::tbb>
           $<BUILD_INTERFACE:ZLIB::ZLIB> ${CMAKE_DL_LIBS})
 
-add_executable(tandem
+add_library(tandem_cli SHARED
   cli/bench.cpp
+  cli/compare.cpp
   cli/console.cpp
   cli/doctor.cpp
   cli/eval.cpp
   cli/export.cpp
   cli/list.cpp
-  cli/main.cpp
+  cli/npz.cpp
+  cli/parser.cpp
   cli/play.cpp
   cli/plugin.cpp
   cli/signals.cpp
+  cli/sweep.cpp
   cli/task.cpp
-  cli/train.cpp)
-target_link_libraries(tandem PRIVATE libtandem CLI11::CLI11)
+  cli/train.cpp
+  cli/wandb.cpp)
+target_link_libraries(tandem_cli PRIVATE libtandem CLI11::CLI11 LibZip::zip)
+add_executable(tandem cli/main.cpp)
+target_link_libraries(tandem PRIVATE tandem_cli)
+configure_file(cli/log_to_wandb.py ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tandem/log_to_wandb.py COPYONLY)
+install(FILES cli/log_to_wandb.py DESTINATION ${TANDEM_INSTALL_LIBDIR}/tandem COMPONENT host)
 
 if(APPLE)
   set(origin @loader_path)
@@ -156,6 +176,7 @@ set(libraries ${origin}/../${TANDEM_INSTALL_LIBDIR})
 set_target_properties(tandem_sdk PROPERTIES EXPORT_NAME sdk)
 set_target_properties(libtandem PROPERTIES EXPORT_NAME tandem
   INSTALL_RPATH ${origin}/tandem/libraries)
+set_target_properties(tandem_cli PROPERTIES INSTALL_RPATH "${origin};${origin}/tandem/libraries")
 set_target_properties(tandem PROPERTIES EXPORT_NAME program
   INSTALL_RPATH "${libraries};${libraries}/tandem/libraries")
 if(SKBUILD)
@@ -164,6 +185,7 @@ endif()
 install(TARGETS tandem_sdk libtandem tandem EXPORT TandemTargets
   RUNTIME DESTINATION bin COMPONENT host
   LIBRARY DESTINATION ${TANDEM_INSTALL_LIBDIR} COMPONENT host ${links})
+install(TARGETS tandem_cli LIBRARY DESTINATION ${TANDEM_INSTALL_LIBDIR} COMPONENT host)
 install(DIRECTORY include/ DESTINATION include COMPONENT host)
 
 # With DLPack's one header, a plugin needs no other package.
@@ -173,6 +195,7 @@ install(FILES ${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h DESTINATION include/tandem/e
         COMPONENT host)
 tandem_bundle(TBB::tbb oneTBB libtbb-dev host)
 tandem_bundle(fmt::fmt fmt libfmt-dev host)
+tandem_bundle(LibZip::zip libzip libzip-dev host)
 foreach(header_only IN ITEMS "CLI11;libcli11-dev;CLI" "DLPack;libdlpack-dev;dlpack"
         "nlohmann-json;nlohmann-json3-dev;nlohmann" "protozero;libprotozero-dev;protozero")
   list(POP_BACK header_only folder)

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 
+#include "cli/signals.hpp"
 #include "host/error.hpp"
+#include "host/names.hpp"
 
 namespace tandem::cli {
 namespace {
@@ -40,6 +42,29 @@ void print_result(const Json& result, bool as_json) {
                              : value.is_number_float() ? fmt::format("{:.6g}", value.get<double>())
                                                        : value.dump();
     print_line(fmt::format("{:<{}} {}", name, width, text));
+  }
+}
+
+int report_errors(const std::function<int()>& command) {
+  try {
+    return command();
+  } catch (const Error& error) {
+    if (error.status() == TANDEM_STOPPED) return status_after_signal();
+    print_line(std::string("error: ") + error.what(), stderr);
+    return exit_status(error.status());
+  } catch (const std::exception& error) {
+    print_line(std::string("error: ") + error.what(), stderr);
+    return 1;
+  }
+}
+
+void check_output_file(const char* flag, const std::filesystem::path& file, const char* extension) {
+  if (!equal_ignoring_case(file.extension().string(), extension) || is_directory(file)) {
+    throw bad_input("{} {}: name a {} file", flag, file.string(), extension);
+  }
+  if (::access(absolute(file).parent_path().c_str(), W_OK) != 0) {
+    throw bad_input("{} {}: its folder is missing or read-only; choose another", flag,
+                    file.string());
   }
 }
 

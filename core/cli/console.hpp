@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <functional>
 #include <string>
 
 #include "host/json.hpp"
@@ -14,6 +15,12 @@ void print_line(const std::string& text, FILE* stream = stdout);
 
 // As JSON, or as a line for each field.
 void print_result(const Json& result, bool as_json);
+
+// Runs a command, and prints any error. Returns the exit status.
+int report_errors(const std::function<int()>& command);
+
+// Refuses, before any work is done, a file that `flag` names and that could not be written.
+void check_output_file(const char* flag, const std::filesystem::path& file, const char* extension);
 
 // As in "4:05" or "1:02:03".
 std::string format_duration(double seconds);

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/npz.hpp"
 #include "cli/signals.hpp"
 #include "experiment/evaluation.hpp"
 #include "experiment/robustness.hpp"
@@ -58,7 +59,7 @@ void print_robustness(const Json& report) {
 }  // namespace
 
 int eval(const Arguments& arguments) {
-  constexpr int kDefaultEnvs = 32;  // for each variant
+  if (arguments.out) check_output_file("--trajectories", *arguments.out, ".npz");
   const StopFlag& stop = stop_on_signals();
   const auto open = [&](const std::vector<Layer>& changes) {
     std::vector<Layer> flags = arguments.request.flags;
@@ -66,14 +67,14 @@ int eval(const Arguments& arguments) {
     return TrainedPolicy::open(arguments.run, flags, "tandem eval");
   };
   const auto policy = open({});
-  const Variants& variants = policy->task().variants;
-  const int envs = arguments.envs > 0
-                       ? arguments.envs
-                       : kDefaultEnvs * (variants.chosen() < 0 ? variants.count() : 1);
-  Json result{{"task", policy->task().name}, {"sim", policy->task().model.provider().offer->name}};
-  if (!policy->iteration().is_null()) result["iteration"] = policy->iteration();
-  result["envs"] = envs;
-  result.update(evaluate(*policy, envs, stop));
+  Json result = describe_and_evaluate(*policy, arguments.envs, stop);
+  const int envs = result.at("envs");
+  if (arguments.out) {
+    const Task& task = policy->task();
+    write_npz(*arguments.out, record_trajectories(*policy, envs, task.episode_steps, stop),
+              task.control_dt);
+    result["trajectories"] = arguments.out->string();
+  }
   const Json report = arguments.robustness
                           ? robustness(*policy, arguments.request.flags, open, envs, stop)
                           : Json();

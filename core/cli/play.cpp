@@ -60,47 +60,79 @@ std::vector<Layer> take_viewer_flags(std::vector<Layer> flags, Config& viewer) {
   return flags;
 }
 
+// A live view looks this often for a newer checkpoint.
+constexpr double kRefreshSeconds = 1;
+
+int env_count(const Arguments& arguments, const Task& task) {
+  constexpr int kDefault = 16, kMost = 1024;
+  if (!arguments.web) return 1;
+  if (arguments.envs > kMost) throw bad_input("--envs: a page shows at most {}", kMost);
+  return arguments.envs > 0 ? arguments.envs : std::max(kDefault, task.variants.count());
+}
+
+std::string page_caption(const TrainedPolicy& policy) {
+  const Json iteration = policy.iteration();
+  return policy.task().name + (iteration.is_null() ? "" : ", iteration " + iteration.dump());
+}
+
 }  // namespace
 
 int play(const Arguments& arguments) {
+  using enum View::Target;
   const StopFlag& stop = stop_on_signals();
   Config viewer({"tandem play", "", Json::object()});
   const auto policy = TrainedPolicy::open(
       arguments.run, take_viewer_flags(arguments.request.flags, viewer), "tandem play");
   const Task& task = policy->task();
-  const bool is_window = !arguments.video;
+  const View::Target target = arguments.video ? kVideo : arguments.web ? kWeb : kWindow;
+  const bool is_live = target != kVideo;
 
-  const std::string video = is_window ? "" : fs::absolute(*arguments.video).string();
-  const View view(policy->catalog(), viewer.root().section("viewer"), task,
-                  is_window ? View::Target::kWindow : View::Target::kVideo, video);
+  const BatchLayout layout = pushable_layout(task);
+  EnvOptions options = policy->settings().evaluation_options(env_count(arguments, task));
+  if (is_live) options.layout = &layout;
+  VectorEnv env(task, options);
+  const std::string video = is_live ? "" : fs::absolute(*arguments.video).string();
+  const View view(policy->catalog(), viewer.root().section("viewer"), task, target, video,
+                  env.envs());
+  if (const std::string address = view.address(); !address.empty()) {
+    print_line("Open " + address + " in a browser. Ctrl-C stops.",
+               arguments.json ? stderr : stdout);
+  }
 
-  VectorEnv env(task, policy->settings().evaluation_options(1));
   env.start(stop);
-  const ActionCallback act = policy->actor_for(env);
+  ActionCallback act = policy->actor_for(env);
   Steering steering(task);
   const int64_t frames = arguments.seconds > 0 ? std::llround(arguments.seconds / task.control_dt)
-                         : is_window           ? INT64_MAX
+                         : is_live             ? INT64_MAX
                                                : task.variants.first().episode_steps;
   const StopFlag never = false;
+  Stopwatch since_refresh;
   int64_t frame = 0;
   for (; frame < frames && !stop; ++frame) {
     const auto due =
         std::chrono::steady_clock::now() + std::chrono::duration<double>(task.control_dt);
-    const std::string caption = is_window ? steering.caption() : "";
-    const TandemKeys keys = view.show(env, 0, caption);
+    const TandemKeys keys = view.show(env, 0,
+                                      target == kWeb      ? page_caption(*policy)
+                                      : target == kWindow ? steering.caption()
+                                                          : "");
     if (keys == nullptr) break;
     for (const char key : std::string_view(keys)) {
       if (key == 'r') env.restart(false, never);
       steering.press(key);
     }
-    if (is_window) steering.apply(env);
+    if (is_live && !view.steer(env)) steering.apply(env);
     env.rollout(1, act, {}, never);
-    if (is_window) std::this_thread::sleep_until(due);
+    if (is_live && since_refresh.seconds() > kRefreshSeconds) {
+      if (policy->refresh()) act = policy->actor_for(env);
+      since_refresh = {};
+    }
+    if (is_live) std::this_thread::sleep_until(due);
   }
   view.finish();
   Json result{{"frames", frame}};
-  if (task.variants.are_listed()) result["variant"] = task.variants.first().name;
-  if (!is_window) result["video"] = video;
+  if (!policy->iteration().is_null()) result["iteration"] = policy->iteration();
+  if (task.variants.are_listed() && target != kWeb) result["variant"] = task.variants.first().name;
+  if (!is_live) result["video"] = video;
   add_metrics(env.take_stats().metrics(task), result);
   print_result(result, arguments.json);
   return stop ? status_after_signal() : 0;

@@ -20,7 +20,8 @@ void on_signal(int number) {
 
 // Polls with a timer rather than a thread, because the device probe forks later.
 void stop_when_parent_exits(pid_t process) {
-  static pid_t parent = process;
+  static std::atomic<pid_t> parent;
+  parent = process;
   std::signal(SIGALRM, [](int /*number*/) {
     if (::getppid() != parent && !stop) on_signal(SIGHUP);
   });

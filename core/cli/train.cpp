@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
+#include "cli/wandb.hpp"
 #include "experiment/training.hpp"
 #include "host/error.hpp"
 #include "host/names.hpp"
@@ -84,6 +85,8 @@ Json report_limit(const Timings& timings, double seconds, FILE* stream) {
 int train_and_report(Training& training, const Arguments& arguments) {
   FILE* stream = arguments.json ? stderr : stdout;
   announce(training, stream);
+  std::optional<WandbMirror> mirror;
+  if (arguments.wandb) mirror.emplace(*arguments.wandb, training.folder().path());
 
   const RunSettings& settings = training.session().settings;
   const double seconds_before = training.progress().seconds;
@@ -106,6 +109,14 @@ int train_and_report(Training& training, const Arguments& arguments) {
                   outcome, progress.iteration, progress.env_steps,
                   format_duration(progress.seconds), diverged, folder.export_folder().string()),
       stream);
+  if (settings.best && fs::exists(folder.best_record())) {
+    const Json best = read_json_object(folder.best_record());
+    print_line(fmt::format("Best: {}, of iteration {}, with {} {:.4g}",
+                           folder.best_record().replace_extension(".ckpt").string(),
+                           best.at("iteration").dump(), settings.best->key,
+                           best.at("value").get<double>()),
+               stream);
+  }
   const std::string& code = training.session().task.user_code;
   const Json limit = report_limit(training.timings(), progress.seconds - seconds_before, stream);
   print_line(
@@ -153,6 +164,7 @@ int train(const Arguments& arguments) {
   const Controls controls{stop_on_signals(), signalled_again(), arguments.trace};
   const auto resumed =
       arguments.run.empty() ? std::nullopt : std::optional<fs::path>(arguments.run);
+  if (arguments.wandb) WandbMirror::check();
   Cluster cluster(controls.stop, [&] { probe_before_joining(arguments); });
   std::optional<int> status;
   cluster.guard([&] {

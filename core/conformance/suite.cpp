@@ -6,6 +6,7 @@
 #include "conformance/device_checks.hpp"
 #include "conformance/physics_checks.hpp"
 #include "conformance/term_checks.hpp"
+#include "conformance/tool_checks.hpp"
 #include "conformance/update_check.hpp"
 #include "host/files.hpp"
 
@@ -43,6 +44,15 @@ struct Runner {
       return work(section);
     });
   }
+  void add_example_and_settings(Config& config) const {
+    const auto& [plugin, offer] = provider;
+    config.add({plugin->path,
+                plugin->path.parent_path(),
+                offer->example,
+                {offer->kind},
+                {"provides", offer->kind, offer->name, "example"}});
+    for (const Layer& layer : settings) config.add(layer);
+  }
 
   const Provider provider;
   const std::vector<Layer>& settings;
@@ -63,15 +73,10 @@ void check_physics(const Runner& runner) {
 
 void check_algorithm(const Catalog& catalog, const Runner& runner) {
   const PluginManifest* plugin = runner.provider.plugin;
-  const Offer* offer = runner.provider.offer;
   for (const AlgorithmCheck& check : algorithm_checks()) {
     runner.passes(check.name, [&] {
-      Config config({plugin->path,
-                     plugin->path.parent_path(),
-                     offer->example,
-                     {"algorithm"},
-                     {"provides", "algorithm", offer->name, "example"}});
-      for (const Layer& layer : runner.settings) config.add(layer);
+      Config config;
+      runner.add_example_and_settings(config);
       const Section accelerator = config.root().section("accelerator");
       const Section algorithm = config.root().section("algorithm");
       config.root().finish();
@@ -102,6 +107,19 @@ void check_accelerator(const Catalog& catalog, const Runner& runner) {
   }
 }
 
+void check_tool(const Runner& runner, const std::vector<ToolCheck>& checks) {
+  for (const ToolCheck& check : checks) {
+    runner.passes(check.name, [&] {
+      Config config;
+      runner.add_example_and_settings(config);
+      const Section section = config.root().section(runner.provider.offer->kind);
+      config.root().finish();
+      check.run(runner.provider, section);
+      return "";
+    });
+  }
+}
+
 }  // namespace
 
 void check_plugin(const Catalog& catalog, const PluginManifest& plugin,
@@ -114,6 +132,11 @@ void check_plugin(const Catalog& catalog, const PluginManifest& plugin,
     if (offer.kind == "physics") check_physics(runner);
     if (offer.kind == "accelerator") check_accelerator(catalog, runner);
     if (offer.kind == "algorithm") check_algorithm(catalog, runner);
+    if (offer.kind == "scene" || offer.kind == "draft")
+      check_tool(runner, writer_checks(offer.kind));
+    if (offer.kind == "viewer") check_tool(runner, viewer_checks());
+    if (offer.kind == "actor") check_tool(runner, actor_checks());
+    if (offer.kind == "comm") check_tool(runner, comm_checks());
     if (offer.kind != "task" && !is_term_kind(offer.kind)) continue;
     runner.passes(offer.kind == "task" ? "running" : "running in a task", [&] {
       (offer.kind == "task" ? check_task : check_term)(runner.provider, settings);

@@ -52,6 +52,8 @@ struct EnvOptions {
   int episode_steps = 0;               // 0: the task's
   Group collector_group{};             // ranks that average curricula; `rollout` is collective
   std::vector<int> groups{kActorGroup, kCriticGroup};  // the observations to compute
+  // In place of the task's: the same, with more frames or contacts, or with `step_reads_qvel`.
+  const BatchLayout* layout = nullptr;
 };
 
 class VectorEnv {

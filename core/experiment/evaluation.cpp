@@ -74,4 +74,15 @@ Json evaluate(const TrainedPolicy& policy, int envs, const StopFlag& stop) {
   return result;
 }
 
+Json describe_and_evaluate(const TrainedPolicy& policy, int envs, const StopFlag& stop) {
+  constexpr int kDefaultEnvs = 32;
+  const Task& task = policy.task();
+  if (envs == 0) envs = kDefaultEnvs * (task.variants.chosen() < 0 ? task.variants.count() : 1);
+  Json result{{"task", task.name}, {"sim", task.model.provider().offer->name}};
+  if (!policy.iteration().is_null()) result["iteration"] = policy.iteration();
+  result["envs"] = envs;
+  result.update(evaluate(policy, envs, stop));
+  return result;
+}
+
 }  // namespace tandem

@@ -199,16 +199,34 @@ std::vector<OnnxModel::State> add_graph(Writer& model, const Learner& learner, c
   return builder.states;
 }
 
+std::string model_bytes(const std::function<void(Writer&)>& write_graph) {
+  std::string bytes;
+  Writer model(bytes);
+  model.add_int64(kModelIrVersion, kIrVersion);
+  model.add_string(kModelProducer, "tandem");
+  write_graph(model);
+  Writer(model, kModelOpset).add_int64(kOpsetVersion, kOpset);
+  return bytes;
+}
+
 }  // namespace
 
 OnnxModel onnx_model(const Learner& learner, const Task& task, const ControllerInput* input) {
   OnnxModel result;
-  Writer model(result.bytes);
-  model.add_int64(kModelIrVersion, kIrVersion);
-  model.add_string(kModelProducer, "tandem");
-  result.states = add_graph(model, learner, task, input);
-  Writer(model, kModelOpset).add_int64(kOpsetVersion, kOpset);
+  result.bytes =
+      model_bytes([&](Writer& model) { result.states = add_graph(model, learner, task, input); });
   return result;
+}
+
+std::string linear_onnx_model(const DLTensor& weights) {
+  return model_bytes([&](Writer& model) {
+    GraphBuilder builder{{model, kModelGraph}, false, false};
+    builder.graph.add_string(kGraphName, "policy");
+    add_port(builder.graph, kGraphInput, "obs", static_cast<int>(weights.shape[0]));
+    add_port(builder.graph, kGraphOutput, "action", static_cast<int>(weights.shape[1]));
+    add_constant(builder.graph, "weights", weights);
+    builder.add("MatMul", {"obs", "weights"}, "action");
+  });
 }
 
 }  // namespace tandem

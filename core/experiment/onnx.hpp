@@ -37,4 +37,7 @@ struct ControllerInput {
 OnnxModel onnx_model(const Learner& learner, const Task& task,
                      const ControllerInput* input = nullptr);
 
+// The model of action = obs weights, where `weights` is float32 of [observations, actions].
+std::string linear_onnx_model(const DLTensor& weights);
+
 }  // namespace tandem

@@ -1,11 +1,11 @@
-// report.html: one page of a run's curves, with no script and nothing to fetch.
+// report.html: a run's curves, and traces of its policy.
 #pragma once
 
-#include "experiment/run_folder.hpp"
+#include "experiment/trained_policy.hpp"
 
 namespace tandem {
 
-// Writes it from the folder's manifest and metrics.
-void write_report(const RunFolder& folder);
+// The curves come from the folder's metrics.
+void write_report(const RunFolder& folder, const TrainedPolicy& policy);
 
 }  // namespace tandem

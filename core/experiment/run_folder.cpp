@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kCheckpoints = "checkpoints";
 constexpr const char* kExtension = ".ckpt";
+constexpr const char* kKeptPrefix = "iteration_";
 
 bool is_plain(unsigned char letter) {
   return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
@@ -82,16 +83,27 @@ void RunFolder::lock() {
   }
 }
 
-std::map<int64_t, fs::path> RunFolder::checkpoints() const {
+std::map<int64_t, fs::path> RunFolder::checkpoints(std::string_view prefix) const {
   std::map<int64_t, fs::path> found;
   std::error_code none_yet;
   for (const auto& entry : fs::directory_iterator(path_ / kCheckpoints, none_yet)) {
-    const std::string name = entry.path().filename();
+    std::string name = entry.path().filename();
+    if (!name.starts_with(prefix)) continue;
+    name.erase(0, prefix.size());
     int64_t iteration = 0;
     const auto [rest, error] = std::from_chars(name.data(), name.data() + name.size(), iteration);
     if (error == std::errc() && std::string_view(rest) == kExtension) found[iteration] = entry;
   }
   return found;
+}
+
+fs::path RunFolder::numbered_checkpoint(int64_t iteration) const {
+  return path_ / kCheckpoints / fmt::format("{:09}{}", iteration, kExtension);
+}
+
+bool RunFolder::has_newer_checkpoint(int64_t iteration) const {
+  const auto all = checkpoints();
+  return !chosen_checkpoint_ && !all.empty() && all.rbegin()->first > iteration;
 }
 
 fs::path RunFolder::export_folder_for(int64_t iteration) const {
@@ -117,11 +129,11 @@ std::optional<fs::path> RunFolder::prefer_checkpoint(
 
 Checkpoint RunFolder::read_checkpoint(const std::string& command) const {
   const auto all = checkpoints();
-  if (all.empty()) {
+  if (all.empty() && !chosen_checkpoint_) {
     throw bad_input("{} has no checkpoint; train again from {}", path_.string(),
                     manifest().string());
   }
-  const fs::path file = chosen_checkpoint_.value_or(all.rbegin()->second);
+  const fs::path file = chosen_checkpoint_ ? *chosen_checkpoint_ : all.rbegin()->second;
   try {
     return read(file);
   } catch (const Error& problem) {
@@ -142,17 +154,38 @@ Checkpoint RunFolder::read_checkpoint(const std::string& command) const {
 void RunFolder::write_checkpoint(const Checkpoint& checkpoint, int keep) const {
   fs::create_directory(path_ / kCheckpoints);
   remove_partial_files(path_ / kCheckpoints);
-  write_atomically(
-      path_ / kCheckpoints / fmt::format("{:09}{}", checkpoint.progress.iteration, kExtension),
-      encode_checkpoint(checkpoint));
+  write_atomically(numbered_checkpoint(checkpoint.progress.iteration),
+                   encode_checkpoint(checkpoint));
   for (auto all = checkpoints(); std::ssize(all) > keep; all.erase(all.begin())) {
     fs::remove(all.begin()->second);
   }
 }
 
+std::string RunFolder::kept_name(int64_t iteration) {
+  return fmt::format("{}{:09}", kKeptPrefix, iteration);
+}
+
+fs::path RunFolder::keep_checkpoint(int64_t iteration, const std::string& name) const {
+  fs::path kept = path_ / kCheckpoints / (name + kExtension);
+  write_atomically(kept, read_file(numbered_checkpoint(iteration)));
+  return kept;
+}
+
 void RunFolder::mark_superseded_after(int64_t iteration) const {
-  for (const auto& [number, file] : checkpoints()) {
-    if (number > iteration) fs::rename(file, fs::path(file) += ".superseded");
+  if (chosen_checkpoint_ && !fs::exists(numbered_checkpoint(iteration))) {
+    write_atomically(numbered_checkpoint(iteration), read_file(*chosen_checkpoint_));
+  }
+  const auto supersede = [](const fs::path& file) {
+    if (fs::exists(file)) fs::rename(file, fs::path(file) += ".superseded");
+  };
+  for (const char* prefix : {"", kKeptPrefix}) {
+    for (const auto& [number, file] : checkpoints(prefix)) {
+      if (number > iteration) supersede(file);
+    }
+  }
+  if (fs::exists(best_record()) && read_json_object(best_record()).at("iteration") > iteration) {
+    supersede(best_record().replace_extension(kExtension));
+    supersede(best_record());
   }
 }
 

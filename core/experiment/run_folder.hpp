@@ -34,6 +34,8 @@ class RunFolder {
   }
 
   bool has_checkpoint() const { return !checkpoints().empty(); }
+  // False if the user chose a checkpoint.
+  bool has_newer_checkpoint(int64_t iteration) const;
   // The oldest checkpoint's iteration. The run must have a checkpoint.
   int64_t oldest_checkpoint() const { return checkpoints().begin()->first; }
   // Selects the newest acceptable checkpoint, unless the user chose one. If that skips the newest
@@ -43,12 +45,20 @@ class RunFolder {
   Checkpoint read_checkpoint(const std::string& command) const;
   // Writes it, then removes all but the newest `keep` checkpoints.
   void write_checkpoint(const Checkpoint& checkpoint, int keep) const;
+  // Copies a checkpoint that was just written to a name that is never removed.
+  fs::path keep_checkpoint(int64_t iteration, const std::string& name) const;
+  // The `name` of a checkpoint that is kept for its iteration.
+  static std::string kept_name(int64_t iteration);
+  // The file that says which iteration best.ckpt holds.
+  fs::path best_record() const { return path_ / "checkpoints/best.json"; }
   // Renames the checkpoints after `iteration`, which a resumed run is about to supersede.
   void mark_superseded_after(int64_t iteration) const;
 
  private:
   explicit RunFolder(fs::path path) : path_(std::move(path)) {}
-  std::map<int64_t, fs::path> checkpoints() const;
+  // Those whose names are `prefix` and an iteration.
+  std::map<int64_t, fs::path> checkpoints(std::string_view prefix = "") const;
+  fs::path numbered_checkpoint(int64_t iteration) const;
 
   fs::path path_;
   std::optional<fs::path> chosen_checkpoint_;

@@ -16,6 +16,14 @@ ClusterSettings::ClusterSettings(const Section& cluster)
   cluster.finish();
 }
 
+BestSettings::BestSettings(const Section& best)
+    : key(best.text(best.has("lowest") ? "lowest" : "highest", sdk::kRequired)),
+      is_lowest(best.has("lowest")),
+      envs(best.integer("envs", 64, {1, VectorEnv::kMaxEnvs})) {
+  if (is_lowest && best.has("highest")) best.reject("lowest", "give this or \"highest\", not both");
+  best.finish();
+}
+
 RunSettings::RunSettings(const Section& root, int cores)
     : seed(root.long_integer("seed", 1, sdk::kNotNegative)),
       threads(root.integer("threads", cores, {1, Shards::kMaxThreads})),
@@ -31,6 +39,8 @@ RunSettings::RunSettings(const Section& root, int cores)
 
   const Section checkpoint = root.section("checkpoint");
   checkpoint_seconds = checkpoint.number("every_seconds", 10, sdk::kNotNegative);
+  checkpoint_iterations = checkpoint.long_integer("every_iterations", 0, sdk::kNotNegative);
+  if (checkpoint.has("best")) best.emplace(checkpoint.section("best"));
   checkpoints_kept = checkpoint.integer("keep", 3, {2});
   saves_replay = checkpoint.flag("replay", true);
   checkpoint.finish();

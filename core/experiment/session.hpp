@@ -27,6 +27,15 @@ struct ClusterSettings {
   bool device_sums;
 };
 
+// What makes a checkpoint the best: one of the keys that `evaluate` gives.
+struct BestSettings {
+  explicit BestSettings(const Section& best);
+
+  std::string key;
+  bool is_lowest;
+  int envs;
+};
+
 // The settings that the host reads itself. docs/manifest.md explains each.
 struct RunSettings {
   explicit RunSettings(const Section& root, int cores = available_cores());
@@ -42,6 +51,8 @@ struct RunSettings {
   double max_seconds;  // 0: no limit
   std::string init_from, teacher;
   double checkpoint_seconds;
+  int64_t checkpoint_iterations;  // 0: none is kept for its iteration
+  std::optional<BestSettings> best;
   int checkpoints_kept;
   bool saves_replay;
 };

@@ -27,16 +27,29 @@ StoredPolicy::StoredPolicy(const fs::path& run, std::vector<Layer> flags,
     : folder(RunFolder::open(run)),
       checkpoint(folder.read_checkpoint(command)),
       session(acting_request(folder, std::move(flags))) {
-  using enum Signature::Network;
-  session.signature.check(checkpoint.archive, kActor);
-  const bool has_same_critic = session.signature.mismatch(checkpoint.archive, kCritic).empty();
+  session.signature.check(checkpoint.archive, Signature::Network::kActor);
   session.learner.start();
-  session.learner.load(checkpoint.archive,
-                       has_same_critic ? TANDEM_PART_WEIGHTS : TANDEM_PART_POLICY);
+  load_weights();
   session.task.model.warn_of_fallback();
 }
 
-ActionCallback StoredPolicy::actor_for(const VectorEnv& env) const {
+void StoredPolicy::load_weights() {
+  const bool has_same_critic =
+      session.signature.mismatch(checkpoint.archive, Signature::Network::kCritic).empty();
+  session.learner.load(checkpoint.archive,
+                       has_same_critic ? TANDEM_PART_WEIGHTS : TANDEM_PART_POLICY);
+}
+
+bool StoredPolicy::refresh() {
+  if (!folder.has_newer_checkpoint(checkpoint.progress.iteration)) return false;
+  Checkpoint newer = folder.read_checkpoint("tandem play");
+  session.signature.check(newer.archive, Signature::Network::kActor);
+  checkpoint = std::move(newer);
+  load_weights();
+  return true;
+}
+
+ActionCallback CurrentPolicy::actor_for(const VectorEnv& env) const {
   const std::shared_ptr<TandemPolicy> policy = session.learner.snapshot();
   const auto runner = std::make_shared<PolicyRunner>(session.learner, env, kActorGroup, 0);
   return [=](const ActionRequest& request) {

@@ -21,6 +21,21 @@ class TrainedPolicy {
   virtual Json iteration() const = 0;
   // Acts in `env` without exploring. It keeps the hidden states.
   virtual ActionCallback actor_for(const VectorEnv& env) const = 0;
+  // Takes the weights of a newer checkpoint, if its run has written one. Then ask for a new actor.
+  virtual bool refresh() { return false; }
+};
+
+// The weights that a session's learner has now.
+struct CurrentPolicy : TrainedPolicy {
+  explicit CurrentPolicy(const Session& given) : session(given) {}
+
+  const Catalog& catalog() const override { return session.config.catalog(); }
+  const Task& task() const override { return session.task; }
+  const RunSettings& settings() const override { return session.settings; }
+  Json iteration() const override { return {}; }
+  ActionCallback actor_for(const VectorEnv& env) const override;
+
+  const Session& session;
 };
 
 // A run's settings under `flags`, with the weights of its checkpoint.
@@ -31,11 +46,17 @@ struct StoredPolicy : TrainedPolicy {
   const Task& task() const override { return session.task; }
   const RunSettings& settings() const override { return session.settings; }
   Json iteration() const override { return checkpoint.progress.iteration; }
-  ActionCallback actor_for(const VectorEnv& env) const override;
+  ActionCallback actor_for(const VectorEnv& env) const override {
+    return CurrentPolicy(session).actor_for(env);
+  }
+  bool refresh() override;
 
   RunFolder folder;
   Checkpoint checkpoint;
   Session session;
+
+ private:
+  void load_weights();
 };
 
 }  // namespace tandem

@@ -1,5 +1,6 @@
 #include "experiment/training.hpp"
 
+#include "experiment/best_checkpoint.hpp"
 #include "experiment/changes.hpp"
 #include "experiment/export.hpp"
 #include "experiment/learner_states.hpp"
@@ -49,6 +50,7 @@ Training::Training(std::unique_ptr<Job> job, const std::optional<fs::path>& out,
     if (controls_.trace && roles_.is_root()) {
       Timeline::check(*controls_.trace, out.value_or(kRuns));
     }
+    check_best_settings(session_);
     allocate();
     roles_.all.barrier();
     if (!job_->resumes() || !restore()) begin();
@@ -210,6 +212,14 @@ void Training::save() {
   });
 }
 
+void Training::score_checkpoint() {
+  const int64_t iteration = progress().iteration;
+  if (!folder_ || !session_.settings.best || iteration == 0 || iteration == scored_iteration_)
+    return;
+  keep_if_best(session_, *folder_, iteration, abandon_);
+  scored_iteration_ = iteration;
+}
+
 std::string Training::resume_hint(TandemStatus failure) const {
   const std::string folder = shell_quote(folder_->path());
   std::string advice =
@@ -237,16 +247,24 @@ Ending Training::train(const std::function<void(const Json&)>& report) {
   const double seconds_before = progress().seconds;
   const Stopwatch watch;
   Stopwatch since_save;
+  const int64_t interval = session_.settings.checkpoint_iterations;
   while (progress().iteration < session_.settings.iterations) {
     const LoopControl control = decide(watch.seconds(), since_save.seconds());
     if (control.stop) return Ending::kStopped;
     if (control.out_of_time) return Ending::kOutOfTime;
     if (control.save) {
       save();
+      if (interval == 0) score_checkpoint();
       since_save = {};
     }
     const Json line = iterate(seconds_before, watch);
     if (roles_.is_root()) report(line);
+    if (const int64_t done = progress().iteration; interval > 0 && done % interval == 0) {
+      save();
+      if (folder_) folder_->keep_checkpoint(done, RunFolder::kept_name(done));
+      score_checkpoint();
+      since_save = {};
+    }
   }
   return Ending::kFinished;
 }
@@ -274,6 +292,7 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
       if (roles_.all.ranks() == 1) pipeline_->halt();
       save();
       if (roles_.all.ranks() > 1) pipeline_->drain();
+      if (ending != Ending::kStopped) score_checkpoint();
     });
   } catch (const std::exception& problem) {
     save_after_failure(problem);
@@ -282,7 +301,7 @@ Ending Training::run(const std::function<void(const Json&)>& report) {
   pipeline_->halt();
   if (!folder_) return ending;
   export_policy(session_, *folder_, progress().iteration, folder_->export_folder());
-  write_report(*folder_);
+  write_report(*folder_, CurrentPolicy(session_));
   return ending;
 }
 

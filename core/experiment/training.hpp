@@ -69,6 +69,7 @@ class Training {
   void snapshot_state(const Progress& progress);
   void write_checkpoint();
   void save();
+  void score_checkpoint();
   // Single process only. Saves, then throws unless `problem` was a stop and the save succeeded.
   void save_after_failure(const std::exception& problem);
   std::string resume_hint(TandemStatus failure) const;
@@ -88,7 +89,7 @@ class Training {
   std::optional<StoredReplays> replays_;
   std::optional<MetricsLog> log_;
   Progress progress_;  // of the last completed iteration
-  int64_t saved_iteration_ = -1;
+  int64_t saved_iteration_ = -1, scored_iteration_ = -1;
 };
 
 }  // namespace tandem

@@ -12,9 +12,6 @@ namespace {
 
 constexpr unsigned kChildSeconds = 60;
 
-const TandemHost kHost{sizeof(kHost), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
-                       [](const char* message) { warn(message); }};
-
 Error unusable(const PluginManifest& plugin, const std::string& reason) {
   return bad_input("{}: {}", plugin.path.string(), reason);
 }
@@ -30,6 +27,9 @@ TandemPlugin load_library(const PluginManifest& plugin, boost::dll::shared_libra
   if (!library.has("tandem_plugin")) {
     throw unusable(plugin, plugin.library.string() + " does not export tandem_plugin");
   }
+  static const TandemHost kHost{sizeof(kHost), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
+                                [](const char* message) { warn(message); },
+                                python_program().c_str()};
   TandemError error{};
   const TandemPlugin* entry = library.get<decltype(tandem_plugin)>("tandem_plugin")(&kHost, &error);
   if (entry == nullptr) {

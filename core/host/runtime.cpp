@@ -126,6 +126,17 @@ void load_files(const PluginManifest& plugin) {
 
 void claim_process() { owns_process = true; }
 
+const std::string& python_program() {
+  static const std::string program = []() -> std::string {
+    const char* chosen = std::getenv("TANDEM_PYTHON");
+    if (chosen != nullptr && *chosen != 0) return chosen;
+    std::error_code absent;
+    const fs::path own = fs::canonical(installation_folder() / "python", absent);
+    return absent ? "python3" : own / "bin/python";
+  }();
+  return program;
+}
+
 bool has_runtime(const PluginManifest& plugin) {
   return plugin.runtime_files.libraries.empty() || find_runtime(plugin).has_value();
 }

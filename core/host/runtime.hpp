@@ -15,4 +15,7 @@ bool has_runtime(const PluginManifest& plugin);
 // second runtime, and another build than the plugin's. One thread at a time.
 void load_runtime(const PluginManifest& plugin);
 
+// TANDEM_PYTHON, or else that of the environment `python` in the installation, or else python3.
+const std::string& python_program();
+
 }  // namespace tandem

@@ -13,7 +13,6 @@ tandem_add_plugin(drafting
   COMPONENTS modelling)
 set_target_properties(drafting PROPERTIES UNITY_BUILD ${CMAKE_UNITY_BUILD})
 target_include_directories(drafting PRIVATE .)
-target_compile_definitions(drafting PRIVATE BUILT_FOR_PYTHON="${TANDEM_WHEELS}/bin/python")
 target_link_libraries(drafting
   PRIVATE assimp::assimp nlohmann_json::nlohmann_json pugixml::pugixml ${CMAKE_DL_LIBS})
 tandem_use_mujoco(drafting COMPONENT modelling)

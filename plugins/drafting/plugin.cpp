@@ -3,6 +3,7 @@
 
 #include "draft.hpp"
 #include "errors.hpp"
+#include "import/python.hpp"
 #include "tandem/sdk/sized.hpp"
 
 namespace tandem::drafting {
@@ -35,5 +36,7 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR, 
 }  // namespace tandem::drafting
 
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
+  if (const char* python = tandem::sdk::upgrade(host).python)
+    tandem::drafting::python_program = python;
   return tandem::mujoco::start(*host, error) ? &tandem::drafting::kPlugin : nullptr;
 }

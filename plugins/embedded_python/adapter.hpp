@@ -5,6 +5,7 @@
 
 #include "embedding.hpp"
 #include "tandem/abi/actor.h"
+#include "tandem/abi/viewer.h"
 #include "tandem/sdk/term.hpp"
 
 namespace tandem::python {
@@ -29,5 +30,6 @@ py::object rows_of(const Element* data, TandemRange range, ptrdiff_t width) {
 
 sdk::Term python_term(const sdk::Setup& setup);
 extern const TandemActorApi kActorApi;
+extern const TandemViewerApi kViewerApi;
 
 }  // namespace tandem::python

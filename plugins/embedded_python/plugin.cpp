@@ -1,4 +1,4 @@
-// The C ABI over Python terms and ONNX Runtime. Loading it starts no interpreter.
+// The C ABI over Python terms, ONNX Runtime and viser. Loading it starts no interpreter.
 #include "adapter.hpp"
 #include "host.hpp"
 
@@ -8,6 +8,7 @@ namespace {
 sdk::TermMaker look_up(std::string_view /*kind*/, std::string_view /*name*/) { return python_term; }
 
 const void* find(const char* kind, const char* name) {
+  if (std::string_view(kind) == "viewer") return &kViewerApi;
   return std::string_view(kind) == "actor" ? &kActorApi : sdk::find_term<look_up>(kind, name);
 }
 
@@ -17,5 +18,6 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR, 
 }  // namespace tandem::python
 
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
+  tandem::python::program = host->python;
   return tandem::tasks::attach_to_host(*host, error) ? &tandem::python::kPlugin : nullptr;
 }

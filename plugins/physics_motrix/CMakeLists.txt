@@ -6,10 +6,7 @@ set(adapter __init__ abi actuators batch contacts engine frames geometry kinemat
             motors variation warm_start)
 list(TRANSFORM adapter REPLACE ".+" "tandem_motrix/\\0.py")
 
-tandem_add_plugin(physics_motrix SOURCES geometry.cpp interpreter.cpp model.cpp plugin.cpp
+add_python_plugin(physics_motrix SOURCES geometry.cpp interpreter.cpp model.cpp plugin.cpp
                   DATA ${adapter})
-set_target_properties(physics_motrix PROPERTIES UNITY_BUILD ON INSTALL_RPATH_USE_LINK_PATH ON)
-tandem_install_licence(pybind11 pybind11-dev ${PYBIND11_INCLUDE_DIR}/pybind11 physics_motrix)
-target_compile_definitions(physics_motrix PRIVATE
+target_compile_definitions(physics_motrix_code PRIVATE
   MOTRIX_REQUIREMENT="motrixsim-core==${motrix_version}")
-target_link_libraries(physics_motrix PRIVATE python_common)

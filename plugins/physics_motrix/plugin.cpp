@@ -137,5 +137,6 @@ const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
 const TandemPlugin* tandem_plugin(const TandemHost* host, TandemError* error) {
   using namespace tandem;
   motrix::the_host = host;
+  python::program = host->python;
   return sdk::guard(error, motrix::start_python) == TANDEM_OK ? &motrix::kPlugin : nullptr;
 }

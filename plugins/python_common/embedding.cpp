@@ -19,15 +19,6 @@ std::filesystem::path library_of(const void* symbol) {
 }
 
 void embed() {
-  const char* chosen = std::getenv("TANDEM_PYTHON");
-  const std::string python = chosen != nullptr && *chosen != '\0' ? chosen : BUILT_FOR_PYTHON;
-  if (!std::filesystem::is_regular_file(python)) {
-    throw sdk::Error(
-        TANDEM_UNSUPPORTED,
-        python + " does not exist; set TANDEM_PYTHON to a Python " + PY_VERSION " that has NumPy");
-  }
-  // Extension modules expect Python's symbols to be global, and the host loads plugins locally.
-  ::dlopen(library_of(&PyBaseObject_Type).c_str(), RTLD_NOW | RTLD_GLOBAL | RTLD_NOLOAD);
   // NumPy's products here are tiny, and its threads would be outside the run's budget.
   ::setenv("OPENBLAS_NUM_THREADS", "1", /*overwrite=*/0);
 
@@ -40,13 +31,13 @@ void embed() {
   PyConfig_InitIsolatedConfig(&config);
   config.buffered_stdio = 0;  // nothing would flush it at the exit
   if (PyStatus_Exception(status) == 0) {
-    status = PyConfig_SetBytesString(&config, &config.executable, python.c_str());
+    status = PyConfig_SetBytesString(&config, &config.executable, program);
   }
   if (PyStatus_Exception(status) == 0) status = Py_InitializeFromConfig(&config);
   PyConfig_Clear(&config);
   if (PyStatus_Exception(status) != 0) {
     throw sdk::Error(TANDEM_UNSUPPORTED,
-                     "cannot start " + python + ", which must be like Python " PY_VERSION ": " +
+                     "cannot start " + std::string(program) + ": " +
                          (status.err_msg != nullptr ? status.err_msg : "it exited"));
   }
   // pybind11 sets itself up on the thread that has the GIL. The interpreter is never finalised.

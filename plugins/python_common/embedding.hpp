@@ -7,6 +7,9 @@ namespace tandem::python {
 
 namespace py = pybind11;
 
+// The Python to embed. Set it from the host's when the plugin loads.
+inline const char* program = nullptr;
+
 // Starts an interpreter if none runs, and lets it import from the plugin's folder.
 void start_interpreter();
 

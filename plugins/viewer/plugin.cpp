@@ -39,7 +39,9 @@ const TandemViewerApi kApi{
     },
     [](const TandemView* view, int32_t* width, int32_t* height) {
       return view->pixels(width, height);
-    }};
+    },
+    nullptr,
+    nullptr};
 
 const TandemPlugin kPlugin{sizeof(kPlugin), TANDEM_ABI_MAJOR, TANDEM_ABI_MINOR,
                            [](const char* kind, const char* /*name*/) -> const void* {

@@ -1,7 +1,9 @@
 #include "renderer.hpp"
 
+#include <span>
+
 #include "parameters.hpp"
-#include "spec.hpp"
+#include "scenery.hpp"
 #include "tandem/sdk/settings.hpp"
 
 namespace tandem::viewer {
@@ -36,7 +38,7 @@ void draw_image(const TandemScene& scene, Size size, const mjrContext& context) 
 }  // namespace
 
 Renderer::Renderer(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
-    : model_(mujoco::Spec(args.model).compile()), data_(mj_makeData(model_.get()), mj_deleteData) {
+    : model_(compile_with_scenery(args.model)), data_(mj_makeData(model_.get()), mj_deleteData) {
   mjModel& m = *model_;
   mj_resetDataKeyframe(&m, data_.get(), 0);
   mj_forward(&m, data_.get());
@@ -56,7 +58,9 @@ Renderer::Renderer(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
   m.stat.extent = 4 * radius;
   m.vis.global.offwidth = size.width;
   m.vis.global.offheight = size.height;
-  m.vis.quality.shadowsize = 0;
+  m.vis.quality.shadowsize = settings.flag("shadows", true) ? 1024 : 0;
+  m.vis.map.shadowclip = 0.6F;
+  shows_markers_ = settings.flag("markers", args.offscreen == 0);
 
   mjv_defaultOption(&options_);
   // A model with nothing but collision shapes often has them in a hidden group.
@@ -78,6 +82,31 @@ Renderer::~Renderer() {
   mjv_freeScene(&scene_);
 }
 
+void Renderer::add_markers(const TandemScene& scene) {
+  const double size = model_->stat.extent / 70;
+  const auto add = [&](const mjtNum* position, std::array<float, 4> colour) {
+    mjvGeom* geom = scene_.geoms + std::min(scene_.ngeom, scene_.maxgeom - 1);
+    scene_.ngeom = static_cast<int>(geom - scene_.geoms) + 1;
+    const std::array<mjtNum, 3> radii{size, size, size / 2};
+    mjv_initGeom(geom, mjGEOM_ELLIPSOID, radii.data(), position, nullptr, colour.data());
+    geom->category = mjCAT_DECOR;
+    geom->emission = 0.4F;
+    return geom;
+  };
+  mj_collision(model_.get(), data_.get());
+  for (const mjContact& contact : std::span(data_->contact, data_->ncon)) {
+    if (contact.exclude == 0) add(contact.pos, {1, 0.25F, 0.1F, 1});
+  }
+  for (const TandemArrow& arrow : std::span(scene.arrows, scene.arrow_count)) {
+    std::array<float, 4> colour{0, 0, 0, 1};
+    std::copy_n(arrow.colour, 3, colour.begin());
+    // MuJoCo draws an arrow half as long as its connector.
+    std::array<mjtNum, 3> end{};
+    for (int i = 0; i < 3; ++i) end[i] = 2 * arrow.to[i] - arrow.from[i];
+    mjv_connector(add(arrow.from, colour), mjGEOM_ARROW, size / 3, arrow.from, end.data());
+  }
+}
+
 void Renderer::draw(const TandemScene& scene, Size size) {
   const mjModel* m = model_.get();
   mjData* d = data_.get();
@@ -90,9 +119,16 @@ void Renderer::draw(const TandemScene& scene, Size size) {
   }
   mj_kinematics(m, d);
   mj_comPos(m, d);
+  // The shadow map covers a square about the sun's axis, so the sun stays above what is followed.
+  const ptrdiff_t sun = 3 * (m->nlight - 1);
+  const bool follows = camera_.type == mjCAMERA_TRACKING;
+  mju_addScl3(model_->light_pos + sun,
+              follows ? d->subtree_com + ptrdiff_t{3} * camera_.trackbodyid : camera_.lookat,
+              m->light_dir + sun, -m->stat.extent);
   mj_camlight(m, d);
   mj_tendon(m, d);
   mjv_updateScene(m, d, &options_, nullptr, &camera_, mjCAT_ALL, &scene_);
+  if (shows_markers_) add_markers(scene);
   const mjrRect viewport{0, 0, size.width, size.height};
   mjr_render(viewport, &scene_, &context_);
   if (*scene.caption != 0) {

@@ -21,6 +21,10 @@ class Renderer {
   void move_camera(mjtMouse action, double right, double down);
 
  private:
+  // The scene's arrows, and the contacts that MuJoCo finds in its pose.
+  void add_markers(const TandemScene& scene);
+
+  bool shows_markers_ = false;
   mujoco::ModelPointer model_;
   mujoco::DataPointer data_;
   mjvCamera camera_{};

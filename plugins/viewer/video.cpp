@@ -1,16 +1,13 @@
 // A video file or an image: EGL draws with no display, and ffmpeg encodes.
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <filesystem>
 
 #include "renderer.hpp"
 #include "tandem/sdk/error.hpp"
+#include "tandem/sdk/process.hpp"
 
 namespace tandem::viewer {
 namespace {
@@ -95,60 +92,35 @@ class Encoder {
         "-pix_fmt",
         "yuv420p",
         "file:" + partial_.string()};
-    std::vector<char*> argv(arguments.size() + 1);
-    for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
-
-    std::array<int, 2> pipe_ends{};
-    if (::pipe2(pipe_ends.data(), O_CLOEXEC) != 0)
-      throw std::system_error(errno, std::generic_category());
-    frames_.reset(::fdopen(pipe_ends[1], "w"));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, pipe_ends[0], STDIN_FILENO);
-    // In its own process group, ffmpeg survives Ctrl-C and finishes the file.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const int failure =
-        posix_spawnp(&process_, argv[0], &actions, &attributes, argv.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    ::close(pipe_ends[0]);
-    if (failure != 0) throw sdk::Error(TANDEM_UNSUPPORTED, "a video needs ffmpeg; install it");
+    if (!ffmpeg_.emplace(arguments, sdk::Process::Pipe::kInput).has_started()) {
+      throw sdk::Error(TANDEM_UNSUPPORTED, "a video needs ffmpeg; install it");
+    }
   }
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
   ~Encoder() {
-    if (frames_) wait();
+    ffmpeg_.reset();
     std::error_code ignored;
     std::filesystem::remove(partial_, ignored);
   }
 
   void write(const std::vector<unsigned char>& pixels) {
-    if (std::fwrite(pixels.data(), pixels.size(), 1, frames_.get()) != 1) fail();
+    if (!ffmpeg_->write(pixels.data(), pixels.size())) fail();
   }
 
   void finish() {
-    if (!wait()) fail();
+    if (!ffmpeg_->wait()) fail();
     std::filesystem::rename(partial_, video_);
   }
 
  private:
-  bool wait() {
-    frames_.reset();
-    int status = -1;
-    ::waitpid(process_, &status, 0);
-    return status == 0;
-  }
-
   [[noreturn]] void fail() const {
     throw sdk::Error(TANDEM_BAD_INPUT,
                      video_.string() + ": ffmpeg could not write it; name an .mp4");
   }
 
   std::filesystem::path video_, partial_;
-  std::unique_ptr<FILE, int (*)(FILE*)> frames_{nullptr, std::fclose};
-  pid_t process_ = 0;
+  std::optional<sdk::Process> ffmpeg_;
 };
 
 class Video : public TandemView {

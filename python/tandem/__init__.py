@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tandem._capi import __version__
     from tandem.env import VectorEnv, make
     from tandem.physics import Physics
-    from tandem.training import TrainResult, train
+    from tandem.training import TrainResult, evaluate, train
 else:
     # Imported on first use, so that the command line starts without NumPy and Gymnasium.
     _MODULES = {
@@ -18,6 +18,7 @@ else:
         "TrainResult": "training",
         "VectorEnv": "env",
         "__version__": "_capi",
+        "evaluate": "training",
         "make": "env",
         "train": "training",
     }
@@ -40,6 +41,7 @@ __all__ = [
     "TrainResult",
     "VectorEnv",
     "__version__",
+    "evaluate",
     "make",
     "train",
 ]

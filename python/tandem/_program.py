@@ -7,6 +7,14 @@ from pathlib import Path
 
 PREFIX = Path(__file__).parent / "_native"
 PROGRAM = PREFIX / "bin/tandem"
+# The command line in a new process of this Python, wherever this package lies.
+COMMAND = [
+    sys.executable,
+    "-P",
+    "-c",
+    f"import sys; sys.path.append({str(Path(__file__).parents[1])!r})\n"
+    "from tandem.__main__ import main; main()",
+]
 
 
 def environment() -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Training from Python."""
+"""Training and scoring from Python."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from typing import Any
 
 from tandem import _arguments
 from tandem._arguments import PathLike, Settings
-from tandem._program import PROGRAM, environment
+from tandem._program import COMMAND, environment
 from tandem.errors import InputError, TandemError
 
 _WRONG_INPUT = 2
@@ -50,7 +50,7 @@ def _run(arguments: list[str | bytes], quiet: bool) -> Any:
     with (
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
-            [PROGRAM, *arguments],
+            [*COMMAND, *arguments],
             stdout=output,
             stderr=subprocess.PIPE,
             errors="replace",
@@ -67,9 +67,20 @@ def _run(arguments: list[str | bytes], quiet: bool) -> Any:
             raise
         if status := process.wait():
             kind = InputError if status == _WRONG_INPUT else TandemError
-            raise kind(error or f"training ended with status {status}")
+            raise kind(error or f"tandem ended with status {status}")
         output.seek(0)
         return json.load(output)
+
+
+def _flags(texts: Settings, numbers: Settings, settings: Settings | None) -> list[str | bytes]:
+    """Those whose value is None are left out."""
+    flags: list[str | bytes] = [
+        f"--{name}=".encode() + _arguments.path_bytes(name, text)
+        for name, text in texts.items()
+        if text is not None
+    ]
+    flags += [f"--{assignment}" for assignment in _arguments.assignments(None, numbers)]
+    return flags + [f"--set={assignment}" for assignment in _arguments.assignments(settings, {})]
 
 
 def train(
@@ -90,6 +101,7 @@ def train(
     terms: PathLike | None = None,
     resume: PathLike | None = None,
     out: PathLike | None = None,
+    wandb: str | None = None,
     settings: Settings | None = None,
     quiet: bool = False,
 ) -> TrainResult:
@@ -100,6 +112,7 @@ def train(
     """
     arguments: list[str | bytes] = ["train", "--json"]
     texts = {"task": task, "algo": algo, "sim": sim, "device": device, "preset": preset}
+    texts["wandb"] = wandb
     runs = {
         "init-from": init_from,
         "teacher": teacher,
@@ -107,13 +120,8 @@ def train(
         "resume": resume,
         "out": out,
     }
-    for name, text in (texts | runs).items():
-        if text is not None:
-            arguments.append(f"--{name}=".encode() + _arguments.path_bytes(name, text))
     numbers = {"seed": seed, "threads": threads, "envs": num_envs, "iterations": iterations}
-    numbers_given = _arguments.assignments(None, {**numbers, "max-seconds": max_seconds})
-    arguments += [f"--{assignment}" for assignment in numbers_given]
-    arguments += [f"--set={assignment}" for assignment in _arguments.assignments(settings, {})]
+    arguments += _flags(texts | runs, {**numbers, "max-seconds": max_seconds}, settings)
     if manifest is not None:
         arguments.append(_arguments.path_bytes("manifest", Path(manifest).absolute()))
 
@@ -123,3 +131,21 @@ def train(
         key: result[key] for key in ("device", "finished", "iteration", "env_steps", "seconds")
     }
     return TrainResult(folders[0], folders[1], **others)
+
+
+def evaluate(
+    run: PathLike,
+    *,
+    sim: str | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    num_envs: int | None = None,
+    terms: PathLike | None = None,
+    trajectories: PathLike | None = None,
+    settings: Settings | None = None,
+) -> dict[str, Any]:
+    """Runs `tandem eval` on a run, a checkpoint or an export, and returns its scores."""
+    texts = {"sim": sim, "terms": terms, "trajectories": trajectories}
+    flags = _flags(texts, {"seed": seed, "threads": threads, "envs": num_envs}, settings)
+    folder = _arguments.path_bytes("run", Path(run).absolute())
+    return dict(_run(["eval", "--json", *flags, folder], quiet=False))

@@ -66,8 +66,8 @@ TEST(Formulas, ReusedRegistersGiveEachNodesValue) {
         values.push_back(function(values[in[0]], values[in[1]], in[2] < 0 ? 0 : values[in[2]]));
       });
     }
-    for (const auto& [cell, node] : outputs) {
-      EXPECT_EQ(found[env * kOutputs + cell.column], static_cast<float>(values[node]));
+    for (const auto& output : outputs) {
+      EXPECT_EQ(found[env * kOutputs + output.cell.column], static_cast<float>(values[output.value]));
     }
   }
 }

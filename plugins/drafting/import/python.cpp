@@ -1,15 +1,12 @@
 #include "import/python.hpp"
 
 #include <dlfcn.h>
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "tandem/sdk/error.hpp"
-
-extern "C" char** environ;
+#include "tandem/sdk/process.hpp"
 
 namespace tandem::drafting {
 namespace {
@@ -20,21 +17,11 @@ std::string run_script(const nlohmann::json& request, const std::string& subject
   static constexpr char kInThisLibrary = 0;
   Dl_info library{};
   ::dladdr(&kInThisLibrary, &library);
-  const char* chosen = std::getenv("TANDEM_PYTHON");
-  std::vector<std::string> words{
-      chosen != nullptr && *chosen != 0 ? chosen
-      : fs::exists(BUILT_FOR_PYTHON)    ? BUILT_FOR_PYTHON
-                                        : "python3",
-      fs::path(library.dli_fname).replace_filename("import/fetch_robot.py"), scratch};
+  const fs::path script = fs::path(library.dli_fname).replace_filename("import/fetch_robot.py");
   std::ofstream(scratch) << request.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
-  pid_t process = 0;
-  int status = 1;
-  if (::posix_spawnp(&process, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0) {
-    ::waitpid(process, &status, 0);
-  }
-  if (status != 0) {
-    throw sdk::Error(TANDEM_UNSUPPORTED, subject + ": reading it needs Python, and " + words[0] +
+  if (!sdk::Process({python_program, script, scratch}).wait()) {
+    throw sdk::Error(TANDEM_UNSUPPORTED, subject + ": reading it needs Python, and " +
+                                             python_program +
                                              " failed; set TANDEM_PYTHON to another");
   }
   const nlohmann::json answer = nlohmann::json::parse(std::ifstream(scratch));

@@ -5,6 +5,9 @@
 
 namespace tandem::drafting {
 
+// The host's.
+inline const char* python_program = "python3";
+
 // `scratch` is a file that they may use.
 //
 // The URDF or MJCF that a xacro file expands to. `arguments` are NAME:=VALUE.

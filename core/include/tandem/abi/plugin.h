@@ -122,6 +122,9 @@ typedef struct TandemHost {
   int32_t abi_major, abi_minor;
   /* Shows a warning to the user, once for each distinct message. Any thread. */
   void (*warn)(const char* message);
+  /* Since 1.1. The Python program whose packages a plugin may use: a path, or a name on the PATH.
+   */
+  const char* python;
 } TandemHost;
 
 /* Lives, like the tables it returns, as long as the process: libraries are never unloaded. */
