@@ -65,7 +65,7 @@ GOALS = {
     "examples/go2w_rough.json": Goal({"survived": 0.8}, most={"scores/linear_error": 0.25}),
     "examples/g1_climb.json": Goal({"scores/success": 0.8}),
     "examples/g1_box_tracking.json": Goal({"scores/success": 0.8}),
-    "examples/allegro_touch.json": Goal({"scores/success": 0.5}),
+    "examples/allegro_touch.json": Goal({"survived": 0.8, "scores/spin": 0.5}),
 }
 # When each task's picture is taken, and the viewer's settings for it.
 PICTURES: dict[str, tuple[float, dict[str, float]]] = {

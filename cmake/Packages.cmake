@@ -12,7 +12,7 @@ install(FILES ${PROJECT_BINARY_DIR}/package/TandemConfig.cmake
         DESTINATION ${package} COMPONENT host)
 install(DIRECTORY deploy docs examples DESTINATION share/doc/tandem COMPONENT host
         PATTERN __pycache__ EXCLUDE)
-install(FILES README.md DESTINATION share/doc/tandem COMPONENT host)
+install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/tandem COMPONENT host)
 
 set(CPACK_COMPONENTS_ALL host ${plugins})
 # algos comes with each accelerator, and terms_mujoco with tasks.

@@ -1,4 +1,4 @@
-"""Writes clips for AMP: the Go2 trots, or paces, at many velocities, and stands between them."""
+"""Writes clips for AMP: the Go2 trots, or bounds, at many velocities, and stands between them."""
 
 from pathlib import Path
 
@@ -9,11 +9,11 @@ ROOT = Path(__file__).resolve().parents[1]
 FRAMES_PER_SECOND = 50
 LEGS = {"FL": (1, 1), "FR": (1, -1), "RL": (-1, 1), "RR": (-1, -1)}
 HIP, HIP_OFFSET, LINK, FOOT_RADIUS = np.array([0.1934, 0.0465, 0]), 0.0955, 0.213, 0.022
-HEIGHT, LIFT, STANCE = 0.3, 0.07, 0.55
-# The gait's file, each leg's phase, the steps a second, and how far the feet are from the middle.
+HEIGHT, HALF_WIDTH, LIFT, STANCE = 0.3, 0.14, 0.07, 0.55
+# The gait's file, each leg's phase, and the steps a second.
 GAITS = [
-    ("plugins/tasks/motions/go2_trot.npz", (0, 0.5, 0.5, 0), 2.2, 0.14),
-    ("examples/motions/go2_pace.npz", (0, 0.5, 0, 0.5), 2.8, 0.09),
+    ("plugins/tasks/motions/go2_trot.npz", (0, 0.5, 0.5, 0), 2.2),
+    ("examples/motions/go2_bound.npz", (0, 0, 0.5, 0.5), 3.2),
 ]
 
 Vector = NDArray[np.float64]
@@ -45,7 +45,7 @@ def foot_offset(phase: float, travel: Vector, lift: float) -> Vector:
     return np.asarray(rise - np.cos(np.pi * share) / 2 * travel)
 
 
-def write_gait(file: str, phases: tuple[float, ...], frequency: float, half_width: float) -> None:
+def write_gait(file: str, phases: tuple[float, ...], frequency: float) -> None:
     twists = velocities()
     yaw = np.cumsum(twists[:, 2]) / FRAMES_PER_SECOND
     planar = np.cumsum((twists[:, 0] + 1j * twists[:, 1]) * np.exp(1j * yaw)) / FRAMES_PER_SECOND
@@ -54,7 +54,7 @@ def write_gait(file: str, phases: tuple[float, ...], frequency: float, half_widt
         lift = LIFT * min(1.0, float(np.linalg.norm(twists[frame])) / 0.15)
         angles = []
         for (front, side), phase in zip(LEGS.values(), phases, strict=True):
-            home = np.array([front * HIP[0] - 0.02, side * half_width, FOOT_RADIUS - HEIGHT])
+            home = np.array([front * HIP[0] - 0.02, side * HALF_WIDTH, FOOT_RADIUS - HEIGHT])
             velocity = np.array([forward - turning * home[1], sideways + turning * home[0], 0])
             cycle = (frequency * frame / FRAMES_PER_SECOND + phase) % 1
             foot = home + foot_offset(cycle, velocity * STANCE / frequency, lift)

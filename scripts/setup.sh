@@ -10,8 +10,8 @@ brew_packages=(cmake ninja ccache python assimp boost cli11 dlpack fmt glfw goog
 # The CMake preset to build, and the environment with its wheels.
 preset=${TANDEM_BUILD:-default}
 case $preset in
-  default | cpu | cuda | mps) venv=$root/.venv ;;
-  cuda12 | rocm | xpu) venv=$root/.venv-$preset ;;
+  default | cuda | mps) venv=$root/.venv ;;
+  cpu | cuda12 | rocm | xpu) venv=$root/.venv-$preset ;;
   *)
     echo "TANDEM_BUILD is \"$preset\"; write cpu, cuda, cuda12, rocm, xpu or mps, or leave it unset." >&2
     exit 2
@@ -20,17 +20,18 @@ esac
 
 cores() { getconf _NPROCESSORS_ONLN; }
 
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
 apt_install() {
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   echo "Installing with apt: ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
@@ -49,18 +50,18 @@ install_system_packages() {
   fi
 }
 
-# A second compiler, libabigail, what drawing needs, Cyclone DDS, and ONNX Runtime's headers, which
+# A second compiler, libabigail, what drawing needs, a browser, Cyclone DDS, and ONNX Runtime's headers, which
 # Debian 12 lacks. Without them, those tests are skipped.
 install_test_tools() {
   [[ -z ${TANDEM_NO_SYSTEM_PACKAGES:-} ]] && command -v apt-get >/dev/null || return 0
-  apt_install abigail-tools clang-14 cyclonedds-dev cyclonedds-tools ffmpeg libgl1-mesa-dri time xauth xdotool xvfb
+  apt_install abigail-tools chromium clang-14 cyclonedds-dev cyclonedds-tools ffmpeg libgl1-mesa-dri time xauth xdotool xvfb
   [[ -d $root/build/onnxruntime ]] || ! command -v micromamba >/dev/null ||
     micromamba create --quiet --yes --prefix "$root/build/onnxruntime" --channel conda-forge onnxruntime-cpp
 }
 
 pip_install() { "$venv/bin/python" -m pip install --disable-pip-version-check "$@"; }
 
-# PyTorch publishes its builds for CUDA 12, ROCm and XPU on indexes of their own, one for each release.
+# PyTorch publishes its builds for the CPU, CUDA 12, ROCm and XPU on indexes of their own, one for each release.
 install_vendor_torch() {
   local index=${TANDEM_TORCH_INDEX:-} mark=$venv/torch-index
   [[ -f $mark && (-z $index || $index == "$(<"$mark")") ]] && return
@@ -68,16 +69,16 @@ install_vendor_torch() {
     echo "Set TANDEM_TORCH_INDEX to the --index-url that PyTorch's install page gives for $preset."
     return 2
   fi
-  echo "Installing into ${venv##*/}: $(grep ^torch "$root/requirements.txt") from $index"
-  pip_install --force-reinstall --index-url "$index" "$(grep ^torch "$root/requirements.txt")"
+  echo "Installing into ${venv##*/}: $(grep ^torch "$root/requirements-torch.txt") from $index"
+  pip_install --force-reinstall --index-url "$index" "$(grep ^torch "$root/requirements-torch.txt")"
   echo "$index" >"$mark"
 }
 
-# A copy of the file in the environment marks it as installed.
+# install_requirements FILE [PIP_FLAGS]. A copy of the file in the environment marks it as installed.
 install_requirements() {
   cmp -s "$root/$1" "$venv/$1" && return
   echo "Installing into ${venv##*/}: $(sed '/^#/d; s/;.*//' "$root/$1" | xargs)"
-  pip_install -r "$root/$1" && cp "$root/$1" "$venv/$1"
+  pip_install "${@:2}" -r "$root/$1" && cp "$root/$1" "$venv/$1"
 }
 
 # MuJoCo's wheels begin at Python 3.11, and torch's end at 3.14.
@@ -102,7 +103,12 @@ set_up() {
   if compgen -G "$venv/lib/python*/site-packages/mujoco-3.*.dist-info" >/dev/null; then
     "$venv/bin/python" -m pip uninstall --yes --quiet mujoco
   fi
-  [[ $venv == "$root/.venv" ]] || install_vendor_torch
+  if [[ $preset == cpu && -z ${TANDEM_TORCH_INDEX:-} && ! -f $venv/torch-index ]]; then
+    install_requirements requirements-cpu.txt --no-deps
+  else
+    [[ $venv == "$root/.venv" ]] || install_vendor_torch
+    install_requirements requirements-torch.txt
+  fi
   install_requirements requirements.txt
   install_requirements requirements-motrix.txt || echo "Going on without MotrixSim."
   [[ $preset != cuda12 ]] || install_requirements requirements-cuda12.txt
@@ -130,13 +136,20 @@ build_chosen() {
 
 # package FOLDER: writes the chosen build's archives and its wheel.
 package() {
-  local folder compiler
+  local folder compiler wheels
   folder=$(build_folder "$preset")
   cpack --config "$folder/CPackConfig.cmake" -B "$1"
   rm -r "$1/_CPack_Packages"
+  wheels=$folder-wheel/wheels
+  rm -rf "$wheels"
   # Beside the main build, and with its compiler, so that ccache has every object.
   compiler=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$folder/CMakeCache.txt")
   CXX=$compiler CCACHE_BASEDIR=$root "$venv/bin/python" -m pip wheel --disable-pip-version-check --no-deps \
-    --no-build-isolation --wheel-dir "$1" "$root" --config-settings "build-dir=$folder-wheel" \
+    --no-build-isolation --wheel-dir "$wheels" "$root" --config-settings "build-dir=$folder-wheel" \
     --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache
+  if [[ $(uname) == Linux ]]; then
+    "$venv/bin/python" "$root/scripts/repair_wheel.py" "$wheels"/*.whl "$1"
+  else
+    cp "$wheels"/*.whl "$1"
+  fi
 }

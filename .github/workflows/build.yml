@@ -56,3 +56,10 @@ jobs:
         with:
           name: tandem-${{ matrix.os }}-${{ matrix.build }}
           path: dist
+
+  neon:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: TANDEM_BUILD=cpu scripts/test_neon

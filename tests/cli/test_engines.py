@@ -180,6 +180,10 @@ def test_without_the_wheel_doctor_says_what_to_install():
     assert "bare/bin/python -m pip install motrixsim-core==" in plugins["physics_motrix"]["problem"]
     assert "pip install" in tandem("train", *MOTRIX, status=2, env=env).stderr
     assert "TANDEM_PYTHON" in tandem("train", *MOTRIX, status=2, env={"TANDEM_PYTHON": "no"}).stderr
+    Path("other").write_text("#!/bin/sh\necho 3.9\n")
+    Path("other").chmod(0o755)
+    said = tandem("train", *MOTRIX, status=2, env={"TANDEM_PYTHON": "./other"}).stderr
+    assert "is Python 3.9; set TANDEM_PYTHON" in said
 
 
 def test_in_a_python_host_it_uses_the_running_interpreter():

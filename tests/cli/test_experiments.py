@@ -135,12 +135,19 @@ def test_checkpoints_are_kept_by_iteration_and_by_score(algorithm, goal):
     assert policy("run") == policy("plain")
 
     files = sorted(Path("run/checkpoints").glob("iteration_*"))
-    scores = {run["iteration"]: run["scores/linear_error"] for run in tandem_json("compare", *files)}
+    scores = {
+        run["iteration"]: run["scores/linear_error"] for run in tandem_json("compare", *files)
+    }
     assert list(scores) == [2, 4, 6, 8]
     record = json.loads(Path("run/checkpoints/best.json").read_text())
     found = tandem_json("eval", "run/checkpoints/best.ckpt")
-    assert (found["iteration"], found["scores/linear_error"]) == (record["iteration"], record["value"])
-    assert record["value"] == {"lowest": min, "highest": max}[goal](record["value"], *scores.values())
+    assert (found["iteration"], found["scores/linear_error"]) == (
+        record["iteration"],
+        record["value"],
+    )
+    assert record["value"] == {"lowest": min, "highest": max}[goal](
+        record["value"], *scores.values()
+    )
 
     tandem("train", "--resume", files[0], "--iterations", 2)
     assert [path.name for path in Path("run/checkpoints").glob("[0i]*8.ckpt")] == []
@@ -169,11 +176,14 @@ def test_trajectories_are_the_scored_episodes(finished, sim):
     # The feet carry the weight.
     feet = np.char.endswith(steps["contact_bodies"], "calf")
     assert steps["contact_force"][50:, :, feet, 2].sum(-1).mean() == pytest.approx(150, rel=0.1)
-    assert "folder is missing" in tandem("eval", finished, "--trajectories", "a/b.npz", status=2).stderr
+    assert (
+        "folder is missing"
+        in tandem("eval", finished, "--trajectories", "a/b.npz", status=2).stderr
+    )
 
 
 def wandb_records(run):
-    """The client's log is LevelDB's: blocks of 32 KiB, with 7 bytes before each part of a record."""
+    """LevelDB's log format: blocks of 32 KiB, with 7 bytes before each part of a record."""
     from wandb.proto.wandb_internal_pb2 import Record
 
     data = max(Path(run).glob("wandb/offline-run-*/*.wandb")).read_bytes()
@@ -194,7 +204,9 @@ def test_weights_and_biases_gets_the_run_only_when_asked(finished, tmp_path):
     tandem("train", *SMALL, "--iterations", 2, "--out", "run", env=env)
     assert not list(Path().rglob("wandb"))
     tandem_json("train", "--resume", "run", "--iterations", 6, "--wandb", "robots", env=env)
-    assert policy("run") == policy(finished) and "wandb" not in Path("run/manifest.json").read_text()
+    assert (
+        policy("run") == policy(finished) and "wandb" not in Path("run/manifest.json").read_text()
+    )
     records = wandb_records("run")
     (started,) = [record.run for record in records if record.HasField("run")]
     assert (started.project, started.display_name) == ("robots", "run")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -164,20 +165,64 @@ def test_a_c_program_trains_through_the_api(prefix, finished):
     assert '"envs"' in run("embedding/train_from_c", "other", "env=2", status=1)
 
 
-def test_the_wheel_trains(archives, finished):
-    wheel = next(archives["host"].parent.glob("tandem_rl-*.whl"))
+@pytest.fixture(scope="module")
+def installed_wheel(archives, tmp_path_factory):
+    """A new environment, which borrows the large dependencies."""
+    folder = tmp_path_factory.mktemp("wheel")
+    wheel = next(archives["host"].parent.glob("tandem_rl-*-manylinux*.whl"))
     assert "tandem/py.typed" in zipfile.ZipFile(wheel).namelist()
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        folder / "bin/python",
+        "install",
+        "--no-deps",
+        wheel,
+    )
+    (next(folder.glob("lib/*/site-packages")) / "borrowed.pth").write_text(str(SITE_PACKAGES))
+    return folder
 
-    # A new environment, which borrows the large dependencies.
-    run(sys.executable, "-m", "venv", "--without-pip", "env")
-    python = Path("env/bin/python").absolute()
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", wheel)
-    packages = next(Path("env").absolute().glob("lib/*/site-packages"))
-    (packages / "borrowed.pth").write_text(str(SITE_PACKAGES))
+
+def test_the_wheel_trains(installed_wheel, finished):
+    program, packages = (
+        installed_wheel / "bin/tandem",
+        next(installed_wheel.glob("lib/*/site-packages")),
+    )
     assert_stands_alone(packages / "tandem/_native")
-
-    run("env/bin/tandem", "train", *SHORT, "--out", "run")
+    run(program, "train", *SHORT, "--out", "run")
     assert policy("run") == policy(finished)
-    assert "BROKEN" not in run("env/bin/tandem", "doctor")
+    assert "BROKEN" not in run(program, "doctor")
     script = "import tandem; tandem.make('go2_joystick_flat').reset(); print(tandem.PREFIX)"
-    assert run(python, "-c", script).strip() == str(packages / "tandem/_native")
+    assert run(installed_wheel / "bin/python", "-c", script).strip() == str(
+        packages / "tandem/_native"
+    )
+
+
+def test_the_wheel_names_no_python_and_carries_what_it_links(installed_wheel):
+    for binary in installed_wheel.rglob("lib*.so*"):
+        assert "libpython" not in run("readelf", "--dynamic", binary)
+        assert os.fsencode(sys.prefix + "/bin") not in binary.read_bytes()
+    drafting = next(installed_wheel.rglob("libdrafting.so"))
+    (assimp,) = [line for line in run("ldd", drafting).splitlines() if "libassimp" in line]
+    assert str(installed_wheel) in assimp
+    assert list(installed_wheel.rglob("licences/libassimp*/copyright"))
+
+
+def test_the_tutorial_runs_from_the_wheel(installed_wheel):
+    page = (ROOT / "docs/tutorial.md").read_text()
+    Path("thrifty.json").write_text(re.search(r"```json\n(.*?)```", page, re.S)[1])
+    shutil.copy(next(installed_wheel.rglob("examples/go1.xml")), "robot.xml")
+    said = [
+        run("sh", "-ec", block, PATH=f"{installed_wheel}/bin:/usr/bin:/bin")
+        for block in re.findall(r"```sh\n(.*?)```", page, re.S)
+    ]
+    for scores in (said[0], said[3]):
+        assert float(re.search(r"scores/linear_error +(\S+)", scores)[1]) < 0.25
+    light, heavy = (
+        float(row.split()[-3]) for row in said[2].splitlines() if re.search(r"weight=\S+ +2 ", row)
+    )
+    assert heavy < light
+    assert "Open http://127.0.0.1:" in said[1] and Path("unitree/params/deploy.yaml").exists()

@@ -19,8 +19,35 @@ def test_every_built_in_term_and_task_conforms():
     manifests = [BUILD / f"lib/tandem/plugins/{name}/plugin.json" for name in TERM_PLUGINS]
     checks = [one for path in manifests for one in tandem_json("plugin", "check", path)["checks"]]
     offers = tandem_json("list", "terms") + tandem_json("list", "tasks")
-    assert len(checks) == len(manifests) + len(offers)
-    assert not any(check["skipped"] for check in checks)
+    running = [check for check in checks if "running" in check["name"]]
+    assert len(running) == len(offers) and not any(check["skipped"] for check in running)
+
+
+@pytest.mark.parametrize(
+    ("plugin", "ran"), [("modelling", 9), ("drafting", 7), ("viewer", 3), ("comm_mpi", 3)]
+)
+def test_every_built_in_plugin_of_the_other_kinds_conforms(plugin, ran):
+    checks = tandem_json("plugin", "check", plugin, env={"DISPLAY": "", "WAYLAND_DISPLAY": ""})
+    assert sum(not check["skipped"] for check in checks["checks"]) == ran
+
+
+def test_the_check_catches_faults_in_the_other_kinds():
+    found = failures(BUILD / "test-plugins/faulty_tools")
+    expected = {
+        "restless: writing the same twice": "gave other files",
+        "restless: simulating its scene": "FL_hip_joint",
+        "lazy: writing the same twice": "did not write",
+        "lazy: running its task": "did not write",
+        "frozen: drawing offscreen": "stayed the same",
+        "frozen: writing a video": "no video",
+        "careless: acting": "outside its range",
+        "careless: refusing other widths": "did not refuse",
+        "doubling: collectives": "not its own values",
+        "doubling: messages": "did not wait",
+    }
+    assert found.keys() == expected.keys()
+    for name, said in expected.items():
+        assert said in found[name]
 
 
 def test_every_built_in_algorithm_conforms():

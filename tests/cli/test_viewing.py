@@ -18,10 +18,10 @@ NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
 needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is missing")
 
 
-def decode(video):
-    command = ["ffmpeg", "-i", f"file:{video}", "-f", "rawvideo", "-pix_fmt", "gray", "-"]
+def decode(video, width=WIDTH, height=HEIGHT):
+    command = ["ffmpeg", "-i", f"file:{video}", "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
     pixels = subprocess.run(command, capture_output=True, check=True).stdout
-    return np.frombuffer(pixels, np.uint8).reshape(-1, HEIGHT, WIDTH).astype(int)
+    return np.frombuffer(pixels, np.uint8).reshape(-1, height, width, 3).astype(int)
 
 
 @needs_ffmpeg
@@ -33,6 +33,26 @@ def test_a_video_shows_an_episode_with_no_display(finished):
     # The robot is brighter than the floor, is in the middle, and moves.
     assert frames[0, 20:44, 30:66].max() > frames[0, -8:, :16].max() + 30
     assert np.abs(frames[0] - frames[15]).mean() > 1
+
+
+@needs_ffmpeg
+def test_a_video_has_a_sky_shadows_arrows_and_contacts(finished):
+    def last_frame(**viewer):
+        going = '--set=task.commands.velocity={"x": 1, "standing_fraction": 0}'
+        settings = json.dumps({"width": 320, "height": 240} | viewer)
+        tandem(
+            "play", finished, "--video=a.mp4", "--seconds=0.3", going, f"--set=viewer={settings}"
+        )
+        return decode("a.mp4", 320, 240)[-1]
+
+    def count(frame, channel):
+        others = np.delete(frame, channel, -1).max(-1)
+        return np.sum(frame[..., channel] > others + 70)
+
+    full, bare = last_frame(), last_frame(shadows=False, markers=False)
+    assert full[0, 0, 2] > 200 and full[0, 0, 2] > full[0, 0, 0] + 30
+    assert count(full, 0) > 20 and count(full, 1) > 50 and count(bare, 0) + count(bare, 1) == 0
+    assert np.sum((bare - full).min(-1) > 25) > 500
 
 
 @needs_ffmpeg
@@ -98,7 +118,9 @@ def test_the_report_has_every_curve_and_keeps_names_as_text():
         if key.startswith(("rewards/", "scores/", "learner/")):
             name = key.split("/", 1)[1]
             assert float(page.texts[page.texts.index(name) + 1]) == pytest.approx(last[key], 1e-3)
-    assert label in page.texts and "Where the time went" in page.texts
+    for text in (label, "Where the time went", "time limit", "tilt", "forward, command", "RR_calf"):
+        assert text in page.texts
+    assert page.texts.count("Torques, N m") == 2
     assert not any(tag == "script" or {"src", "href"} & set(keys) for tag, keys in page.tags)
 
 

@@ -107,7 +107,9 @@ def test_it_listens_on_loopback_and_follows_a_run_that_trains():
         wait_for_iteration(training, "run", 1)
         with serving("run", "--envs", 2) as (address, result):
             port = int(address.removeprefix("http://127.0.0.1:"))
-            listeners = re.findall(rf"(\w+):{port:04X} 0+:0000 0A", Path("/proc/net/tcp").read_text())
+            listeners = re.findall(
+                rf"(\w+):{port:04X} 0+:0000 0A", Path("/proc/net/tcp").read_text()
+            )
             assert listeners == ["0100007F"]
             newest = int(max(Path("run/checkpoints").glob("*.ckpt")).stem)
             wait_for_iteration(training, "run", newest + 20)

@@ -67,7 +67,8 @@ TEST(Formulas, ReusedRegistersGiveEachNodesValue) {
       });
     }
     for (const auto& output : outputs) {
-      EXPECT_EQ(found[env * kOutputs + output.cell.column], static_cast<float>(values[output.value]));
+      EXPECT_EQ(found[env * kOutputs + output.cell.column],
+                static_cast<float>(values[output.value]));
     }
   }
 }

@@ -1,0 +1,44 @@
+site_name: Tandem
+site_dir: build/manual
+strict: true
+theme: {name: readthedocs, highlightjs: false}
+hooks: [scripts/manual.py]
+validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
+nav:
+  - index.md
+  - Starting:
+      - tutorial.md
+      - packages.md
+      - gallery.md
+      - from-isaac-lab.md
+      - from-mjlab.md
+      - from-unilab.md
+  - Guides:
+      - watching.md
+      - tuning.md
+      - experiments.md
+      - own-robot.md
+      - formulas.md
+      - motions.md
+      - variants.md
+      - sensors.md
+      - adapting.md
+      - deploying.md
+      - controller.md
+      - python.md
+      - devices.md
+      - clusters.md
+  - Reference:
+      - manifest.md
+      - tasks.md
+      - algorithms.md
+      - runs.md
+      - engines.md
+      - simd.md
+      - benchmarks.md
+      - glossary.md
+  - Developing:
+      - contributing.md
+      - architecture.md
+      - extending.md
+      - plugins.md
