@@ -43,8 +43,9 @@ void check_result_runs(const Provider& provider, const Section& settings) {
   const Written written(provider, settings);
   std::optional<ExampleTask> result;
   if (provider.offer->kind == "scene") {
-    result.emplace(provider, provider.offer->example_task,
-                   Json{{"task", {{"robot", {{"model", written.file}}}, {"scene", nullptr}}}});
+    Json changes{{"robot", {{"model", written.file}}}};
+    if (written.source.config.given({"task", "scene"}) != nullptr) changes["scene"] = nullptr;
+    result.emplace(provider, provider.offer->example_task, nest({"task"}, changes));
   } else {
     result.emplace(provider, written.file);
   }

@@ -63,6 +63,11 @@ void Program::allocate_registers() {
   for (auto instruction = instructions_.rbegin(); instruction != instructions_.rend();
        ++instruction) {
     if (instruction->node.op != Op::kStore) {
+      // A load that was moved before its cell's store may have no use.
+      if (!registers.contains(instruction->result)) {
+        instruction->result = -1;
+        continue;
+      }
       unused.push_back(instruction->result = registers.at(instruction->result));
     }
     for (NodeId& operand : instruction->node.operands) {
@@ -77,6 +82,7 @@ void Program::allocate_registers() {
       operand = operand < 0 ? 0 : registers[operand];
     }
   }
+  std::erase_if(instructions_, [](const Instruction& one) { return one.result < 0; });
 }
 
 // Runs whole blocks from the environment `first` on, and returns the first that is left.

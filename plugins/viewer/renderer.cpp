@@ -60,6 +60,10 @@ Renderer::Renderer(const TandemViewArgs& args, Size size, mjtFramebuffer buffer)
   m.vis.global.offheight = size.height;
   m.vis.quality.shadowsize = settings.flag("shadows", true) ? 1024 : 0;
   m.vis.map.shadowclip = 0.6F;
+  // Fewer triangles, for software renderers.
+  m.vis.map.zfar = 12;
+  m.vis.quality.numslices = 16;
+  m.vis.quality.numstacks = 8;
   shows_markers_ = settings.flag("markers", args.offscreen == 0);
 
   mjv_defaultOption(&options_);

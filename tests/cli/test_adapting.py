@@ -96,7 +96,7 @@ def test_examples_are_successive_frames_of_a_clip_in_the_features_of_the_robot()
         "task.observations.pair": {"style": {}, "style_examples": files},
     }
     env = tandem.make("go2_joystick_flat", 64, settings=fields)
-    rows = env.reset(seed=1)[1]["pair_obs"]
+    rows = env.reset(seed=1)[1]["groups"]["pair"]
     joints = np.load(file)["joint_pos"] - env.policy_description["default_pos"]
     robot, first, second = np.split(rows, 3, axis=1)
     for features in (robot, first):

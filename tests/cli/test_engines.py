@@ -191,20 +191,17 @@ def test_in_a_python_host_it_uses_the_running_interpreter():
 entry = ctypes.CDLL(sys.argv[1]).tandem_plugin
 entry.restype = ctypes.c_void_p
 error = ctypes.create_string_buffer(2048)
-assert entry(None, error), error.value
+empty_host = (ctypes.c_size_t * 1)(ctypes.sizeof(ctypes.c_size_t))
+assert entry(empty_host, error), error.value
 assert "motrixsim" in sys.modules"""
-    library = next((PLUGINS / "physics_motrix").glob("lib*"))
+    library = PLUGINS / "physics_motrix/libphysics_motrix.so"
     subprocess.run([sys.executable, "-c", host, library], check=True)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it uses ldd")
-def test_only_the_plugins_that_embed_python_link_it():
-    linked = [
-        binary.name
-        for binary in [PROGRAM, *PLUGINS.glob("*/lib*.so")]
-        if "libpython" in subprocess.check_output(["ldd", binary], text=True)
-    ]
-    assert sorted(linked) == ["libembedded_python.so", "libphysics_motrix.so"]
+def test_nothing_links_a_python():
+    for binary in [PROGRAM, *PLUGINS.glob("*/lib*.so")]:
+        assert "libpython" not in subprocess.check_output(["ldd", binary], text=True)
 
 
 def test_auto_says_that_it_passed_over_a_broken_engine():

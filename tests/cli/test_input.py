@@ -36,7 +36,7 @@ def test_a_windows_manifest_with_comments_and_relative_paths():
         ({"algorithm": {"gamma": 2}}, ["algorithm.gamma", "from 0 to 1"]),
         ({"algorithm": "ppo"}, ["run.json: algorithm", "object"]),
         ({"preset": "referense"}, ["run.json: preset", '"reference"']),
-        ({"task": "go2"}, ["run.json: task", '"go2_joystick_flat"']),
+        ({"task": "go2_joystick_fl"}, ["run.json: task", '"go2_joystick_flat"']),
         ({"task": "absent.json"}, ["run.json: task", "absent.json"]),
         ({"envs": 500_000_000}, ["GiB of memory", "lower envs"]),
         ({"algorithm": {"actor_hidden": [16384] * 16}, "envs": 99999}, ["GiB of memory"]),
@@ -143,6 +143,7 @@ def test_list_names_what_is_installed_and_the_docs_explain_every_term():
     assert {"mujoco", "cpu", "ppo", "tasks"} <= {item["name"] for item in tandem_json("list")}
     assert "go2_joystick_flat" in [item["name"] for item in tandem_json("list", "tasks")]
     terms = {item["name"] for item in tandem_json("list", "terms")}
-    tables = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("tasks", "motions"))
+    pages = ("tasks", "motions", "sensors")
+    tables = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
     documented = set(re.findall(r"^(?:\| \w+ )?\| `(\w+)`", tables, re.MULTILINE))
     assert "track_lin" in terms and terms - {"expr", "python"} <= documented

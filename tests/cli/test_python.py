@@ -177,7 +177,7 @@ def started():
 @pytest.mark.parametrize(
     ("mistake", "kind", "said"),
     [
-        (lambda: tandem.make("go2"), ValueError, f'did you mean "{TASK}"'),
+        (lambda: tandem.make("go2_joystick_fl"), ValueError, f'did you mean "{TASK}"'),
         (lambda: tandem.make(TASK, sim="mojoco"), ValueError, 'did you mean "mujoco"'),
         (lambda: tandem.make(7), ValueError, "task"),
         (lambda: tandem.make(TASK, 0), ValueError, "envs"),

@@ -199,7 +199,7 @@ def test_a_view_shows_what_the_camera_sees():
     camera = {"depth_camera": {"degrees": [0, 60, 0], "pixels": [6, 8]}}
     env = tandem.make(toy.write(observations={"actor": camera}), render_mode="rgb_array")
     env.reset(seed=1)
-    frame = env.render()
+    (frame,) = env.render()
     corner = frame[: len(frame) // 3, -frame.shape[1] // 3 + 2 :].astype(int)
     assert np.ptp(corner, axis=2).max() == 0 and corner[0, 5, 0] < 40 and corner[-2, 5, 0] > 240
 

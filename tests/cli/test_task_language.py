@@ -346,7 +346,9 @@ def test_the_schema_is_current_and_tells_good_tasks_from_bad():
     assert made == path.read_text()
     validator = jsonschema.Draft7Validator(json.loads(made))
     for file in [*TASKS.glob("tasks/*.json"), *EXAMPLES.glob("*_*.json")]:
-        lines = [line for line in file.read_text().splitlines() if not line.startswith("//")]
+        lines = [
+            line for line in file.read_text().splitlines() if not line.lstrip().startswith("//")
+        ]
         validator.validate(json.loads("\n".join(lines)))
     for wrong in ({"reward": {}}, {"rewards": {"track_lin": {"sigm": 1}}}, {"control_dt": "1"}):
         assert not validator.is_valid(wrong)

@@ -26,7 +26,8 @@ constexpr int kShortestHistory = 25;  // that the adapter's convolutions fit
 struct HoraDesign {
   explicit HoraDesign(const PresetSettings& settings)
       : actor_inputs(settings.args().observation_width), teacher_args(settings.args()) {
-    settings.refuse_memory("hora, whose adapter reads a history");
+    if (settings.text("memory", "none") != "none")
+      settings.refuse_memory("hora, whose adapter reads a history");
     const TandemObservationGroup& actor = settings.group("plugin", "actor");
     const TandemObservationGroup& privileged = settings.group(
         "plugin", kPrivileged, R"(with terms such as "body_mass" and "geom_friction")");

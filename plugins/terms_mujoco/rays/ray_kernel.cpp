@@ -224,7 +224,7 @@ Real hit_height_field(const Rays& rays, const RayHeightField& field, const Point
 
   Real t = 0;
   Real before = clearance(t);
-  const Mask hits_wall = is_open & (span.enter > 0) & (before < 0);
+  const Mask hits_wall = is_open & (span.enter > 0) & (before < 0) & (entry.z >= 0);
   limit = select(hits_wall, min(limit, start), limit);
   is_open &= !hits_wall;
   std::array lines{Crossings(u, du), Crossings(v, dv),
@@ -236,6 +236,8 @@ Real hit_height_field(const Rays& rays, const RayHeightField& field, const Point
     const Mask crosses = is_open & (before * after <= 0);
     const Real share = before * reciprocal(before - after);
     limit = select(crosses, min(limit, start + t + share * (next - t)), limit);
+    const Mask leaves_by_wall = is_open & (next >= length) & (after < 0);
+    limit = select(leaves_by_wall, min(limit, start + length), limit);
     is_open &= (!crosses) & (next < length);
     for (Crossings& line : lines) line.pass(next);
     t = next;
