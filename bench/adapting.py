@@ -59,7 +59,7 @@ def leg_correlations(run: Path) -> tuple[float, float]:
     for _ in range(300):
         obs = env.step(policy.run(["action"], {"obs": obs})[0])[0]
         angles.append(env.state().qpos[0, 8::3].copy())
-    _, front, _, diagonal = np.corrcoef(np.transpose(angles[100:]))[0]
+    _, front, _, diagonal = np.asarray(np.corrcoef(np.transpose(angles[100:])))[0]
     return diagonal, front
 
 

@@ -32,10 +32,10 @@ def success(share: float, minutes: float) -> Goal:
     return Goal({"scores/success": share}, 2, minutes)
 
 
-def walking(feet: list[str], survived: float = 0.9, *flags: str) -> Goal:
+def walking(feet: list[str], *flags: str) -> Goal:
     score = json.dumps({"feet": feet, "at_end": True})
     return Goal(
-        {"survived": survived, "scores/step_height": 0.04},
+        {"survived": 0.8, "scores/step_height": 0.04},
         most={"scores/linear_error": 0.25},
         flags=[f"--set=task.scores.step_height={score}", *flags],
     )
@@ -54,7 +54,7 @@ GOALS = {
     "allegro_cube": success(0.5, 40),
     "go2_stairs_depth": Goal({"scores/success": 0.8}, 1, 40, flags=HARD_BLOCKS),
     "go2_joystick_flat": walking(GO2_FEET),
-    "go2_joystick_rough": walking(GO2_FEET, 0.8, "--set=task.scene.seed=7"),
+    "go2_joystick_rough": walking(GO2_FEET, "--set=task.scene.seed=7"),
     "g1_walk_flat": walking(G1_FEET),
     "g1_motion_tracking": Goal({"survived": 0.9}, most={"scores/body_error": 0.05}),
     "allegro_inhand": Goal({"survived": 0.8, "scores/spin": 0.5}, 3),

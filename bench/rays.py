@@ -61,10 +61,10 @@ def write_scene(kind: str, file: Path) -> None:
 
 def seconds_per_step(env: Any) -> float:
     action = np.zeros(env.action_space.shape, np.float32)
-    start = time.perf_counter()
+    start = time.process_time()
     for _ in range(STEPS):
         env.step(action)
-    return (time.perf_counter() - start) / STEPS
+    return (time.process_time() - start) / STEPS
 
 
 def stock_cast(model: mujoco.MjModel, states: Rays, rays: Rays) -> tuple[Rays, float]:
@@ -77,7 +77,7 @@ def stock_cast(model: mujoco.MjModel, states: Rays, rays: Rays) -> tuple[Rays, f
         mujoco.mj_comPos(model, data)
         directions = (rays @ data.xmat[base].reshape(3, 3).T).ravel()
         filters = (None, True, base)
-        start = time.perf_counter()
+        start = time.process_time()
         mujoco.mj_multiRay(
             model,
             data,
@@ -90,7 +90,7 @@ def stock_cast(model: mujoco.MjModel, states: Rays, rays: Rays) -> tuple[Rays, f
             len(rays),
             2 * RANGE,
         )
-        seconds += time.perf_counter() - start
+        seconds += time.process_time() - start
     return np.where((distances < 0) | (distances > RANGE), RANGE, distances), seconds
 
 
@@ -116,7 +116,7 @@ def measure(scene: Path, sensor: dict[str, Any], rays: Rays) -> tuple[list[str],
         expected, seconds = stock_cast(model, states[:4], rays)
         theirs.append(seconds * ENVS / 4)
     ratio = median(b / a for a, b in zip(ours, theirs, strict=True))
-    close = np.mean(np.abs(readings[:4] - expected) <= 1e-4)
+    close = float(np.mean(np.abs(readings[:4] - expected) <= 1e-4))
     rates = [f"{readings.size / median(times) / 1e6:.2f}M" for times in (ours, theirs)]
     return [*rates, f"{ratio:.0f}", f"{close:.2%}"], ratio >= LEAST_RATIO and close > 0.999
 

@@ -47,7 +47,7 @@ class Robot:
         shift = centre - data.subtree_com[1, ::2]
         data.qpos[:3:2] += shift
         self.sole = data.site("left_sole").xpos[::2] + shift
-        return data.qpos.copy()
+        return np.asarray(data.qpos.copy())
 
     def on_floor(self, state: Vector) -> Vector:
         """The pose with flat soles at the origin, for a centre of mass, a pitch and the arms."""
@@ -58,7 +58,7 @@ class Robot:
 
         def sole(legs: Vector) -> Vector:
             self.qpos(pose(legs), centre)
-            return self.sole
+            return np.asarray(self.sole)
 
         legs = np.array([-0.6 - pitch, 1.2])
         for _ in range(20):

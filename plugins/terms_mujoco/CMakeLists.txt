@@ -10,7 +10,7 @@ tandem_add_plugin(terms_mujoco
           io/npz.cpp
           motion/motion_checks.cpp motion/motion_clips.cpp motion/motion_command.cpp
           motion/posed_robot.cpp motion/style.cpp
-          rays/ray_kernel.cpp rays/ray_scene.cpp rays/ray_sensors.cpp
+          rays/ray_kernel.cpp rays/ray_pattern.cpp rays/ray_scene.cpp rays/ray_sensors.cpp
   COMPONENTS tasks)
 set_target_properties(terms_mujoco PROPERTIES UNITY_BUILD ${CMAKE_UNITY_BUILD})
 target_include_directories(terms_mujoco PRIVATE . ../physics_simd)

@@ -57,6 +57,6 @@ def body_meshes(model: Any) -> dict[tuple[int, Colour], Any]:
         colour = model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom]
         pose = trimesh.transformations.quaternion_matrix(model.geom_quat[geom])
         pose[:3, 3] = model.geom_pos[geom]
-        mesh = geom_mesh(model, geom).apply_transform(pose)
+        mesh = geom_mesh(model, int(geom)).apply_transform(pose)
         parts[int(model.geom_bodyid[geom]), tuple(colour.tolist())].append(mesh)
     return {key: trimesh.util.concatenate(meshes) for key, meshes in parts.items()}

@@ -1,5 +1,7 @@
 #include "rays/ray_kernel.hpp"
 
+#include <algorithm>
+
 // Vectors of unknown width (SVE, RVV) cannot be struct members, and each target adds build time.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
@@ -13,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tandem::tasks::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
-static_assert(RayPattern::kPadding % kLanes == 0);
+static_assert(RayPattern::kPacket % kLanes == 0);
 
 constexpr float kFar = 1e30F;
 
@@ -270,11 +272,12 @@ HWY_NOINLINE Real hit_shape(const RayScene& scene, const RayShape& shape, const 
   }
 }
 
+HWY_INLINE Real3 load3(const RayPattern::Lists& lists, size_t first) {
+  return {load(&lists[0][first]), load(&lists[1][first]), load(&lists[2][first])};
+}
+
 HWY_INLINE Rays load_rays(const RayPattern& pattern, size_t first) {
-  const auto load3 = [first](const std::array<std::vector<float>, 3>& lists) {
-    return Real3{load(&lists[0][first]), load(&lists[1][first]), load(&lists[2][first])};
-  };
-  return {load3(pattern.origins), load3(pattern.directions)};
+  return {load3(pattern.origins, first), load3(pattern.directions, first)};
 }
 
 // `rays` are in the shape's frame.
@@ -288,32 +291,84 @@ HWY_INLINE void keep_nearer(const RayCast& cast, const RayShape& shape, const Ra
         cast.geoms + first);
 }
 
+// The shapes that are near, each with the transform from the sensor's frame to its own.
+struct NearShape {
+  const RayShape* shape;
+  Transform to_shape;
+};
+
+// Copies the nodes of the world's hierarchy that lie within the rays' reach.
+void keep_near(const RayCast& cast, int index, Bvh& near, std::vector<NearShape>& shapes) {
+  const std::vector<Bvh::Node>& nodes = cast.scene.fixed_bvh.nodes;
+  const Bvh::Node& node = nodes[index];
+  double squares = 0;
+  for (int i = 0; i < 3; ++i) {
+    const double at = cast.sensor.position[i];
+    const double gap = std::max({node.box.low[i] - at, at - node.box.high[i], 0.0});
+    squares += gap * gap;
+  }
+  if (squares > cast.pattern.reach * cast.pattern.reach) return;
+  const size_t own = near.nodes.size();
+  near.nodes.push_back({node.box, 0, node.item < 0 ? -1 : static_cast<int>(shapes.size())});
+  if (node.item >= 0) {
+    const RayShape& shape = cast.scene.fixed[node.item];
+    shapes.push_back({&shape, Transform(shape.pose.inverse() * cast.sensor)});
+  }
+  for (int child = index + 1; child < node.end; child = nodes[child].end)
+    keep_near(cast, child, near, shapes);
+  near.nodes[own].end = static_cast<int>(near.nodes.size());
+}
+
 void cast_at_fixed(const RayCast& cast) {
+  thread_local Bvh near;
+  thread_local std::vector<NearShape> shapes;
+  near.nodes.clear();
+  shapes.clear();
+  keep_near(cast, 0, near, shapes);
   const Transform to_world(cast.sensor);
-  for (size_t first = 0; first < cast.pattern.count; first += kLanes) {
+  const NearShape* listed = shapes.data();
+  for (size_t first = 0; first < cast.pattern.lengths.size(); first += kLanes) {
     const Rays rays = load_rays(cast.pattern, first);
     Real nearest = load(cast.distances + first);
-    traverse(cast.scene.fixed_bvh, to_world(rays), nearest, [&](int item) {
-      const RayShape& shape = cast.scene.fixed[item];
-      keep_nearer(cast, shape, Transform(shape.pose.inverse() * cast.sensor)(rays), first, nearest);
+    traverse(near, to_world(rays), nearest, [&](int item) {
+      keep_nearer(cast, *listed[item].shape, listed[item].to_shape(rays), first, nearest);
     });
     store(nearest, cast.distances + first);
   }
+}
+
+// Which of the packets from `first` on may meet a sphere. For a point at the angle phi from the
+// axis of a cone of half angle theta, |offset| sin(phi - theta) is at most its distance from the
+// cone.
+HWY_INLINE Mask cones_meet(const RayPattern& pattern, size_t first, const Real3& centre,
+                           float radius) {
+  const auto& cones = pattern.cones;
+  const Real3 offset = centre - load3(cones.apexes, first);
+  const Real3 axis = load3(cones.axes, first);
+  const Real3 normal = cross(offset, axis);
+  const Real along = dot(offset, axis);
+  const Real cosine = load(&cones.cosines[first]);
+  const Real margin = radius + load(&cones.spreads[first]);
+  return (sqrt(dot(normal, normal)) * cosine - along * load(&cones.sines[first]) <= margin) &
+         ((along >= -margin) | (cosine < 0));
 }
 
 // `pose` is the shape's, in the sensor's frame.
 void cast_at_shape(const RayCast& cast, const RayShape& shape, const RigidTransform& pose) {
   const Real3 centre = splat(Transform(pose).position);
   const Transform to_shape(pose.inverse());
-  const float radius = 1.01F * shape.bounding_radius + 1e-3F;
-  for (size_t first = 0; first < cast.pattern.count; first += kLanes) {
-    const Rays rays = load_rays(cast.pattern, first);
-    Real nearest = load(cast.distances + first);
-    const Real3 miss =
-        rays.at(clamp(dot(centre - rays.origin, rays.direction), 0, nearest)) - centre;
-    if (shape.type != mjGEOM_PLANE && !any(dot(miss, miss) <= radius * radius)) continue;
-    keep_nearer(cast, shape, to_shape(rays), first, nearest);
-    store(nearest, cast.distances + first);
+  const float radius = shape.type == mjGEOM_PLANE ? kFar : 1.01F * shape.bounding_radius + 1e-3F;
+  const size_t rays = cast.pattern.lengths.size();
+  for (size_t packet = 0; packet * RayPattern::kPacket < rays; packet += kLanes) {
+    for_each_lane(cones_meet(cast.pattern, packet, centre, radius), [&](int lane) {
+      const size_t begin = (packet + lane) * RayPattern::kPacket;
+      for (size_t first = begin; first < std::min(begin + RayPattern::kPacket, rays);
+           first += kLanes) {
+        Real nearest = load(cast.distances + first);
+        keep_nearer(cast, shape, to_shape(load_rays(cast.pattern, first)), first, nearest);
+        store(nearest, cast.distances + first);
+      }
+    });
   }
 }
 

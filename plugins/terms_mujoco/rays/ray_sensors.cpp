@@ -27,8 +27,7 @@ struct RayGrid {
   }
 
   int rows, columns;
-  RayPattern pattern;
-  std::vector<float> factors;  // from each ray's length to its reading
+  std::vector<Ray> rays;
   bool is_symmetric = true;
 };
 
@@ -57,7 +56,8 @@ class RaySensor {
         range_(setup.number("range", kind.range, {1e-3, 1e4})),
         noise_(reading_ == Reading::kGeom ? 0 : setup.number("distance_noise", 0, sdk::kFraction)),
         dropout_(setup.number("dropout", 0, sdk::kFraction)),
-        ring_(setup, grid_.pattern.padded()) {
+        pattern_(grid_.rays, grid_.columns, range_),
+        ring_(setup, grid_.rays.size()) {
     const sdk::ModelNames names = setup.names("frame");
     const std::string name = setup.text("frame", "");
     const TandemFrame frame =
@@ -134,11 +134,7 @@ class RaySensor {
     scene_.emplace(m, geoms);
   }
 
-  // A camera of geoms also needs room for their distances.
-  int state_width() const {
-    return ring_.width() +
-           (reading_ == Reading::kGeom ? static_cast<int>(grid_.pattern.padded()) : 0);
-  }
+  int state_width() const { return ring_.width(); }
 
   RigidTransform pose(const Env& env) const {
     const double* frame = env.frames() + column_;
@@ -147,25 +143,28 @@ class RaySensor {
     return RigidTransform::of(frame, align_ == "frame" ? frame + 3 : orientation.data()) * mount_;
   }
 
-  void capture(const Env& env, float* readings, float* spare) const {
-    const size_t padded = grid_.pattern.padded();
+  void capture(const Env& env, float* readings) const {
+    thread_local std::vector<float> distances;
+    thread_local std::vector<float> geoms;
     const bool reads_geoms = reading_ == Reading::kGeom;
-    float* distances = reads_geoms ? spare : readings;
     const auto range = static_cast<float>(range_);
-    for (size_t i = 0; i < padded; ++i) distances[i] = range / grid_.factors[i];
-    if (reads_geoms) std::fill_n(readings, padded, -1.0F);
+    const size_t count = grid_.rays.size();
+    distances = pattern_.lengths;
+    if (reads_geoms) geoms.assign(distances.size(), -1);
     const RigidTransform sensor = pose(env);
     // A diverged state has no pose.
     if (std::abs(sensor.position[0] + sensor.position[1] + sensor.position[2] +
                  sensor.rotation[0]) < 1e6) {
-      cast_rays({*scene_, grid_.pattern, sensor, env.frames(), frame_of_body_.data(), distances,
-                 reads_geoms ? readings : nullptr});
+      cast_rays({*scene_, pattern_, sensor, env.frames(), frame_of_body_.data(), distances.data(),
+                 reads_geoms ? geoms.data() : nullptr});
     }
-    for (size_t i = 0; !reads_geoms && i < padded; ++i) readings[i] *= grid_.factors[i];
+    const float* found = reads_geoms ? geoms.data() : distances.data();
+    for (size_t i = 0; i < count; ++i)
+      readings[i] = found[pattern_.places[i]] * (reads_geoms ? 1 : pattern_.factors[i]);
     if (noise_ == 0 && dropout_ == 0) return;
     sdk::Random random = env.random();
     const double share = env.randomisation_share();
-    for (size_t i = 0; i < grid_.pattern.count; ++i) {
+    for (size_t i = 0; i < count; ++i) {
       if (noise_ > 0 && readings[i] < 0.9999F * range) {
         const double error = share * random.uniform(-noise_, noise_);
         readings[i] = std::min(range, static_cast<float>(readings[i] * (1 + error)));
@@ -177,10 +176,10 @@ class RaySensor {
 
   void observe(const Env& env) const {
     float* state = env.state(state_width());
-    if (float* slot = ring_.due(env, state)) capture(env, slot, state + ring_.width());
+    if (float* slot = ring_.due(env, state)) capture(env, slot);
     for (int frame = 0; frame < ring_.frames(); ++frame) {
-      std::copy_n(ring_.visible(env, state, frame), grid_.pattern.count,
-                  env.output() + frame * grid_.pattern.count);
+      std::copy_n(ring_.visible(env, state, frame), grid_.rays.size(),
+                  env.output() + frame * grid_.rays.size());
     }
   }
 
@@ -188,18 +187,13 @@ class RaySensor {
   Reading reading_;
   std::string align_;
   double range_, noise_, dropout_;
+  RayPattern pattern_;
   CaptureRing ring_;
   int column_ = 0;
   RigidTransform mount_;
   std::optional<RayScene> scene_;
   std::vector<int> frame_of_body_;
 };
-
-// Readings are the rays' own lengths, unless factors were given.
-Term ray_sensor(const Setup& setup, RayGrid grid, const SensorKind& kind) {
-  grid.factors.resize(grid.pattern.padded(), 1);
-  return RaySensor::term(setup, std::move(grid), kind);
-}
 
 // A pinhole camera that looks along x, with z up. Rays go through the pixels' centres, from the
 // top left, and a depth is along x.
@@ -213,11 +207,10 @@ Term camera(const Setup& setup, Reading reading) {
       const double y = pixel * ((grid.columns - 1) / 2.0 - column);
       const double z = pixel * ((grid.rows - 1) / 2.0 - row);
       const double x = 1 / std::hypot(1.0, y, z);
-      grid.pattern.add({}, {x, x * y, x * z});
-      grid.factors.push_back(static_cast<float>(x));
+      grid.rays.push_back({{}, {x, x * y, x * z}, x});
     }
   }
-  return ray_sensor(setup, std::move(grid), {reading, 3, "frame", true});
+  return RaySensor::term(setup, std::move(grid), {reading, 3, "frame", true});
 }
 
 }  // namespace
@@ -242,11 +235,12 @@ Term lidar(const Setup& setup) {
       const double e = angle(elevation, row, grid.rows - 1);
       const double a = is_full ? angle(azimuth, column + 0.5, grid.columns)
                                : angle(azimuth, column, grid.columns - 1);
-      grid.pattern.add({}, {std::cos(e) * std::cos(a), std::cos(e) * std::sin(a), std::sin(e)});
+      grid.rays.push_back(
+          {{}, {std::cos(e) * std::cos(a), std::cos(e) * std::sin(a), std::sin(e)}});
     }
   }
   grid.is_symmetric = azimuth.low == -azimuth.high;
-  return ray_sensor(setup, std::move(grid), {Reading::kDistance, 10, "frame", true});
+  return RaySensor::term(setup, std::move(grid), {Reading::kDistance, 10, "frame", true});
 }
 
 // Downward rays on a grid. x is the outer index, as in height_scan.
@@ -256,12 +250,12 @@ Term height_rays(const Setup& setup) {
   setup.publish("spacing", spacing);
   for (int i = 0; i < grid.rows; ++i) {
     for (int j = 0; j < grid.columns; ++j) {
-      grid.pattern.add(
-          {spacing * (i - (grid.rows - 1) / 2.0), spacing * (j - (grid.columns - 1) / 2.0), 0},
-          {0, 0, -1});
+      grid.rays.push_back(
+          {{spacing * (i - (grid.rows - 1) / 2.0), spacing * (j - (grid.columns - 1) / 2.0), 0},
+           {0, 0, -1}});
     }
   }
-  return ray_sensor(setup, std::move(grid), {Reading::kDistance, 3, "yaw", false});
+  return RaySensor::term(setup, std::move(grid), {Reading::kDistance, 3, "yaw", false});
 }
 
 }  // namespace tandem::tasks
