@@ -21,7 +21,7 @@ def guard(*flags, action="check", root=ROOT):
 
 
 def changed(*edits):
-    shutil.copytree(BASELINE, "include")
+    shutil.copytree(RELEASES[-1] / "include", "include")
     for header, old, new in edits:
         path = Path("include/tandem", header)
         assert old in path.read_text()
@@ -45,7 +45,7 @@ def test_the_headers_keep_the_baseline():
         ("abi/physics.h", "} TandemRows;", "int32_t stride; } TandemRows;", "TandemRows"),
         ("abi/plugin.h", "message[2048]", "message[1024]", "TandemError"),
         ("abi/terms.h", "  float* state;", "  double* state;", "TandemTermCall"),
-        ("abi/algorithm.h", "} TandemPlan;", "int32_t more; } TandemPlan;", "TANDEM_ABI_MINOR"),
+        ("abi/algorithm.h", "} TandemPlan;", "void* more; } TandemPlan;", "TANDEM_ABI_MINOR"),
         ("tandem.h", "const char* tandem_version(void);", "", "tandem_version is gone"),
     ],
 )
@@ -57,8 +57,8 @@ def test_the_guard_catches_a_break(header, old, new, named):
 @needs_libabigail
 def test_the_guard_allows_growth_at_the_end():
     result = changed(
-        ("abi/algorithm.h", "} TandemPlan;", "int32_t more; } TandemPlan;"),
-        ("abi/plugin.h", "TANDEM_ABI_MINOR 0", "TANDEM_ABI_MINOR 1"),
+        ("abi/algorithm.h", "} TandemPlan;", "void* more; } TandemPlan;"),
+        ("abi/plugin.h", "TANDEM_ABI_MINOR 1", "TANDEM_ABI_MINOR 2"),
     )
     assert result.returncode == 0, result.stdout + result.stderr
 

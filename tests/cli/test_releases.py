@@ -6,7 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ALGORITHMS, RELEASES, metrics, policy, read_checkpoint, run_onnx
+from conftest import (
+    ALGORITHMS,
+    RELEASES,
+    assert_test_vectors_hold,
+    metrics,
+    policy,
+    read_checkpoint,
+)
 from conftest import tandem as run
 from conftest import tandem_json as run_json
 
@@ -46,19 +53,17 @@ def test_it_resumes_with_all_of_its_state(stored):
 
 @each_run
 def test_it_scores_and_exports_the_policy_that_it_had(stored):
-    shutil.copytree(stored, "run", ignore=shutil.ignore_patterns("export"))
-    score = run_json("eval", "run", "--envs", 2)
+    copy = shutil.copytree(stored, Path(stored.name), ignore=shutil.ignore_patterns("export"))
+    score = run_json("eval", copy, "--envs", 4)
     assert score["iteration"] == 3 and score["diverged"] == 0 and np.isfinite(score["reward"])
-    run("export", "run")
+    run("export", copy)
     if not (stored / "export").exists():
-        assert len(policy("run")) > 1000
+        assert len(policy(copy)) > 1000
         return
-    then, now = (json.loads(Path(one, "export/policy.json").read_text()) for one in (stored, "run"))
+    then, now = (json.loads((one / "export/policy.json").read_text()) for one in (stored, copy))
     assert holds(now, then)
-    vectors = json.loads((stored / "export/test_vectors.json").read_text())
-    assert run_onnx("run", np.float32(vectors["obs"])) == pytest.approx(
-        np.array(vectors["action"]), abs=1e-5
-    )
+    shutil.copy(stored / "export/test_vectors.json", copy / "export")
+    assert_test_vectors_hold(copy)
 
 
 @each_run
