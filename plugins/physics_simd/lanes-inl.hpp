@@ -27,8 +27,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::ScalableTag<float>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(Tag()));
 
+// `Real{}` must be zero, and `Mask{}` clear. Highway's types for NEON have constructors that leave
+// them undefined, even then.
 struct alignas(kLanes * sizeof(float)) Real {
+#if HWY_ARCH_ARM
+  Real() : raw(hn::Zero(Tag())) {}
+#else
   Real() = default;
+#endif
   HWY_INLINE Real(float value) : raw(hn::Set(Tag(), value)) {}
   HWY_INLINE Real(hn::Vec<Tag> values) : raw(values) {}
 
@@ -36,6 +42,10 @@ struct alignas(kLanes * sizeof(float)) Real {
 };
 
 struct Mask {
+#if HWY_ARCH_ARM
+  Mask() : raw(hn::FirstN(Tag(), 0)) {}
+  HWY_INLINE Mask(hn::Mask<Tag> bits) : raw(bits) {}
+#endif
   hn::Mask<Tag> raw;
 };
 
