@@ -91,6 +91,7 @@ Arguments run_arguments(Arguments arguments, const SweepRun& run, const fs::path
 // A fork, which is safe since the sweep itself starts no thread and loads no plugin.
 pid_t start_training(const Arguments& arguments, const fs::path& log) {
   const std::string parent = std::to_string(::getpid());
+  write_atomically(log, "");
   std::fflush(nullptr);
   const pid_t child = ::fork();
   if (child < 0) throw failure("cannot start a run: {}", std::strerror(errno));
@@ -99,7 +100,7 @@ pid_t start_training(const Arguments& arguments, const fs::path& log) {
   ::setpgid(0, 0);
   ::setenv("TANDEM_PARENT", parent.c_str(), 1);
   ::setenv("TANDEM_COMM", "none", 1);
-  const int output = ::open(log.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  const int output = ::open(log.c_str(), O_WRONLY | O_CLOEXEC);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) ::dup2(output, stream);
   ::_exit(report_errors([&] { return train(arguments); }));
 }

@@ -46,6 +46,20 @@ def geom_mesh(model: Any, geom: int) -> Any:
     return trimesh.Trimesh(vertices, faces, process=False)
 
 
+def geom_colour(model: Any, geom: int) -> Colour:
+    """A texture counts as its mean."""
+    material = model.geom_matid[geom]
+    colour = np.array(model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom])
+    texture = (
+        model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB.value]
+        if material >= 0
+        else -1
+    )
+    if texture >= 0:
+        colour[:3] *= model.tex(texture).data[..., :3].mean((0, 1)) / 255
+    return tuple(colour.tolist())
+
+
 def body_meshes(model: Any) -> dict[tuple[int, Colour], Any]:
     """By body and colour, in the body's frame. Planes are left out."""
     is_shown = model.geom_group <= 2
@@ -53,10 +67,8 @@ def body_meshes(model: Any) -> dict[tuple[int, Colour], Any]:
     is_shown |= not is_shown[model.body_weldid[model.geom_bodyid] != 0].any()
     parts = defaultdict(list)
     for geom in np.flatnonzero(is_shown & (model.geom_type != Geom.mjGEOM_PLANE.value)):
-        material = model.geom_matid[geom]
-        colour = model.mat_rgba[material] if material >= 0 else model.geom_rgba[geom]
         pose = trimesh.transformations.quaternion_matrix(model.geom_quat[geom])
         pose[:3, 3] = model.geom_pos[geom]
         mesh = geom_mesh(model, int(geom)).apply_transform(pose)
-        parts[int(model.geom_bodyid[geom]), tuple(colour.tolist())].append(mesh)
+        parts[int(model.geom_bodyid[geom]), geom_colour(model, int(geom))].append(mesh)
     return {key: trimesh.util.concatenate(meshes) for key, meshes in parts.items()}

@@ -48,18 +48,28 @@ class Robots:
         for index, ((body, colour), mesh) in enumerate(meshes.items()):
             count = 1 if body == 0 and self.has_terrain else len(envs)
             handle = scene.add_batched_meshes_simple(
-                f"/world/{envs[0]}_{index}",
+                f"/{envs[0]}_{index}",
                 mesh.vertices,
                 mesh.faces,
                 np.tile([1.0, 0, 0, 0], (count, 1)),
                 np.zeros((count, 3)),
-                batched_colors=np.multiply(colour[:3], 255).astype(np.uint8),
+                batched_colors=(255 * np.power(colour[:3], 2.2)).astype(np.uint8),
                 opacity=colour[3] if colour[3] < 1 else None,
                 flat_shading=True,
                 lod="off",
             )
-            if body != 0 or not self.has_terrain:
-                self.instances.append((body, handle))
+            self.instances.append((body, count, handle))
+
+    def size(self) -> float:
+        """The diameter of what moves, in the first keyframe."""
+        model, data = self.model, self.data
+        mujoco.mj_resetDataKeyframe(model, data, 0)
+        mujoco.mj_kinematics(model, data)
+        moves = model.body_weldid[model.geom_bodyid] != 0
+        return float(
+            np.linalg.norm(np.ptp(data.geom_xpos[moves], axis=0))
+            + 2 * model.geom_rbound[moves].max()
+        )
 
     def pose(self, scene: Scene) -> None:
         model, data = self.model, self.data
@@ -77,8 +87,8 @@ class Robots:
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
 
-    def show(self, scenes: list[Scene], offsets: Array) -> tuple[Array, list[Array]]:
-        """Returns the positions of each environment's bodies, and of its contacts."""
+    def show(self, scenes: list[Scene], offsets: Array) -> list[Array]:
+        """Returns the positions of each environment's contacts."""
         positions = np.empty((len(self.envs), self.model.nbody, 3), np.float32)
         quaternions = np.empty((len(self.envs), self.model.nbody, 4), np.float32)
         contacts = []
@@ -86,10 +96,10 @@ class Robots:
             self.pose(scenes[env])
             positions[row], quaternions[row] = self.data.xpos + offsets[env], self.data.xquat
             contacts.append(self.data.contact.pos + offsets[env])
-        for body, handle in self.instances:
-            handle.batched_positions = positions[:, body].copy()
-            handle.batched_wxyzs = quaternions[:, body].copy()
-        return positions, contacts
+        for body, count, handle in self.instances:
+            handle.batched_positions = positions[:count, body].copy()
+            handle.batched_wxyzs = quaternions[:count, body].copy()
+        return contacts
 
 
 def start_server(host: str, port: int) -> Any:
@@ -114,50 +124,59 @@ class Viewer:
         self.server, self.root_body = start_server(host, port), layout["root_body"]
         self.address = f"http://{f'[{host}]' if ':' in host else host}:{self.server.get_port()}"
         scene, files = self.server.scene, layout["models"]
-        self.world = scene.add_frame("/world", show_axes=False)
         self.groups = [
             Robots(scene, file, [env for env, own in enumerate(files) if own == file])
             for file in dict.fromkeys(files)
         ]
         first = self.groups[0]
-        size = min(first.model.stat.extent, 2.0)
+        size = first.size()
         side = int(np.ceil(np.sqrt(len(files))))
         cells = np.array([(*divmod(env, side), 0) for env in range(len(files))])
         self.offsets = cells * (0 if first.has_terrain else 1.5 * size)
-        if not first.has_terrain:
-            scene.add_grid("/world/ground", 400, 400, fade_distance=40, shadow_opacity=0.3)
-        self.server.initial_camera.position = (-1.8 * size, -2.4 * size, 1.5 * size)
-        self.server.initial_camera.look_at = (0, 0, 0.3 * size)
+        self.ground = scene.add_grid(
+            "/ground", 400, 400, fade_distance=40, shadow_opacity=0.3, visible=not first.has_terrain
+        )
+        self.server.initial_camera.position = (-1.2 * size, -1.6 * size, 0.8 * size)
+        self.server.initial_camera.look_at = (0, 0, 0)
 
         self.contacts = scene.add_point_cloud(
-            "/world/contacts",
+            "/contacts",
             np.zeros((0, 3)),
             (255, 60, 25),
-            point_size=size / 16,
+            point_size=size / 25,
             point_shape="circle",
             precision="float32",
         )
         self.arrows = scene.add_line_segments(
-            "/world/arrows", np.zeros((1, 2, 3)), np.zeros((1, 2, 3)), thickness=size / 50
+            "/arrows", np.zeros((1, 2, 3)), np.zeros((1, 2, 3)), thickness=size / 60
         )
         self.panel = Panel(self.server.gui, layout)
         self.next_frame = self.next_panel = 0.0
+        self.origin = np.zeros(3)  # the point of the world that the camera looks at
         self.rewards: list[Array] = []
 
+    def follow(self, scenes: list[Scene], env: int) -> None:
+        group = next(group for group in self.groups if env in group.envs)
+        group.pose(scenes[env])
+        # The height is smoothed, so that the ground does not bob with each step.
+        self.origin += (group.data.xpos[self.root_body] + self.offsets[env] - self.origin) * [
+            1,
+            1,
+            0.1,
+        ]
+
     def draw(self, scenes: list[Scene]) -> None:
-        contacts = []
-        for group in self.groups:
-            positions, found = group.show(scenes, self.offsets)
-            contacts += found
-            if self.panel.follows.value and self.panel.robot.value in group.envs:
-                x, y, _ = positions[group.envs.index(self.panel.robot.value), self.root_body]
-                self.world.position = (-x, -y, 0)
+        if self.panel.follows.value:
+            self.follow(scenes, int(self.panel.robot.value))
+        offsets = self.offsets - self.origin
+        self.ground.position = -self.origin
+        contacts = [found for group in self.groups for found in group.show(scenes, offsets)]
         self.contacts.points = np.concatenate(contacts, dtype=np.float32)
         self.contacts.visible = self.panel.shows_contacts.value
         arrows = np.concatenate(
             [
                 scene.arrows.reshape(-1, 3, 3) + np.outer([1, 1, 0], offset)
-                for scene, offset in zip(scenes, self.offsets, strict=True)
+                for scene, offset in zip(scenes, offsets, strict=True)
             ]
         )
         self.arrows.visible = len(arrows) > 0
