@@ -34,7 +34,7 @@ FORMULAS = {
     "action_rate": "sum((action - previous_action)**2)",
     "pose": "sum(abs(q - default_pos))",
     "gait_contact": f"{BRAKES} or mean((air_time({FEET}) == 0) != {SWINGS})",
-    "gait_swing": f"mean({SWINGS} * exp(-({HEIGHTS} - 0.1)**2 / 0.01))",
+    "gait_swing": f"mean({SWINGS} * exp(-({HEIGHTS} - 0.1)**2 / 0.004))",
     "stand_still": f"({STANDS} and not {BRAKES}) * sum(abs(qd))",
 }
 REWARDS: dict[str, dict[str, Any]] = {

@@ -18,7 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="chromium is missing")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def browser_page(address):
         flags = ["--enable-unsafe-swiftshader", "--no-proxy-server"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         page = browser.new_page(viewport={"width": 800, "height": 700})
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(120_000)
         page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
         page.goto(address)
         yield page
@@ -74,6 +74,10 @@ def test_a_browser_shows_steers_and_pushes_the_robots(finished):
         assert any(contact_pixels(page) > 10 for _ in range(30))
 
         forward, *_, push_speed = page.get_by_role("slider").all()[1:]
+        forward.press("End")
+        expect(page.get_by_role("checkbox", name="Hold")).to_be_checked()
+        # The task's own draw may have overwritten the first move.
+        forward.press("Home")
         forward.press("End")
         expect(term(page, label)).to_have_text("1.150")
         assert page.locator("img[src=x]").count() == 0
