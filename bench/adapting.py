@@ -12,7 +12,7 @@ import gallery
 import numpy as np
 import onnxruntime
 import walking
-from common import GO2, GO2_TASK, ROOT, table, tandem, training_seconds
+from common import GO2, GO2_TASK, ROOT, map_over_cores, table, tandem, training_seconds
 
 from tandem import make
 
@@ -124,7 +124,8 @@ PARTS: dict[str, Callable[[Bench], list[Row]]] = {
 
 
 def measure_all(bench: Bench, parts: list[str]) -> tuple[str, bool]:
-    rows = [row for part in parts for row in PARTS[part](bench)]
+    measured = map_over_cores(lambda part: PARTS[part](bench), parts, bench.threads)
+    rows = [row for part in measured for row in part]
     cells = [
         (run, f"{seconds:.0f} s", result, "yes" if is_good else "**no**")
         for run, seconds, result, is_good in rows
@@ -136,7 +137,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the runs; those in it are kept")
     parser.add_argument("--parts", nargs="+", choices=list(PARTS), default=list(PARTS))
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, default=1, help="of each run; runs fill the cores")
     parser.add_argument("--go2", type=Path, default=GO2, help="the scene that scores a Go2")
     args = parser.parse_args()
     text, is_met = measure_all(

@@ -7,11 +7,12 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[1]
 PRESET = os.environ.get("TANDEM_BUILD") or "default"
@@ -20,6 +21,7 @@ BUILD = ROOT / ("build" if PRESET == "default" else f"build-{PRESET}")
 PROGRAM = ROOT / "bin/tandem" if (ROOT / "bin/tandem").exists() else BUILD / "bin/tandem"
 GO2 = ROOT / "plugins/tasks/robots/go2.xml"
 GO2_TASK = "go2_joystick_flat"
+T = TypeVar("T")
 
 
 def run_json(*command: object, **environment: str) -> Any:
@@ -79,6 +81,12 @@ def train_metrics(
 ) -> list[dict[str, float]]:
     with temporary_run(*flags, launcher=launcher, timeout=timeout) as run:
         return read_metrics(run)
+
+
+def map_over_cores(measure: Callable[[str], T], names: Iterable[str], threads: int) -> list[T]:
+    """Measures as many at a time as fill the cores, if each takes `threads`."""
+    with ThreadPoolExecutor(max((os.cpu_count() or 1) // threads, 1)) as pool:
+        return list(pool.map(measure, names))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from common import PROGRAM, ROOT, tandem, training_seconds
+from common import PROGRAM, ROOT, map_over_cores, tandem, training_seconds
 
 EPISODES = 200
 HARD_BLOCKS = ['--set=task.scene={"seed": 7, "step_height": 0.15, "gap_width": 0.25}']
@@ -121,24 +121,23 @@ def measure(task: str, out: Path, threads: int) -> tuple[str, bool]:
     is_met &= all(score[key] <= most for score in scores for key, most in goal.most.items())
     parts = [describe(key, [score[key] for score in scores]) for key in goal.least | goal.most]
     time = f"{median(seconds):.0f} s" + (f" (aim: {goal.minutes} min)" if goal.minutes else "")
-    return "<br>".join([time, *parts, *([] if is_met else ["**missed**"])]), is_met
+    text = "<br>".join([time, *parts, *([] if is_met else ["**missed**"])])
+    print(task, text, flush=True)
+    return text, is_met
 
 
-def measure_all(out: Path, tasks: list[str], threads: int = 2) -> tuple[dict[str, str], bool]:
+def measure_all(out: Path, tasks: list[str], threads: int = 1) -> tuple[dict[str, str], bool]:
     """Each task's text, by the name of its block in docs/gallery.md."""
-    blocks, all_met = {}, True
-    for task in tasks:
-        blocks[Path(task).stem], is_met = measure(task, out.resolve(), threads)
-        print(task, blocks[Path(task).stem], flush=True)
-        all_met &= is_met
-    return blocks, all_met
+    results = map_over_cores(lambda task: measure(task, out.resolve(), threads), tasks, threads)
+    blocks = {Path(task).stem: text for task, (text, _) in zip(tasks, results, strict=True)}
+    return blocks, all(is_met for _, is_met in results)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a folder for the runs; those in it are kept")
     parser.add_argument("--tasks", nargs="+", choices=list(GOALS), default=list(GOALS))
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, default=1, help="of each run; runs fill the cores")
     args = parser.parse_args()
     return 0 if measure_all(args.out, args.tasks, args.threads)[1] else 1
 

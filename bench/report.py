@@ -1,4 +1,4 @@
-"""Measures every figure of docs/benchmarks.md and of the README, and writes them there.
+"""Measures every figure of the README and the docs, and writes them there.
 
 Each stage's text is kept in OUT as it ends, so the same command goes on after an interruption.
 """
@@ -28,6 +28,7 @@ import numpy as np
 import physics
 import ranks
 import rays
+import robots
 import versus_unilab
 from common import (
     BUILD,
@@ -124,10 +125,11 @@ class Stages:
         return {"gpu_sizes": self.runs("Go2", outcomes)}
 
     def gallery(self) -> Blocks:
-        return gallery.measure_all(self.fresh("gallery"), list(gallery.GOALS))[0]
+        blocks = gallery.measure_all(self.out / "runs/gallery", list(gallery.GOALS))[0]
+        return blocks | {"gallery": "\n".join(blocks.values())}  # the stage's name marks it done
 
     def adapting(self) -> Blocks:
-        bench = adapting.Bench(self.out / "runs/gallery", self.scenes[GO2_TASK], 2)
+        bench = adapting.Bench(self.out / "runs/gallery", self.scenes[GO2_TASK], 1)
         return {"adapting": adapting.measure_all(bench, list(adapting.PARTS))[0]}
 
     def rays(self) -> Blocks:
@@ -187,6 +189,9 @@ class Stages:
     def hardware(self) -> Blocks:
         goals = list(hardware.GOALS)
         return {"hardware": hardware.measure_all(self.out / "packages", goals, self.scenes)[0]}
+
+    def robots(self) -> Blocks:
+        return {"robots": robots.measure_all(self.out / "packages")[0]}
 
     def environments(self) -> Blocks:
         rows = []
@@ -285,6 +290,7 @@ def main() -> None:
     names = [
         "budgets",
         "hardware",
+        "robots",
         "flops",
         "gpu_sizes",
         "physics",
@@ -318,7 +324,7 @@ def main() -> None:
             (args.out / f"{block}.md").write_text(text)
             print(text, flush=True)
         print(f"{name} took {time.monotonic() - start:.0f} s", flush=True)
-    for page in ("README.md", "docs/benchmarks.md", "docs/gallery.md"):
+    for page in ("README.md", "docs/benchmarks.md", "docs/gallery.md", "docs/own-robot.md"):
         write_blocks(ROOT / page, args.out)
 
 

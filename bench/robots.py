@@ -29,6 +29,7 @@ WHEELED = {
     "tiago_no_hand": f"{EXAMPLES}/tiago_description/robots/tiago_no_hand.urdf",
     "upkie": "upkie_description/urdf/upkie.urdf",
 }
+TRAINED = [*QUADRUPEDS, *BIPEDS, *WHEELED]
 WHEELED_LIMITS = walking.Score(0.25, 0.25, 3)
 STANDING_GOAL = 0.9
 STANDING_STEPS = 150
@@ -99,38 +100,42 @@ def train(robot: Robot, seed: int) -> None:
     )
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the packages, the drafts and their runs")
-    parser.add_argument("--only", nargs="+", help="the robots to draft")
-    parser.add_argument(
-        "--train", nargs="*", default=[*QUADRUPEDS, *BIPEDS, *WHEELED], help="those to train"
-    )
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
+def measure_all(
+    folder: Path, only: list[str] | None = None, trained: list[str] = TRAINED, seed: int = 1
+) -> tuple[str, bool]:
+    """The table, and whether enough robots stand and all the trained ones walk."""
     robots = []
-    for name, file in install(args.folder.resolve()).items():
-        if args.only and name not in args.only:
+    for name, file in install(folder).items():
+        if only and name not in only:
             continue
         start = time.monotonic()
-        robots.append(draft(name, file, args.folder / "drafts"))
+        robots.append(draft(name, file, folder / "drafts"))
         print(
             f"{name}: {robots[-1].problem or 'stands'} ({time.monotonic() - start:.1f} s)",
             file=sys.stderr,
         )
-        if name in args.train and robots[-1].task.exists():
-            train(robots[-1], args.seed)
+        if name in trained and robots[-1].task.exists():
+            train(robots[-1], seed)
     listed = [one for one in robots if one.problem or one.trained]
     rows = [(f"`{one.name}`", one.problem or "yes", one.trained) for one in listed]
-    print(table(["Robot", "Stands", "Trained"], rows))
-    print(
-        "\nThese stand too:",
-        ", ".join(f"`{one.name}`" for one in robots if one not in listed) + ".",
-    )
+    others = ", ".join(f"`{one.name}`" for one in robots if one not in listed)
+    text = f"{table(['Robot', 'Stands', 'Trained'], rows)}\n\nThese stand too: {others}."
     examples = [not one.problem for one in robots if not one.name.startswith(("gym_", *WHEELED))]
     all_gym = all(not one.problem for one in robots if one.name.startswith("gym_"))
     is_met = sum(examples) >= STANDING_GOAL * len(examples) and all_gym
-    return 0 if is_met and all(one.walks for one in robots) else 1
+    return text, is_met and all(one.walks for one in robots)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the packages, the drafts and their runs")
+    parser.add_argument("--only", nargs="+", help="the robots to draft")
+    parser.add_argument("--train", nargs="*", default=TRAINED, help="those to train")
+    parser.add_argument("--seed", type=int, default=1)
+    args = parser.parse_args()
+    text, is_met = measure_all(args.folder.resolve(), args.only, args.train, args.seed)
+    print(text)
+    return 0 if is_met else 1
 
 
 if __name__ == "__main__":
