@@ -9,12 +9,15 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-from common import print_ratios, train_metrics
+from common import print_ratios, table, train_metrics
 
 SETTLING_ITERATIONS = 3
-ALGORITHMS = ["ppo", "appo", "fastsac", "flashsac", "fasttd3"]
+ALGORITHMS = ["PPO", "APPO", "FastSAC", "FlashSAC", "FastTD3"]
 LINKS = {"10 Gb/s": 1.25e9, "100 Gb/s": 12.5e9}  # bytes a second
 RANKS = [8, 64, 512]
+SUM_BYTES = "bytes that a learner sums in an update"
+STEP_BYTES = "bytes from a collector for each step"
+POLICY_BYTES = "bytes to each collector in a cycle"
 
 Lines = list[dict[str, float]]
 
@@ -50,35 +53,58 @@ def steps_of(lines: Lines) -> float:
     return len(lines) * (lines[1]["env_steps"] - lines[0]["env_steps"])
 
 
-def sums(algorithm: str, flags: list[str]) -> None:
-    """A ring sends 2 (N - 1) / N of a sum's bytes over each link."""
+def sums(algorithm: str, flags: list[str]) -> dict[str, float]:
+    """Of two learners."""
     lines = train(2, "--algo", algorithm, *flags)
-    updates = total(lines, "updates")
-    size, calls = total(lines, "network/sum_bytes"), total(lines, "network/sums")
+    updates, size = total(lines, "updates"), total(lines, "network/sum_bytes")
     seconds = median(line["time/learn"] - line["time/sum"] for line in lines) * len(lines)
-    print(
-        f"{algorithm}, data-parallel: an update sums {size / updates:.0f} bytes in"
-        f" {calls / updates:.1f} calls, and computes for {1000 * seconds / updates:.1f} ms;"
-        f" {2 * size / steps_of(lines):.0f} bytes a step"
-    )
-    for link, speed in LINKS.items():
-        rates = [speed / (size / updates * 2 * (count - 1) / count) for count in RANKS]
-        print(f"  estimate, {link}, {RANKS} ranks: full at updates/s", *map(round, rates))
+    return {
+        SUM_BYTES: size / updates,
+        "in this many sums": total(lines, "network/sums") / updates,
+        "the same bytes for each of its steps": 2 * size / steps_of(lines),
+        "updates a second that one core computes": updates / seconds,
+    }
 
 
-def streams(algorithm: str, flags: list[str]) -> None:
-    """All of a learner's rollouts arrive over its one link, and all policies leave over it."""
+def streams(algorithm: str, flags: list[str]) -> dict[str, float]:
+    """Of a learner and its collector."""
     lines = train(2, "--algo", algorithm, "--learners", 1, *flags)
-    per_step = total(lines, "network/rollout_bytes") / steps_of(lines)
-    policy = total(lines, "network/policy_bytes") / total(lines, "network/policies")
-    print(
-        f"{algorithm}, one collector: {per_step:.0f} bytes a step in, and {policy:.0f} bytes a"
-        f" cycle out"
-    )
-    for link, speed in LINKS.items():
-        for name, size in [("each collector's steps/s", per_step), ("cycles/s", policy)]:
-            rates = [speed / size / (count - 1) for count in RANKS]
-            print(f"  estimate, {link}, {RANKS} ranks: full at {name}", *map(round, rates))
+    return {
+        STEP_BYTES: total(lines, "network/rollout_bytes") / steps_of(lines),
+        POLICY_BYTES: total(lines, "network/policy_bytes") / total(lines, "network/policies"),
+    }
+
+
+def three_digits(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
+def saturation(measured: dict[str, dict[str, float]]) -> str:
+    """The rates at which a link is full."""
+    ring = [2 * (count - 1) / count for count in RANKS]  # a sum's copies on each link
+    star = [count - 1.0 for count in RANKS]  # a learner's collectors
+    loads = {
+        "PPO's updates": (measured["PPO"][SUM_BYTES], ring),
+        "FastSAC's updates": (measured["FastSAC"][SUM_BYTES], ring),
+        "APPO's steps on each collector": (measured["APPO"][STEP_BYTES], star),
+        "FastSAC's cycles with collectors": (measured["FastSAC"][POLICY_BYTES], star),
+    }
+    rows = [
+        [name, link, *(three_digits(speed / size / count) for count in copies)]
+        for name, (size, copies) in loads.items()
+        for link, speed in LINKS.items()
+    ]
+    return table(["Each second", "Link", *(f"{count} ranks" for count in RANKS)], rows)
+
+
+def traffic(flags: list[str]) -> dict[str, str]:
+    """The tables of docs/clusters.md, by the names of their blocks."""
+    measured = {name: sums(name, flags) | streams(name, flags) for name in ALGORITHMS}
+    rows = [
+        [quantity, *(three_digits(one[quantity]) for one in measured.values())]
+        for quantity in measured["PPO"]
+    ]
+    return {"traffic": table(["Measured", *ALGORITHMS], rows), "saturation": saturation(measured)}
 
 
 def main() -> None:
@@ -91,10 +117,7 @@ def main() -> None:
 
     if args.stage == "scaling":
         return print_ratios("two ranks", scaling(args.rounds, flags))
-    for algorithm in ALGORITHMS:
-        sums(algorithm, flags)
-    for algorithm in ALGORITHMS[1:]:
-        streams(algorithm, flags)
+    print(*traffic(flags).values(), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -233,6 +233,9 @@ class Stages:
             " what two unrelated processes make together."
         }
 
+    def traffic(self) -> Blocks:
+        return ranks.traffic(["--iterations", "12"])
+
     def unilab(self) -> Blocks:
         if self.unilab_python is None:
             sys.exit("The stage unilab needs --unilab-python.")
@@ -299,6 +302,7 @@ def main() -> None:
         "environments",
         "busy",
         "ranks",
+        "traffic",
         "unilab",
         "transfer",
         "gallery",
@@ -324,8 +328,8 @@ def main() -> None:
             (args.out / f"{block}.md").write_text(text)
             print(text, flush=True)
         print(f"{name} took {time.monotonic() - start:.0f} s", flush=True)
-    for page in ("README.md", "docs/benchmarks.md", "docs/gallery.md", "docs/own-robot.md"):
-        write_blocks(ROOT / page, args.out)
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        write_blocks(page, args.out)
 
 
 if __name__ == "__main__":
