@@ -32,10 +32,10 @@ class SweepFolder {
       throw bad_input("{} holds files, and no sweep; choose another --out", path_.string());
     if (std::distance(fs::directory_iterator(path_), {}) > 1) {
       record_ = read_json_object(file(), SIZE_MAX);
-      for (const Change& change : find_changes(record_.at("settings"), shared)) {
+      if (const auto changes = find_changes(record_.at("settings"), shared); !changes.empty()) {
         throw bad_input(
             "{} holds a sweep with other settings ({}); repeat its flags, or choose another --out",
-            path_.string(), change.text());
+            path_.string(), changes.front().text());
       }
     }
     write_atomically(file(), pretty(record_));
@@ -60,10 +60,10 @@ class SweepFolder {
   std::optional<File> lock_;
 };
 
-Json merged_settings(const Request& request) {
+// Unlike a Config, this keeps the nulls.
+Json merged_settings(const std::vector<Layer>& layers) {
   Json merged = Json::object();
-  for (const Layer& layer : user_layers(request))
-    merged.update(layer.values, /*merge_objects=*/true);
+  for (const Layer& layer : layers) merged.update(layer.values, /*merge_objects=*/true);
   return merged;
 }
 
@@ -193,10 +193,9 @@ class Sweep {
 int sweep(const Arguments& arguments) {
   const StopFlag& stop = stop_on_signals();
   std::vector<SweepRun> runs = sweep_grid(arguments.request, arguments.varied, arguments.seeds);
-  Config chosen;
-  for (const Layer& layer : user_layers(arguments.request)) chosen.add(layer);
-  const int cores = chosen.root().integer("threads", available_cores(), {1});
-  Json shared = merged_settings(arguments.request);
+  const std::vector<Layer> layers = user_layers(arguments.request);
+  const int cores = Config(layers).root().integer("threads", available_cores(), {1});
+  Json shared = merged_settings(layers);
   for (const char* key : {"threads", "seed"}) shared.erase(key);
 
   Sweep sweep(arguments, std::move(runs), shared, cores);

@@ -13,12 +13,7 @@ namespace {
 constexpr int kSubsteps = 5;
 
 Model load_or_skip(const Engine& engine, const std::string& file) {
-  try {
-    return {engine.provider, engine.physics, file};
-  } catch (const Error& refusal) {
-    if (refusal.status() != TANDEM_UNSUPPORTED) throw;
-    throw Error(kSkipped, refusal.what());
-  }
+  return skip_if_unsupported([&] { return Model(engine.provider, engine.physics, file); });
 }
 
 }  // namespace

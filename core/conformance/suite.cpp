@@ -37,8 +37,7 @@ struct Runner {
   bool passes(const std::string& check,
               const std::function<std::string(const Section&)>& work) const {
     return passes(check, [&] {
-      Config config;
-      for (const Layer& layer : settings) config.add(layer);
+      Config config(settings);
       const Section section = config.root().section(provider.offer->kind);
       config.root().finish();
       return work(section);

@@ -9,12 +9,11 @@ namespace {
 // A viewer may lack a target, and the machine a display.
 View open_or_skip(const Provider& provider, const Section& settings, const Task& task,
                   View::Target target, const std::string& video = "") {
-  try {
-    return {provider, settings, task, target, video};
-  } catch (const Error& refusal) {
-    if (refusal.status() != TANDEM_UNSUPPORTED) throw;
-    throw Error(kSkipped, refusal.what());
-  }
+  return skip_if_unsupported([&] { return View(provider, settings, task, target, video); });
+}
+
+void show(const View& view, ExampleTask& example, const char* caption = "") {
+  expect(view.show(example.env, 0, caption) != nullptr, "`show` says that the view is closed");
 }
 
 void check_pixels(const Provider& provider, const Section& settings) {
@@ -22,7 +21,7 @@ void check_pixels(const Provider& provider, const Section& settings) {
   ExampleTask example(provider, provider.offer->example_task);
   const View view = open_or_skip(provider, settings, example.task, View::Target::kPixels);
   const auto draw = [&] {
-    expect(view.show(example.env, 0, "") != nullptr, "`show` says that the view is closed");
+    show(view, example);
     int32_t width = 0;
     int32_t height = 0;
     const uint8_t* pixels = view.pixels(&width, &height);
@@ -42,7 +41,7 @@ void check_video(const Provider& provider, const Section& settings) {
   const fs::path video = folder.path() / "video.mp4";
   const View view = open_or_skip(provider, settings, example.task, View::Target::kVideo, video);
   for (int frame = 0; frame < 3; ++frame) {
-    expect(view.show(example.env, 0, "") != nullptr, "`show` says that the view is closed");
+    show(view, example);
     example.step(1);
   }
   view.finish();
@@ -53,8 +52,7 @@ void check_live_view(const Provider& provider, const Section& settings) {
   ExampleTask example(provider, provider.offer->example_task);
   const View view = open_or_skip(provider, settings, example.task, View::Target::kWindow);
   for (int frame = 0; frame < 3; ++frame) {
-    expect(view.show(example.env, 0, "a caption") != nullptr,
-           "`show` says that the view is closed");
+    show(view, example, "a caption");
     view.steer(example.env);
     example.step(1);
   }

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <numeric>
-#include <set>
 
 #include "experiment/changes.hpp"
 #include "experiment/curves.hpp"
@@ -65,6 +64,11 @@ void Comparison::add(const fs::path& run, const Json& scores) {
   added.group =
       static_cast<int>(std::find(groups_.begin(), groups_.end(), settings) - groups_.begin());
   if (added.group == std::ssize(groups_)) groups_.push_back(std::move(settings));
+  for (const int group : {0, added.group}) {
+    for (const auto& [field, value] : groups_[group]) {
+      if (setting(0, field) != setting(added.group, field)) differences_.insert(field);
+    }
+  }
   runs_.push_back(std::move(added));
 }
 
@@ -73,21 +77,9 @@ Json Comparison::setting(int group, const std::string& field) const {
   return found != groups_[group].end() ? found->second : Json();
 }
 
-std::vector<std::string> Comparison::differences() const {
-  std::set<std::string> fields;
-  for (int group = 1; group < std::ssize(groups_); ++group) {
-    for (const Settings* settings : {&groups_.front(), &groups_[group]}) {
-      for (const auto& [field, value] : *settings) {
-        if (setting(0, field) != setting(group, field)) fields.insert(field);
-      }
-    }
-  }
-  return {fields.begin(), fields.end()};
-}
-
 std::string Comparison::group_name(int group) const {
   std::vector<std::string> parts;
-  for (const std::string& field : differences())
+  for (const std::string& field : differences_)
     parts.push_back(fmt::format("{}={:.40}", field, format_setting(setting(group, field))));
   if (!parts.empty() && !has_many_differences()) return fmt::format("{}", fmt::join(parts, " "));
   const auto is_member = [&](const Run& run) { return run.group == group; };
@@ -107,13 +99,13 @@ std::vector<std::string> Comparison::score_keys() const {
 }
 
 Json Comparison::as_json() const {
-  const std::vector<std::string> fields = differences();
   Json all = Json::array();
   for (const Run& run : runs_) {
     Json one{{"run", run.path.string()}};
     one.update(run.scores);
     one.update({{"seed", run.seed}, {"group", run.group}, {"settings", Json::object()}});
-    for (const std::string& field : fields) one["settings"][field] = setting(run.group, field);
+    for (const std::string& field : differences_)
+      one["settings"][field] = setting(run.group, field);
     all.push_back(one);
   }
   return all;
@@ -142,7 +134,7 @@ Comparison::Rows Comparison::score_table() const {
 Comparison::Rows Comparison::settings_table() const {
   Rows rows{{"setting"}};
   for (int group = 0; group < std::ssize(groups_); ++group) rows[0].push_back(group_name(group));
-  for (const std::string& field : differences()) {
+  for (const std::string& field : differences_) {
     rows.push_back({field});
     for (int group = 0; group < std::ssize(groups_); ++group)
       rows.back().push_back(fmt::format("{:.60}", format_setting(setting(group, field))));

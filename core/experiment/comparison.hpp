@@ -1,6 +1,8 @@
 // Runs side by side: the settings that differ, and the spread of their scores over seeds.
 #pragma once
 
+#include <set>
+
 #include "host/files.hpp"
 #include "host/json.hpp"
 
@@ -20,7 +22,7 @@ class Comparison {
   // A row for each setting that differs, and a column for each group.
   Rows settings_table() const;
   // Whether they are too many to name the groups by.
-  bool has_many_differences() const { return differences().size() > 3; }
+  bool has_many_differences() const { return differences_.size() > 3; }
   std::string as_html() const;
 
  private:
@@ -31,13 +33,13 @@ class Comparison {
     int group;
   };
 
-  std::vector<std::string> differences() const;
   Json setting(int group, const std::string& field) const;
   std::string group_name(int group) const;
   std::vector<std::string> score_keys() const;
 
   std::vector<Run> runs_;
   std::vector<Settings> groups_;
+  std::set<std::string> differences_;  // the fields in which any two groups differ
 };
 
 }  // namespace tandem

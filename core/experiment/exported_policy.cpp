@@ -38,8 +38,7 @@ std::string find_task(const Section& description) {
 Request choose_task(const fs::path& folder, const Section& description,
                     const std::vector<Layer>& flags) {
   Request request{.flags = flags};
-  Config chosen;
-  for (const Layer& layer : user_layers(request)) chosen.add(layer);
+  Config chosen(user_layers(request));
   for (const char* key : {"accelerator", "algorithm"}) {
     if (chosen.root().has(key))
       chosen.root().warn(key, "has no effect on an export, which ONNX Runtime runs on the CPU");

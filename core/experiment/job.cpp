@@ -89,8 +89,7 @@ void Job::take_recorded_manifest(Request& request, const fs::path& resumed) {
 }
 
 void Job::inherit_task(Request& request) {
-  Config config;
-  for (const Layer& layer : user_layers(request)) config.add(layer);
+  Config config(user_layers(request));
   const Group& all = cluster_.all();
   const std::string source = all.broadcast(config.root().lazy_path("init_from"));
   if (source.empty()) return;
@@ -115,8 +114,7 @@ void Job::inherit_task(Request& request) {
 }
 
 std::string Job::share_teacher(Request& request) {
-  Config config;
-  for (const Layer& layer : user_layers(request)) config.add(layer);
+  Config config(user_layers(request));
   const std::string source = config.root().lazy_path("teacher");
   const bool reads = cluster_.all().rank() == 0 && !source.empty();
   std::string stored = cluster_.all().broadcast(reads ? read_teacher(source) : "");

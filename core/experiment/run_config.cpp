@@ -192,8 +192,7 @@ RunConfig::RunConfig(const Request& request) {
   // A first pass over the user's layers finds the task files that they override.
   std::vector<Layer> layers = user_layers(request);
   const std::string user_code = take_user_code(layers);
-  Config chosen;
-  for (const Layer& layer : layers) chosen.add(layer);
+  Config chosen(layers);
   chosen.root().check_format(kManifestFormat);
   if (chosen.root().has("robot")) {
     chosen.root().reject("robot", "this is a task file, not a run manifest; pass it with --task");

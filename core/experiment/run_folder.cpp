@@ -165,10 +165,9 @@ std::string RunFolder::kept_name(int64_t iteration) {
   return fmt::format("{}{:09}", kKeptPrefix, iteration);
 }
 
-fs::path RunFolder::keep_checkpoint(int64_t iteration, const std::string& name) const {
-  fs::path kept = path_ / kCheckpoints / (name + kExtension);
-  write_atomically(kept, read_file(numbered_checkpoint(iteration)));
-  return kept;
+void RunFolder::keep_checkpoint(int64_t iteration, const std::string& name) const {
+  write_atomically(path_ / kCheckpoints / (name + kExtension),
+                   read_file(numbered_checkpoint(iteration)));
 }
 
 void RunFolder::mark_superseded_after(int64_t iteration) const {

@@ -46,7 +46,7 @@ class RunFolder {
   // Writes it, then removes all but the newest `keep` checkpoints.
   void write_checkpoint(const Checkpoint& checkpoint, int keep) const;
   // Copies a checkpoint that was just written to a name that is never removed.
-  fs::path keep_checkpoint(int64_t iteration, const std::string& name) const;
+  void keep_checkpoint(int64_t iteration, const std::string& name) const;
   // The `name` of a checkpoint that is kept for its iteration.
   static std::string kept_name(int64_t iteration);
   // The file that says which iteration best.ckpt holds.

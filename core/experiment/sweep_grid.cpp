@@ -57,8 +57,7 @@ std::vector<SweepRun> sweep_grid(const Request& base, const std::vector<std::str
   }
   if (axes.contains("seed") && seeds > 0) throw bad_input("give --seeds or --vary seed, not both");
   if (!axes.contains("seed")) {
-    Config chosen;
-    for (const Layer& layer : user_layers(base)) chosen.add(layer);
+    Config chosen(user_layers(base));
     std::vector<int64_t> all(std::max(seeds, 1));
     std::iota(all.begin(), all.end(), chosen.root().long_integer("seed", 1, sdk::kNotNegative));
     axes["seed"] = all;

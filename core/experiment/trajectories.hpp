@@ -5,7 +5,7 @@
 
 namespace tandem {
 
-// docs/runs.md lists the arrays. Row t has the state that the policy saw, and what its step gave.
+// Row t has the state that the policy saw, and what its step gave. See docs/experiments.md.
 struct Trajectories {
   struct Array {
     std::vector<int64_t> shape;  // steps, environments, and any more

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ class Config {
  public:
   Config() = default;
   explicit Config(Layer layer) { add(std::move(layer)); }
+  explicit Config(std::span<const Layer> layers) {
+    for (const Layer& layer : layers) add(layer);
+  }
   Config(const Config&) = delete;
   Config& operator=(const Config&) = delete;
 
