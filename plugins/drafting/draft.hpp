@@ -76,6 +76,7 @@ struct Draft : RobotFile {
   std::optional<Mirror> mirror;
   std::vector<Servo> servos;  // for each of `joints`
   bool keeps_gains = false;   // they are all the model's own
+  bool is_standing = false;   // for 3 s, with no action
   int ground = -1;            // the geom that it stands on
 };
 

@@ -152,7 +152,7 @@ Json make_reaching_task(Draft& draft, const Tip& tip) {
     "presets": {"default": {"ppo": {"envs": 512, "iterations": 400, "algorithm": {
       "actor_hidden": [128, 64], "critic_hidden": [128, 64], "optimizer": "muon",
       "learning_rate": 0.004, "decay_iterations": 400, "final_rate_share": 0.05, "epochs": 2,
-      "minibatches": 6, "gamma": 0.9, "lambda": 0.8, "initial_sigma": 0.4, "entropy_weight": 0}}}}})json");
+      "minibatches": 6, "gamma": 0.95, "lambda": 0.8, "initial_sigma": 0.4, "entropy_weight": 0}}}}})json");
   Json& goal = task["commands"]["goal"];
   Json arm_joints;
   for (const int joint : draft.joints) {

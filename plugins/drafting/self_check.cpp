@@ -159,20 +159,19 @@ void check_draft(Draft& draft) {
   check_overlaps(draft);
   choose_servos(draft, 1);
   drop_stuck_joints(draft);
-  bool is_standing = false;
   for (const double stiffening : {1.0, 1.4, 2.0, 3.0, 4.5}) {
     choose_servos(draft, stiffening);
-    is_standing = stands(draft);
-    if (is_standing || draft.keeps_gains || draft.has_flag("kp")) break;
+    draft.is_standing = stands(draft);
+    if (draft.is_standing || draft.keeps_gains || draft.has_flag("kp")) break;
   }
-  if (!is_standing) choose_servos(draft, 1);
+  if (!draft.is_standing) choose_servos(draft, 1);
   add_armature(draft);
   draft.notes.emplace_back(draft.keeps_gains
                                ? "Gains: the model's. Change them with --kp and --kd."
                                : "Gains: unless given or the model's, from its weight, height, "
                                  "inertias and torque limits. Change them with --kp and --kd.");
   draft.notes.emplace_back(
-      is_standing
+      draft.is_standing
           ? "Check: with no action it stands for 3 s, and each action moves its joint."
           : "Warning: with no action it falls or sags, so a policy must first learn to balance. "
             "Try --kp or --pose.");

@@ -155,6 +155,8 @@ Json make_ppo_preset(const Draft& draft) {
       "actor_hidden": [128, 128], "critic_hidden": [128, 128], "learning_rate": 0.003,
       "minibatches": 4, "lambda": 0.85, "initial_sigma": 0.5, "entropy_weight": 0.005})"));
   }
+  // To slow down, a robot that balances on wheels must first speed up, so it looks further ahead.
+  if (draft.rolls() && !draft.is_standing) algorithm.update({{"gamma", 0.99}, {"lambda", 0.9}});
   if (!draft.mirror) iterations += iterations / 2;
   algorithm.update({{"decay_iterations", iterations}, {"symmetry", draft.mirror.has_value()}});
   return {{"iterations", iterations}, {"algorithm", algorithm}};

@@ -80,6 +80,19 @@ CART = f"""{maker.START}<worldbody><body name="trunk">
     </body></worldbody></mujoco>"""
 
 
+BALANCER = f"""{maker.START}<worldbody><body name="trunk">
+    <geom type="box" size="0.04 0.1 0.15" pos="0.01 0 0.25" mass="5"/>
+    <body pos="0 0.15 0"><joint name="left"/><geom size="0.08" mass="0.3"/></body>
+    <body pos="0 -0.15 0"><joint name="right"/><geom size="0.08" mass="0.3"/></body>
+    </body></worldbody></mujoco>"""
+
+
+@pytest.mark.parametrize(("model", "gamma"), [(CART, 0.97), (BALANCER, 0.99)], ids=["cart", "two"])
+def test_only_a_robot_that_balances_on_wheels_looks_further_ahead(model, gamma):
+    draft = draft_of(model, "--kind", "walking")
+    assert draft.task["presets"]["default"]["ppo"]["algorithm"]["gamma"] == gamma
+
+
 def test_a_cart_learns_to_drive():
     draft = draft_of(CART, "--kind", "walking")
     assert "Casters: 1 of" in draft.guesses
