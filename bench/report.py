@@ -106,7 +106,7 @@ class Stages:
         headline = (
             f"On two CPU cores, the default run takes {go2.seconds:.1f} s. Its Go2 then follows"
             f" commands within {go2.linear_error:.3f} m/s and {go2.yaw_error:.3f} rad/s in stock"
-            " MuJoCo, on a model that it never saw, and stops from a sprint. These are medians of"
+            " MuJoCo, on a model that it never saw, and stops from 1 m/s. These are medians of"
             f" {go2.goal.seeds} seeds, of which {go2.passes} pass. A G1 humanoid takes"
             f" {g1.seconds:.0f} s, and passes on {g1.passes} of {g1.goal.seeds} seeds."
         )
