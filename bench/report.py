@@ -125,8 +125,7 @@ class Stages:
         return {"gpu_sizes": self.runs("Go2", outcomes)}
 
     def gallery(self) -> Blocks:
-        blocks = gallery.measure_all(self.out / "runs/gallery", list(gallery.GOALS))[0]
-        return blocks | {"gallery": "\n".join(blocks.values())}  # the stage's name marks it done
+        return gallery.measure_all(self.out / "runs/gallery", list(gallery.GOALS))[0]
 
     def adapting(self) -> Blocks:
         bench = adapting.Bench(self.out / "runs/gallery", self.scenes[GO2_TASK], 1)
@@ -318,15 +317,12 @@ def main() -> None:
     learning.add_scene_flags(parser)
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-
-    def is_done(name: str) -> bool:
-        return bool((args.out / f"{name}.md").exists())
-
     for name in args.stages:
-        start = time.monotonic()
-        for block, text in ({} if is_done(name) else getattr(Stages(args), name)()).items():
+        start, done = time.monotonic(), args.out / f"{name}.done"
+        for block, text in ({} if done.exists() else getattr(Stages(args), name)()).items():
             (args.out / f"{block}.md").write_text(text)
             print(text, flush=True)
+        done.touch()
         print(f"{name} took {time.monotonic() - start:.0f} s", flush=True)
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         write_blocks(page, args.out)
